@@ -1,0 +1,1 @@
+"""A Sphinx mix network for RIOT devices: keys, Linux nodes, experiments and benchmarks."""

@@ -1,0 +1,1 @@
+"""Instruction and cycle counts on emulated Cortex-M cores."""

@@ -1,0 +1,5 @@
+"""The one exception that the command line shows without a traceback."""
+
+
+class SphinxnetError(Exception):
+    """A fault that the user can mend. The message names the cause."""
