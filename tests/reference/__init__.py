@@ -1,0 +1,40 @@
+"""docs/protocol.md in plain Python, written from that page alone to check the C code.
+
+It holds no state and is not constant-time: use it in tests only.
+"""
+
+from .control import receipt, time_answer, time_request
+from .directory import read_directory
+from .errors import Rejected
+from .network import Network
+from .packet import Hop, Ticket, Unwrapped, create, reply, take_reply, unwrap
+from .payload import ACK, ANSWER, DECOY, DUPLICATE, MESSAGE, Payload, decode_payload
+from .primitives import lioness_decrypt, lioness_encrypt, public_key, stream, x25519
+
+__all__ = [
+    "ACK",
+    "ANSWER",
+    "DECOY",
+    "DUPLICATE",
+    "MESSAGE",
+    "Hop",
+    "Network",
+    "Payload",
+    "Rejected",
+    "Ticket",
+    "Unwrapped",
+    "create",
+    "decode_payload",
+    "lioness_decrypt",
+    "lioness_encrypt",
+    "public_key",
+    "read_directory",
+    "receipt",
+    "reply",
+    "stream",
+    "take_reply",
+    "time_answer",
+    "time_request",
+    "unwrap",
+    "x25519",
+]
