@@ -44,33 +44,37 @@ typedef struct {
     fe_limb_t limb[FE_LIMBS]; /**< least significant first */
 } fe_t;
 
+#ifdef X25519_PORTABLE
+#  define FE_PRIMITIVE extern /**< linkage of what each implementation supplies */
+#else
+#  define FE_PRIMITIVE __attribute__((always_inline)) static inline
+#endif
+
 /**
  * @name    The operations that each implementation supplies
  * @{
  */
 /** @brief  r = a + b; the operands are tight and the result is loose */
-void x25519_fe_add(fe_t *r, const fe_t *a, const fe_t *b);
+FE_PRIMITIVE void x25519_fe_add(fe_t *r, const fe_t *a, const fe_t *b);
 
 /** @brief  r = a - b; the operands are tight and the result is loose */
-void x25519_fe_sub(fe_t *r, const fe_t *a, const fe_t *b);
+FE_PRIMITIVE void x25519_fe_sub(fe_t *r, const fe_t *a, const fe_t *b);
 
 /** @brief  r = a * b; the operands are loose and the result is tight */
-void x25519_fe_mul(fe_t *r, const fe_t *a, const fe_t *b);
+FE_PRIMITIVE void x25519_fe_mul(fe_t *r, const fe_t *a, const fe_t *b);
 
 /** @brief  r = a * a; the operand is loose and the result is tight */
-void x25519_fe_sqr(fe_t *r, const fe_t *a);
+FE_PRIMITIVE void x25519_fe_sqr(fe_t *r, const fe_t *a);
 
 /** @brief  r = a + 121665 * b; all three are loose */
-void x25519_fe_add_a24(fe_t *r, const fe_t *a, const fe_t *b);
+FE_PRIMITIVE void x25519_fe_add_a24(fe_t *r, const fe_t *a, const fe_t *b);
 
 /** @brief  Copy the pair @p a to @p r if @p bit is 1, and keep @p r if it is 0 */
-void x25519_fe_select(fe_t r[2], const fe_t a[2], uint32_t bit);
-/** @} */
+FE_PRIMITIVE void x25519_fe_select(fe_t r[2], const fe_t a[2], uint32_t bit);
 
-/**
- * @brief   Bytes of stack that cover what any function of this header leaves behind
- */
-#define FE_STACK_BYTES 384
+/** @brief  Clear what the caller's earlier calls into this header left on the stack */
+FE_PRIMITIVE void x25519_fe_wipe_stack(void);
+/** @} */
 
 /**
  * @brief   Read a little-endian number without its top bit; the result is tight
@@ -92,6 +96,10 @@ void x25519_fe_invert(fe_t *z, fe_t scratch[4]);
 
 #ifdef __cplusplus
 }
+#endif
+
+#ifndef X25519_PORTABLE
+#  include "fe_arm.h"
 #endif
 
 /** @} */

@@ -16,6 +16,9 @@
 
 #ifdef X25519_PORTABLE
 
+/* More than the frames of an inversion and a multiplication within it */
+#  define WIPED_BYTES 384
+
 /* Returns the low limb of a * b + c + *carry and leaves the high limb in *carry. */
 static inline fe_limb_t _muladd(fe_limb_t a, fe_limb_t b, fe_limb_t c, fe_limb_t *carry)
 {
@@ -41,6 +44,13 @@ static inline fe_limb_t _sub(fe_limb_t a, fe_limb_t b, fe_limb_t *borrow)
 
     *borrow = (fe_limb_t)(difference >> FE_LIMB_BITS) & 1;
     return (fe_limb_t)difference;
+}
+
+static inline void _clear(fe_limb_t r[FE_LIMBS])
+{
+    for (unsigned i = 0; i < FE_LIMBS; i++) {
+        r[i] = 0;
+    }
 }
 
 /* r = a + k * b (mod p), for a small k. The top limb goes first, so that all it holds from
@@ -85,8 +95,9 @@ void x25519_fe_sub(fe_t *r, const fe_t *a, const fe_t *b)
 
 void x25519_fe_mul(fe_t *r, const fe_t *a, const fe_t *b)
 {
-    fe_limb_t t[2 * FE_LIMBS] = { 0 };
+    fe_limb_t t[2 * FE_LIMBS];
 
+    _clear(t);
     for (unsigned i = 0; i < FE_LIMBS; i++) {
         fe_limb_t carry = 0;
 
@@ -100,10 +111,11 @@ void x25519_fe_mul(fe_t *r, const fe_t *a, const fe_t *b)
 
 void x25519_fe_sqr(fe_t *r, const fe_t *a)
 {
-    fe_limb_t t[2 * FE_LIMBS] = { 0 };
+    fe_limb_t t[2 * FE_LIMBS];
 
     /* Each product of two different limbs, once */
-    for (unsigned i = 0; i < FE_LIMBS - 1; i++) {
+    _clear(t);
+    for (unsigned i = 0; i < FE_LIMBS; i++) {
         fe_limb_t carry = 0;
 
         for (unsigned j = i + 1; j < FE_LIMBS; j++) {
@@ -141,6 +153,17 @@ void x25519_fe_select(fe_t r[2], const fe_t a[2], uint32_t bit)
         for (unsigned j = 0; j < FE_LIMBS; j++) {
             r[i].limb[j] ^= mask & (r[i].limb[j] ^ a[i].limb[j]);
         }
+    }
+}
+
+/* This frame lies where the other functions had theirs. C cannot promise more than that. */
+__attribute__((noinline)) void x25519_fe_wipe_stack(void)
+{
+    fe_limb_t frames[WIPED_BYTES / sizeof(fe_limb_t)];
+    volatile fe_limb_t *limb = frames;
+
+    for (unsigned i = 0; i < WIPED_BYTES / sizeof(fe_limb_t); i++) {
+        limb[i] = 0;
     }
 }
 

@@ -15,10 +15,8 @@
  * @}
  */
 
-#include <stddef.h>
-
-#include "fe.h"
 #include "x25519.h"
+#include "fe.h"
 
 /* Clamping sets this bit, clears the one above it, and clears those below LOWEST_BIT. */
 #define HIGHEST_BIT 254
@@ -73,31 +71,26 @@ static void _double(ladder_t *l)
     x25519_fe_mul(&l->z2, &l->t[A], &l->t[B]);
 }
 
-static void _wipe(void *memory, size_t size)
+static void _wipe(ladder_t *l)
 {
-    volatile fe_limb_t *limb = memory;
+    volatile fe_limb_t *limb = (volatile fe_limb_t *)l;
 
-    for (size_t i = 0; i < size / sizeof(*limb); i++) {
+    for (unsigned i = 0; i < sizeof(*l) / sizeof(*limb); i++) {
         limb[i] = 0;
     }
 }
 
-/* This frame lies where the field operations had theirs. */
-__attribute__((noinline)) static void _wipe_stack(void)
-{
-    fe_limb_t frames[FE_STACK_BYTES / sizeof(fe_limb_t)];
-
-    _wipe(frames, sizeof(frames));
-}
-
 void x25519_scalarmult(uint8_t out[32], const uint8_t scalar[32], const uint8_t u[32])
 {
-    ladder_t l = { .z2.limb = { 1 }, .z3.limb = { 1 } };
+    ladder_t l;
     uint32_t previous = 0;
 
+    _wipe(&l);
     x25519_fe_decode(&l.x1, u);
-    l.x2 = l.x1;
-    l.x3 = l.x1;
+    x25519_fe_decode(&l.x2, u);
+    x25519_fe_decode(&l.x3, u);
+    l.z2.limb[0] = 1;
+    l.z3.limb[0] = 1;
 
     for (unsigned position = HIGHEST_BIT + 1; position-- > 0;) {
         x25519_fe_add(&l.t[A], &l.x2, &l.z2);
@@ -121,6 +114,6 @@ void x25519_scalarmult(uint8_t out[32], const uint8_t scalar[32], const uint8_t 
     x25519_fe_mul(&l.x2, &l.x2, &l.z2);
     x25519_fe_encode(out, &l.x2);
 
-    _wipe_stack();
-    _wipe(&l, sizeof(l));
+    x25519_fe_wipe_stack();
+    _wipe(&l);
 }

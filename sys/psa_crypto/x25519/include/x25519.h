@@ -11,7 +11,7 @@
  * the compiler's widening multiplication to take constant time. That does not hold on ARMv6-M or
  * on the Cortex-M3, whose assembly uses the 32-bit `MUL` alone.
  *
- * The module has no state and depends on nothing but `<stdint.h>` and `<stddef.h>`.
+ * The module has no state and depends on nothing but `<stdint.h>`.
  *
  * @{
  *

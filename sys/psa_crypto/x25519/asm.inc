@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/*
+ * What every assembly file of the module starts with.
+ *
+ * fe.h says what each x25519_arm_<operation> computes, and fe_arm.h how it is called: the result's
+ * address in r0, the operands' in r1 and r2, and no register kept but r7.
+ */
+
+#include "x25519_arch.h"
+
+#if defined(__linux__) && defined(__ELF__)
+/* Without this note even an empty object makes the program's stack executable. */
+    .section .note.GNU-stack, "", %progbits
+#endif
+
+#ifndef X25519_PORTABLE
+
+    .syntax unified
+    .thumb
+
+.macro function name
+    .section .text.\name, "ax", %progbits
+    .balign 4
+    .type   \name, %function
+\name:
+.endm
+
+.macro global_function name
+    .global \name
+    function \name
+.endm
+
+.macro end_function name
+    .size   \name, . - \name
+.endm
+
+#endif
