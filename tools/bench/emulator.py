@@ -1,0 +1,199 @@
+"""Call the functions of an ARM image on an emulated core, and count or trace what they do.
+
+No start-up code runs and there are no peripherals. The image's variables start with their initial
+values and keep their contents from call to call.
+"""
+
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+
+import capstone
+import unicorn
+from unicorn import arm_const
+
+from ..errors import SphinxnetError
+from .cores import Core
+from .image import Image
+
+# The emulator's own memory lies near the end of the architecture's SRAM region, clear of any image.
+_PAGE = 0x1000
+_RETURN = 0x3F00_0000
+_STACK = 0x3F01_0000
+_STACK_BYTES = 0x4000
+_BUFFERS = 0x3F02_0000
+_BUFFER_BYTES = 0x1_0000
+
+_STACK_PAINT = b"\xa5"
+_REGISTERS = [getattr(arm_const, f"UC_ARM_REG_R{number}") for number in range(13)]
+_REGISTER_ARGUMENTS = 4
+
+
+class EmulationError(SphinxnetError):
+    """The emulated code faulted."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    instructions: int
+    """Counted, with those that an IT block skips."""
+    cycles: int
+    """Estimated."""
+    stack_bytes: int
+    """The deepest write below the caller's stack pointer."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What a call did, without the data. Secrets must make no difference to it."""
+
+    blocks: "array[int]"
+    """Address and size of each run of straight-line code, in order."""
+    accesses: "array[int]"
+    """Address of each load and store, in order."""
+
+
+class Emulator:
+    def __init__(self, core: Core, image: Image) -> None:
+        self.core = core
+        self.image = image
+        self._free = _BUFFERS
+        self._decoder = capstone.Cs(
+            capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS
+        )
+        self._decoder.detail = True
+
+        # Unicorn's UC_MODE_MCLASS would replace the chosen model by a Cortex-M33.
+        self._cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        self._cpu.ctl_set_cpu_model(core.unicorn_model)
+        self._map_image()
+        data = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+        self._cpu.mem_map(_RETURN, _PAGE, unicorn.UC_PROT_EXEC)
+        self._cpu.mem_map(_STACK, _STACK_BYTES, data)
+        self._cpu.mem_map(_BUFFERS, _BUFFER_BYTES, data)
+
+    def allocate(self, contents: bytes) -> int:
+        """The address of a new buffer with these contents, aligned to 8 bytes."""
+        address = self._free
+        self.write(address, contents)
+        self._free += -(-len(contents) // 8) * 8
+        return address
+
+    def write(self, address: int, contents: bytes) -> None:
+        self._cpu.mem_write(address, contents)
+
+    def read(self, address: int, size: int) -> bytes:
+        return bytes(self._cpu.mem_read(address, size))
+
+    def call(self, function: str, *arguments: int) -> int:
+        """Run a function at full speed. The arguments and the result are 32-bit words."""
+        words = [argument & 0xFFFF_FFFF for argument in arguments]
+        for register, word in zip(_REGISTERS, words[:_REGISTER_ARGUMENTS], strict=False):
+            self._cpu.reg_write(register, word)
+        stack_pointer = self._stack_pointer(len(words))
+        stacked = words[_REGISTER_ARGUMENTS:]
+        self.write(stack_pointer, b"".join(word.to_bytes(4, "little") for word in stacked))
+        self._cpu.reg_write(arm_const.UC_ARM_REG_SP, stack_pointer)
+        self._cpu.reg_write(arm_const.UC_ARM_REG_LR, _RETURN | 1)
+        try:
+            self._cpu.emu_start(self.image.symbol(function).address | 1, _RETURN)
+        except unicorn.UcError as error:
+            raise self._fault(function, str(error)) from error
+        if self._cpu.reg_read(arm_const.UC_ARM_REG_PC) != _RETURN:
+            raise self._fault(function, "it waits for an interrupt")
+        return self.registers()[0]
+
+    def measure(self, function: str, *arguments: int) -> Cost:
+        """Run a function and add up its cost. Its result is then registers()[0]."""
+        self.write(_STACK, _STACK_PAINT * _STACK_BYTES)
+        with self._recording_blocks() as blocks:
+            self.call(function, *arguments)
+
+        starts, sizes = blocks[::2], blocks[1::2]
+        instructions = cycles = 0
+        decoded = {block: self.decode(*block) for block in set(zip(starts, sizes, strict=True))}
+        steps = Counter(zip(pairwise([*starts, _RETURN]), sizes, strict=True))
+        for ((start, successor), size), times in steps.items():
+            code = decoded[start, size]
+            instructions += times * len(code)
+            cycles += times * self.core.cycles(code, branches=successor != start + size)
+
+        untouched = _STACK_BYTES - len(self.stack().lstrip(_STACK_PAINT))
+        return Cost(instructions, cycles, self._stack_pointer(len(arguments)) - _STACK - untouched)
+
+    def trace(self, function: str, *arguments: int) -> Trace:
+        """Run a function and record its path and the addresses that it reads and writes."""
+        accesses = array("L")
+
+        def record(_cpu: object, _kind: int, address: int, *_rest: object) -> None:
+            accesses.append(address)
+
+        kinds = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
+        with self._recording_blocks() as blocks, self._hook(kinds, record):
+            self.call(function, *arguments)
+        return Trace(blocks, accesses)
+
+    def decode(self, address: int, size: int) -> list[capstone.CsInsn]:
+        """The instructions in a stretch of memory that holds nothing else."""
+        code = list(self._decoder.disasm(self.read(address, size), address))
+        if sum(instruction.size for instruction in code) != size:
+            raise EmulationError(f"cannot decode the {size} bytes of code at {address:#x}")
+        return code
+
+    def registers(self) -> list[int]:
+        """r0 to r12, as the last call left them."""
+        return [self._cpu.reg_read(register) for register in _REGISTERS]
+
+    def stack(self) -> bytes:
+        """All of the stack, as the last call left it."""
+        return self.read(_STACK, _STACK_BYTES)
+
+    def _map_image(self) -> None:
+        pages: dict[int, int] = {}
+        for section in self.image.sections:
+            access = unicorn.UC_PROT_WRITE if section.writable else unicorn.UC_PROT_EXEC
+            first = section.address - section.address % _PAGE
+            for page in range(first, section.address + len(section.data), _PAGE):
+                pages[page] = pages.get(page, unicorn.UC_PROT_READ) | access
+        for page, access in pages.items():
+            self._cpu.mem_map(page, _PAGE, access)
+        for section in self.image.sections:
+            self.write(section.address, section.data)
+
+    @staticmethod
+    def _stack_pointer(argument_count: int) -> int:
+        stacked = max(0, argument_count - _REGISTER_ARGUMENTS)
+        return (_STACK + _STACK_BYTES - 4 * stacked) & ~7
+
+    def _fault(self, function: str, cause: str) -> EmulationError:
+        address = self._cpu.reg_read(arm_const.UC_ARM_REG_PC)
+        return EmulationError(f"{function} stopped near {address:#x} on {self.core.name}: {cause}")
+
+    @contextmanager
+    def _recording_blocks(self) -> Iterator["array[int]"]:
+        blocks = array("L")
+
+        def record(_cpu: object, address: int, size: int, _data: object) -> None:
+            blocks.extend((address, size))
+
+        with self._hook(unicorn.UC_HOOK_BLOCK, record):
+            yield blocks
+
+    @contextmanager
+    def _hook(self, kind: int, callback: Callable[..., None]) -> Iterator[None]:
+        # Unicorn compiles hooks into its translations, so the old ones must go at each change.
+        handle = self._cpu.hook_add(kind, callback)
+        self._drop_translations()
+        try:
+            yield
+        finally:
+            self._cpu.hook_del(handle)
+            self._drop_translations()
+
+    def _drop_translations(self) -> None:
+        for section in self.image.sections:
+            if not section.writable:
+                self._cpu.ctl_remove_cache(section.address, section.address + len(section.data))
