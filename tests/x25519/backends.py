@@ -1,0 +1,93 @@
+"""Each implementation of the module, behind one way to run a batch of operations."""
+
+import enum
+import functools
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from sphinxnet.bench import scalarmult, toolchain
+from sphinxnet.bench.emulator import Emulator
+
+HERE = Path(__file__).parent
+P = 2**255 - 19
+FLAGS = [
+    *("-Wall", "-Wextra", "-Wpedantic", "-Werror"),
+    *(f"-I{scalarmult.MODULE}", f"-I{scalarmult.MODULE / 'include'}"),
+]
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+# The layout of request_t in field_ops.h
+Op = enum.IntEnum(
+    "Op", "SCALARMULT DECODE ENCODE ADD SUB MUL SQR ADD_A24 INVERT KEEP TAKE", start=0
+)
+SLOTS = 4
+HEADER_BYTES = 3
+REQUEST_BYTES = HEADER_BYTES + 32 * SLOTS
+
+
+class Backend:
+    def run(self, op, operands, target=2):
+        """Fill the first slots of a request from each tuple; return all slots of each answer."""
+        requests = b"".join(
+            bytes([op, target, 0])
+            + b"".join(n.to_bytes(32, "little") for n in numbers).ljust(32 * SLOTS, b"\0")
+            for numbers in operands
+        )
+        answers = self.exchange(requests)
+        assert len(answers) == len(requests) > 0
+        return [
+            tuple(
+                int.from_bytes(answers[at : at + 32], "little")
+                for at in range(start + HEADER_BYTES, start + REQUEST_BYTES, 32)
+            )
+            for start in range(0, len(answers), REQUEST_BYTES)
+        ]
+
+    def results(self, op, operands, target=2):
+        return [slots[target] for slots in self.run(op, operands, target)]
+
+    def exchange(self, requests):
+        raise NotImplementedError
+
+
+@dataclass
+class Host(Backend):
+    program: Path
+
+    @classmethod
+    def build(cls, program, flags):
+        sources = [*scalarmult.sources(), HERE / "field_ops.c", HERE / "host_main.c"]
+        command = ["cc", "-std=c11", "-O2", "-g", *FLAGS, *SANITIZERS, *flags, *sources]
+        subprocess.run([*command, "-o", program], check=True)
+        return cls(program)
+
+    def exchange(self, requests):
+        return subprocess.run(
+            [self.program], input=requests, stdout=subprocess.PIPE, check=True
+        ).stdout
+
+
+class Emulated(Backend):
+    BATCH_BYTES = 256 * REQUEST_BYTES
+
+    def __init__(self, core, flags=()):
+        sources = [*scalarmult.sources(), HERE / "field_ops.c"]
+        image = toolchain.build(core, sources, ["run_requests"], [*FLAGS, *flags])
+        self.emulator = Emulator(core, image)
+        self.buffer = self.emulator.allocate(bytes(self.BATCH_BYTES))
+
+    def exchange(self, requests):
+        answers = []
+        for start in range(0, len(requests), self.BATCH_BYTES):
+            batch = requests[start : start + self.BATCH_BYTES]
+            self.emulator.write(self.buffer, batch)
+            self.emulator.call("run_requests", self.buffer, len(batch) // REQUEST_BYTES)
+            answers.append(self.emulator.read(self.buffer, len(batch)))
+        return b"".join(answers)
+
+
+@functools.cache
+def module_image(core, *flags):
+    """The module alone, as the benchmark builds it."""
+    return scalarmult.build(core, [*FLAGS, *flags])
