@@ -1,0 +1,45 @@
+APPLICATION = sphinx
+BOARD ?= native64
+
+ifeq (,$(RIOTBASE))
+  $(error Set RIOTBASE to your checkout of RIOT 2026.07)
+endif
+
+EXTERNAL_MODULE_DIRS += $(CURDIR)/../modules $(CURDIR)/../sys/psa_crypto
+
+# One image serves any node, unless it is told fewer roles.
+SPHINX_ROLES ?= client mix server clock
+USEMODULE += sphinx sphinx_shell $(addprefix sphinx_,$(SPHINX_ROLES))
+
+# Without a compiled-in directory, it takes one through the shell.
+ifeq (,$(PKI_DIRECTORY))
+  USEMODULE += pki_cbor
+  ifeq (samr21-xpro,$(BOARD))
+    PKI_NODES_MAX ?= 16
+  endif
+  ifneq (,$(PKI_NODES_MAX))
+    CFLAGS += -DCONFIG_PKI_NODES_MAX=$(PKI_NODES_MAX)
+  endif
+endif
+
+USEMODULE += auto_init_gnrc_netif
+ifneq (,$(filter native%,$(BOARD)))
+  USEMODULE += socket_zep socket_zep_hello
+  # native reads its input in bursts, and drops what does not fit
+  CFLAGS += -DSTDIO_RX_BUFSIZE=2048
+else
+  USEMODULE += netdev_default
+  # the main thread only reads lines
+  CFLAGS += -DTHREAD_STACKSIZE_MAIN=1024
+endif
+
+# An echo would put keys into terminal logs, and a prompt would get in front of event lines.
+CFLAGS += -DCONFIG_SHELL_NO_ECHO=1 -DCONFIG_SHELL_NO_PROMPT=1
+
+# GNRC warns about each datagram that it drops, without a limit. `sphinx stats` counts them.
+LOG_LEVEL ?= LOG_ERROR
+
+DEVELHELP ?= 1
+QUIET ?= 1
+
+include $(RIOTBASE)/Makefile.include

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* The engine's life, and the order of its work. */
+
+#include <string.h>
+
+#include "internal.h"
+
+void sphinx_drop(sphinx_engine_t *engine, sphinx_drop_t reason, sphinx_output_t *out)
+{
+    engine->stats.dropped[reason]++;
+    if (out && out->event.kind == SPHINX_EVENT_NONE) {
+        out->event.kind = SPHINX_EVENT_DROPPED;
+        out->event.reason = reason;
+    }
+}
+
+void sphinx_trace(const sphinx_engine_t *engine, const sphinx_slot_t *slot, sphinx_output_t *out)
+{
+    if (engine->trace) {
+        out->event.trace.out = (uint32_t)sphinx_get(slot->packet + SPHINX_GAMMA, 4);
+        out->event.trace.next = slot->next;
+    }
+}
+
+uint32_t sphinx_epoch_of(const sphinx_engine_t *engine, uint64_t unix_ms)
+{
+    return (uint32_t)(unix_ms / (1000 * engine->directory->params.epoch_s));
+}
+
+static void _advance_epoch(sphinx_engine_t *engine, uint64_t now)
+{
+    sphinx_replay_t *replay = &engine->replay;
+
+    if (!engine->clock.known) {
+        return;
+    }
+    sphinx_replay_advance(replay, sphinx_epoch_of(engine, sphinx_engine_time(engine, now)));
+    /* Senders bind their time minus the skew, so no honest packet from before this moment has a
+     * later epoch, whatever this node's clock showed then. */
+    if (engine->history_lost) {
+        replay->first_epoch = replay->epoch + 1;
+        engine->history_lost = false;
+    }
+}
+
+void sphinx_engine_init(sphinx_engine_t *engine, const sphinx_memory_t *memory)
+{
+    memset(engine, 0, sizeof(*engine));
+    engine->memory = *memory;
+    engine->replay.tags = memory->tags;
+    engine->replay.capacity = memory->tag_count / 2;
+}
+
+void sphinx_engine_start(sphinx_engine_t *engine, uint64_t now, const pki_directory_t *directory,
+                         const pki_node_t *self, psa_key_id_t key)
+{
+    engine->directory = directory;
+    engine->self = self;
+    engine->key = key;
+    engine->cover_due = 0;
+    sphinx_format_init(&engine->format, directory);
+    sphinx_clock_start(engine, now);
+    _advance_epoch(engine, now);
+}
+
+void sphinx_engine_stop(sphinx_engine_t *engine)
+{
+    if (SPHINX_BUILT_CLIENT) {
+        sphinx_create_abort(engine);
+        sphinx_ticket_expire(engine, SPHINX_NEVER);
+    }
+    for (size_t i = 0; i < engine->memory.slot_count; i++) {
+        if (engine->memory.slots[i].state != SPHINX_SLOT_FREE) {
+            sphinx_pool_drop(engine, &engine->memory.slots[i], SPHINX_DROP_stopped, NULL);
+        }
+    }
+    sphinx_clock_stop(engine);
+    engine->self = NULL;
+}
+
+uint64_t sphinx_engine_wait(const sphinx_engine_t *engine, uint64_t now)
+{
+    const pki_params_t *params = &engine->directory->params;
+    const sphinx_replay_t *replay = &engine->replay;
+    uint64_t time = sphinx_engine_time(engine, now);
+
+    if (!SPHINX_PLAYS(engine, PKI_ROLE_MIX | PKI_ROLE_SERVER) || !engine->clock.known) {
+        return 0;
+    }
+    /* the epoch may be ahead of the time if it was restored after the clock had been set back */
+    uint64_t first = replay->epoch > replay->first_epoch ? replay->epoch - 1 : replay->first_epoch;
+    uint64_t until = (first * params->epoch_s + params->skew_s) * 1000;
+    return until > time ? until - time : 0;
+}
+
+void sphinx_engine_input(sphinx_engine_t *engine, uint64_t now, const pki_endpoint_t *from,
+                         const uint8_t *datagram, size_t length, sphinx_output_t *out)
+{
+    memset(out, 0, sizeof(*out));
+    if (!engine->self) {
+        sphinx_drop(engine, SPHINX_DROP_stopped, out);
+    }
+    else if (length == engine->format.size) {
+        sphinx_link_packet(engine, from, datagram, out);
+    }
+    else if (length == SPHINX_RECEIPT_SIZE && datagram[0] == SPHINX_TYPE_RECEIPT) {
+        sphinx_link_receipt(engine, datagram);
+    }
+    else if (length == SPHINX_TIME_SIZE && datagram[0] == SPHINX_TYPE_TIME_REQUEST) {
+        sphinx_clock_request(engine, now, from, datagram, out);
+    }
+    else if (length == SPHINX_TIME_SIZE && datagram[0] == SPHINX_TYPE_TIME_ANSWER) {
+        sphinx_clock_answer(engine, now, datagram, out);
+    }
+    else {
+        sphinx_drop(engine, SPHINX_DROP_malformed, out);
+    }
+}
+
+static bool _process_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
+{
+    sphinx_slot_t *slot = sphinx_pool_first(engine, SPHINX_SLOT_RECEIVED);
+
+    if (!slot) {
+        return false;
+    }
+    if (engine->trace) {
+        out->event.trace.in = (uint32_t)sphinx_get(slot->packet + SPHINX_GAMMA, 4);
+    }
+    if (SPHINX_PLAYS(engine, PKI_ROLE_CLIENT) && sphinx_client_take_reply(engine, now, slot, out)) {
+        return true;
+    }
+    if (SPHINX_PLAYS(engine, PKI_ROLE_MIX | PKI_ROLE_SERVER)) {
+        sphinx_hop_process(engine, now, slot, out);
+    }
+    else {
+        sphinx_pool_drop(engine, slot, SPHINX_DROP_wrong_role, out);
+    }
+    return true;
+}
+
+void sphinx_engine_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
+{
+    memset(out, 0, sizeof(*out));
+    if (SPHINX_BUILT_CLIENT && sphinx_client_discard_step(engine, now, out)) {
+        return;
+    }
+    if (!engine->self) {
+        return;
+    }
+    _advance_epoch(engine, now);
+    sphinx_pool_start_delays(engine, now);
+
+    /* creation comes last, so a node that is building a packet keeps forwarding */
+    bool busy = sphinx_link_step(engine, now, out) ||
+                (SPHINX_PLAYS(engine, PKI_ROLE_SERVER) && sphinx_server_step(engine, now)) ||
+                sphinx_clock_step(engine, now, out) || _process_step(engine, now, out);
+    if (!busy && SPHINX_PLAYS(engine, PKI_ROLE_CLIENT)) {
+        sphinx_ticket_expire(engine, now);
+        sphinx_create_step(engine, now, out);
+    }
+}
+
+uint64_t sphinx_engine_deadline(const sphinx_engine_t *engine)
+{
+    uint64_t due = SPHINX_BUILT_CLIENT ? sphinx_client_discard_deadline(engine) : SPHINX_NEVER;
+
+    if (!engine->self) {
+        return due;
+    }
+    if ((engine->history_lost && engine->clock.known) ||
+        sphinx_pool_first(engine, SPHINX_SLOT_RECEIVED) ||
+        sphinx_pool_first(engine, SPHINX_SLOT_PROCESSED)) {
+        return 0;
+    }
+    due = sphinx_earlier(due, sphinx_link_deadline(engine));
+    due = sphinx_earlier(due, sphinx_clock_deadline(engine));
+    if (SPHINX_PLAYS(engine, PKI_ROLE_SERVER)) {
+        due = sphinx_earlier(due, sphinx_server_deadline(engine));
+    }
+    if (SPHINX_PLAYS(engine, PKI_ROLE_CLIENT)) {
+        due = sphinx_earlier(due, sphinx_ticket_deadline(engine));
+        due = sphinx_earlier(due, sphinx_create_deadline(engine));
+    }
+    return due;
+}

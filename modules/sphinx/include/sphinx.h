@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+/**
+ * @defgroup    sphinx Sphinx mix network
+ * @brief       Sends messages through mixes, so that nobody learns which node sent them
+ *
+ * `USEMODULE += sphinx` builds a client. Name `sphinx_client`, `sphinx_mix`, `sphinx_server` and
+ * `sphinx_clock` as well to choose other roles, and `sphinx_shell` for the `sphinx` command.
+ *
+ * Any thread may call these functions, but no interrupt handler. The work is done on the Sphinx
+ * thread, so a call needs little stack, and waits for at most one hop's cryptography. Callbacks run
+ * on that thread. They may call these functions, and should not block.
+ *
+ * RIOT's PSA Crypto has no lock. Other code that uses PSA keys should do so in a callback or
+ * through sphinx_run().
+ *
+ * Errors are negative errno values: see ::sphinx_error_t and sphinx_strerror().
+ * @{
+ * @file
+ */
+
+#include "sphinx/config.h"
+#include "sphinx/types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** @brief  The key that the file named by `SPHINX_KEY` defines */
+extern const uint8_t sphinx_static_key[PKI_KEY_SIZE];
+
+/**
+ * @brief   Gives the node its private key, unless that is compiled in; the caller wipes @p key
+ *
+ * @param   unused  whether it is certain that no node has run with this key. If not, a mix or a
+ *                  server refuses packets for up to an epoch and a skew, as they could be replays
+ *
+ * @return  0, or SPHINX_ERR_RUNNING, _WRONG_KEY or _CRYPTO
+ */
+int sphinx_set_key(const uint8_t key[PKI_KEY_SIZE], bool unused);
+
+/**
+ * @brief   Sets the time, which a node needs unless the directory has a clock
+ * @return  0, or SPHINX_ERR_TIME_STEP
+ */
+int sphinx_set_time(uint32_t unix_seconds);
+
+/**
+ * @brief   Tests the cryptographic backends, takes the node's address and starts listening
+ *
+ * @return  0, also if it was running, or SPHINX_ERR_NO_ENTROPY, _NO_DIRECTORY, _NO_KEY, _NO_TIME,
+ *          _SELF_TEST, _BAD_DIRECTORY, _GEOMETRY, _WRONG_KEY, _ROLES, _FEW_MIXES, _PORT or _ADDRESS
+ */
+int sphinx_start(void);
+
+/** @brief  Stops the node. Each message in flight gets its result, discarded, before it returns */
+void sphinx_stop(void);
+
+/**
+ * @brief   Sends a copy of @p data, and repeats it until it is acknowledged or its tries run out
+ *
+ * @param   server      the recipient's name in the directory
+ * @param   callback    gets the one result if the message is accepted; may be NULL
+ *
+ * @return  0, or SPHINX_ERR_STOPPED, _NOT_CLIENT, _DESTINATION, _NOT_SERVER, _TOO_LONG, _CRYPTO, and
+ *          two that pass: SPHINX_ERR_NO_TIME and _IN_FLIGHT
+ */
+int sphinx_send(const char *server, const void *data, size_t length, sphinx_result_cb_t callback,
+                void *arg);
+
+/** @brief  Sets who gets a server's messages. With NULL, they are only acknowledged */
+void sphinx_receive(sphinx_receive_cb_t callback, void *arg);
+
+/**
+ * @brief   Answers a received message, once; without data, acknowledges it
+ * @return  0, or SPHINX_ERR_STOPPED, _TOO_LONG (the message still waits) or _NO_REQUEST
+ */
+int sphinx_reply(const sphinx_id_t *id, const void *data, size_t length);
+
+/** @brief  Runs @p function on the Sphinx thread, between two steps, and returns its result */
+int sphinx_run(int (*function)(void *arg), void *arg);
+
+#ifdef __cplusplus
+}
+#endif
+
+/** @} */

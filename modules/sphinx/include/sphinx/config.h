@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+/**
+ * @ingroup     sphinx
+ * @{
+ * @file
+ * @brief       Every limit of a node, and the roles that it is built with
+ *
+ * The table sizes are what the RIOT port gives the engine. Other hosts bring their own.
+ */
+
+#include "pki.h"
+
+/** @brief  Largest `data_size` that a directory may have */
+#ifndef CONFIG_SPHINX_DATA_MAX
+#  define CONFIG_SPHINX_DATA_MAX 128
+#endif
+
+/** @brief  Largest `max_mixes` that a directory may have */
+#ifndef CONFIG_SPHINX_MIXES_MAX
+#  define CONFIG_SPHINX_MIXES_MAX 4
+#endif
+
+/** @brief  Packets that a mix or a server holds at once */
+#ifndef CONFIG_SPHINX_POOL_SIZE
+#  define CONFIG_SPHINX_POOL_SIZE 16
+#endif
+
+/** @brief  The same for a node that is neither */
+#ifndef CONFIG_SPHINX_CLIENT_POOL_SIZE
+#  define CONFIG_SPHINX_CLIENT_POOL_SIZE 2
+#endif
+
+/** @brief  Packets that a mix or a server accepts in one epoch */
+#ifndef CONFIG_SPHINX_TAGS_MAX
+#  define CONFIG_SPHINX_TAGS_MAX 256
+#endif
+
+/** @brief  Latest packets whose repeats are recognised without cryptography */
+#ifndef CONFIG_SPHINX_RECENT_MAX
+#  define CONFIG_SPHINX_RECENT_MAX 32
+#endif
+
+/** @brief  Latest messages that a server will not deliver again */
+#ifndef CONFIG_SPHINX_IDS_MAX
+#  define CONFIG_SPHINX_IDS_MAX 256
+#endif
+
+/** @brief  Latest answers that a server repeats to a copy */
+#ifndef CONFIG_SPHINX_ANSWERS_MAX
+#  define CONFIG_SPHINX_ANSWERS_MAX 4
+#endif
+
+/** @brief  Messages that a client has in flight */
+#ifndef CONFIG_SPHINX_MESSAGES_MAX
+#  define CONFIG_SPHINX_MESSAGES_MAX 4
+#endif
+
+/** @brief  Transmissions whose replies a client can read; at least the messages in flight */
+#ifndef CONFIG_SPHINX_TICKETS_MAX
+#  define CONFIG_SPHINX_TICKETS_MAX 6
+#endif
+
+/** @brief  Shortest time from one packet to the next on a radio, which leaves room for a receipt */
+#ifndef CONFIG_SPHINX_PACE_MS
+#  define CONFIG_SPHINX_PACE_MS 40
+#endif
+
+#define SPHINX_CLOCK_GAP_MS 200   /**< shortest time between two answers of a clock */
+#define SPHINX_LOG_GAP_MS   10000 /**< shortest time between two log lines about drops */
+
+/** @cond */
+#ifdef MODULE_SPHINX_CLIENT
+#  define SPHINX_BUILT_CLIENT PKI_ROLE_CLIENT
+#else
+#  define SPHINX_BUILT_CLIENT 0
+#endif
+#ifdef MODULE_SPHINX_MIX
+#  define SPHINX_BUILT_MIX PKI_ROLE_MIX
+#else
+#  define SPHINX_BUILT_MIX 0
+#endif
+#ifdef MODULE_SPHINX_SERVER
+#  define SPHINX_BUILT_SERVER PKI_ROLE_SERVER
+#else
+#  define SPHINX_BUILT_SERVER 0
+#endif
+#ifdef MODULE_SPHINX_CLOCK
+#  define SPHINX_BUILT_CLOCK PKI_ROLE_CLOCK
+#else
+#  define SPHINX_BUILT_CLOCK 0
+#endif
+/** @endcond */
+
+/** @brief  The roles that are compiled in, as PKI_ROLE_* bits */
+#define SPHINX_ROLES \
+    (SPHINX_BUILT_CLIENT | SPHINX_BUILT_MIX | SPHINX_BUILT_SERVER | SPHINX_BUILT_CLOCK)
+
+/** @} */

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+/**
+ * @ingroup     sphinx
+ * @{
+ * @file
+ * @brief       The primitives (internal). All but the scalar arithmetic go through PSA
+ *
+ * A function that returns an int returns 0, or SPHINX_ERR_CRYPTO unless it says otherwise.
+ */
+
+#include "psa/crypto.h"
+#include "sphinx/config.h"
+#include "sphinx/types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SPHINX_KEY_SIZE 32 /**< bytes in a key, a scalar, a point and a whole HMAC */
+
+/** @brief  Longest stream that the packet format needs: the header's or the payload's */
+#define SPHINX_STREAM_MAX (CONFIG_SPHINX_DATA_MAX > 180 ? CONFIG_SPHINX_DATA_MAX : 180)
+
+/** @brief  Makes a result that must be checked */
+#define SPHINX_MUST_CHECK __attribute__((warn_unused_result))
+
+/** @brief  The base point of X25519 */
+extern const uint8_t sphinx_base_point[SPHINX_KEY_SIZE];
+
+/** @brief  Sets PSA up; may be called again */
+SPHINX_MUST_CHECK int sphinx_crypto_init(void);
+
+/**
+ * @brief   Fills @p out from the cryptographic generator
+ * @retval  SPHINX_ERR_NO_ENTROPY   the generator has no seed yet
+ */
+SPHINX_MUST_CHECK int sphinx_random(void *out, size_t length);
+
+/** @brief  Imports an X25519 private key that serves key agreement and cannot be exported */
+SPHINX_MUST_CHECK int sphinx_key_import(const uint8_t bytes[SPHINX_KEY_SIZE], psa_key_id_t *key);
+
+/** @brief  Destroys a key from sphinx_key_import(); 0 stands for none */
+void sphinx_key_destroy(psa_key_id_t key);
+
+/**
+ * @brief   X25519 with a key that PSA holds; @p out may be @p point
+ * @retval  -EINVAL     the point has a small order
+ */
+SPHINX_MUST_CHECK int sphinx_agree(psa_key_id_t key, const uint8_t point[SPHINX_KEY_SIZE],
+                                   uint8_t out[SPHINX_KEY_SIZE]);
+
+/** @brief  sphinx_agree() with a scalar that is used once */
+SPHINX_MUST_CHECK int sphinx_scalarmult(const uint8_t scalar[SPHINX_KEY_SIZE],
+                                        const uint8_t point[SPHINX_KEY_SIZE],
+                                        uint8_t out[SPHINX_KEY_SIZE]);
+
+/** @brief  HMAC-SHA-256, with a key of at most 32 bytes */
+SPHINX_MUST_CHECK int sphinx_hmac(const uint8_t *key, size_t key_length, const uint8_t *data,
+                                  size_t length, uint8_t out[SPHINX_KEY_SIZE]);
+
+/** @brief  XORs the ChaCha20 stream of @p key and @p label into at most SPHINX_STREAM_MAX bytes */
+SPHINX_MUST_CHECK int sphinx_stream_xor(const uint8_t key[SPHINX_KEY_SIZE], uint8_t label,
+                                        uint8_t *data, size_t length);
+
+/** @brief  Writes that stream to @p out */
+SPHINX_MUST_CHECK int sphinx_stream(const uint8_t key[SPHINX_KEY_SIZE], uint8_t label, uint8_t *out,
+                                    size_t length);
+
+/**
+ * @brief   Replaces @p scalar by one that X25519 treats as its product with @p factor
+ *
+ * Both are taken as X25519 takes them: clamped. Constant time.
+ *
+ * @return  false, about once in 2^126, if there is no such scalar
+ */
+SPHINX_MUST_CHECK bool sphinx_scalar_blind(uint8_t scalar[SPHINX_KEY_SIZE],
+                                           const uint8_t factor[SPHINX_KEY_SIZE]);
+
+/**
+ * @brief   Runs known-answer tests on the backends
+ * @retval  SPHINX_ERR_SELF_TEST    an answer was wrong, or there was none
+ */
+SPHINX_MUST_CHECK int sphinx_self_test(void);
+
+/** @brief  Compares in constant time */
+SPHINX_MUST_CHECK bool sphinx_equal(const void *a, const void *b, size_t length);
+
+/** @brief  Whether all bytes are zero, in constant time */
+SPHINX_MUST_CHECK bool sphinx_is_zero(const void *data, size_t length);
+
+/** @brief  XORs @p mask into @p data */
+void sphinx_xor(uint8_t *data, const uint8_t *mask, size_t length);
+
+/** @brief  Zeroes memory in a way that the compiler keeps */
+void sphinx_wipe(void *data, size_t length);
+
+/** @brief  Writes the low @p length bytes of @p value, big-endian */
+void sphinx_put(uint8_t *out, uint64_t value, size_t length);
+
+/** @brief  Reads @p length bytes, big-endian */
+uint64_t sphinx_get(const uint8_t *in, size_t length);
+
+#ifdef __cplusplus
+}
+#endif
+
+/** @} */

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+/**
+ * @ingroup     sphinx
+ * @{
+ * @file
+ * @brief       The `sphinx` command and the event lines of docs/shell.md, for any host (internal)
+ */
+
+#include "sphinx/node.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SPHINX_ENDPOINT_TEXT_SIZE 56 /**< bytes for `[address]:port` and its end */
+
+/** @brief  What the shell needs from the system; each function gets the node's `arg` */
+typedef struct {
+    /** Writes text, which may be part of a line */
+    void (*print)(void *arg, const char *text);
+    /** Writes an endpoint as text, into SPHINX_ENDPOINT_TEXT_SIZE bytes */
+    void (*format_endpoint)(void *arg, const pki_endpoint_t *endpoint, char *text);
+    /** Reads an address, with port 0 if the text has none; false if it is no address */
+    bool (*parse_endpoint)(void *arg, const char *text, pki_endpoint_t *endpoint);
+    /** Seeds the random generator; returns how many bits it still lacks */
+    unsigned (*add_entropy)(void *arg, const uint8_t *data, size_t length);
+    /** Verifies a signed directory and fills in all but its entries; NULL, or what is wrong.
+     *  May be NULL if the build has no room for a loaded directory. */
+    const char *(*read_directory)(void *arg, const uint8_t *authority, const uint8_t *data,
+                                  size_t length, pki_directory_t *header);
+    /** Makes the directory just read last, in the place of the one kept before */
+    const pki_directory_t *(*keep_directory)(void *arg);
+    /** Prints the system's own counters, each as `,"name":value` */
+    void (*print_stats)(void *arg);
+    /** Prints the names of the cryptographic backends */
+    void (*print_backends)(void *arg);
+} sphinx_shell_host_t;
+
+/** @brief  A node's shell */
+typedef struct {
+    sphinx_node_t *node;                   /**< what it drives */
+    const sphinx_shell_host_t *host;       /**< the system */
+    uint8_t *staged;                       /**< what `sphinx data` has brought */
+    size_t staged_length;                  /**< bytes in use */
+    size_t staged_size;                    /**< bytes of room; at least PKI_AUTHORITY_SIZE */
+    uint8_t authority[PKI_AUTHORITY_SIZE]; /**< signs directories; starts with 0 until it is set */
+    bool held;                             /**< `sphinx stop` keeps the node from starting itself */
+    uint64_t quiet_until;                  /**< when the next line about a drop may come */
+} sphinx_shell_t;
+
+/** @brief  Sets up the shell of @p node, with @p size bytes at @p buffer for `sphinx data` */
+void sphinx_shell_init(sphinx_shell_t *shell, sphinx_node_t *node, const sphinx_shell_host_t *host,
+                       uint8_t *buffer, size_t size);
+
+/**
+ * @brief   Runs a command, whose first word is `sphinx`. It prints one line or more
+ *
+ * Arguments that may hold secrets are wiped.
+ *
+ * @return  0, or 1 after an error line
+ */
+int sphinx_shell_command(sphinx_shell_t *shell, int argc, char **argv);
+
+/** @brief  Starts the node if it has all that it needs, unless it was told to stop */
+void sphinx_shell_autostart(sphinx_shell_t *shell);
+
+/** @brief  Prints the line of an event */
+void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event);
+
+/** @brief  Reads a decimal number; false unless that is all of @p text, and it fits */
+bool sphinx_parse_number(const char *text, uint32_t *number);
+
+#ifdef __cplusplus
+}
+#endif
+
+/** @} */

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#include "sphinx/types.h"
+
+const char *sphinx_strerror(int error)
+{
+    switch ((sphinx_error_t)error) {
+    case SPHINX_ERR_NO_ENTROPY:
+        return "not enough entropy: give 32 random bytes with `sphinx entropy <hex>`";
+    case SPHINX_ERR_NO_DIRECTORY:
+        return "no directory: load one with `sphinxnet provision`, or build with PKI_DIRECTORY";
+    case SPHINX_ERR_NO_KEY:
+        return "no key: load one with `sphinxnet provision`, or build with SPHINX_KEY";
+    case SPHINX_ERR_NO_TIME:
+        return "no time: set it with `sphinx time <unix seconds>`, or run a clock";
+    case SPHINX_ERR_WRONG_KEY:
+        return "the key is not in the directory";
+    case SPHINX_ERR_BAD_DIRECTORY:
+        return "the directory is damaged";
+    case SPHINX_ERR_GEOMETRY:
+        return "the network's packets exceed CONFIG_SPHINX_DATA_MAX or CONFIG_SPHINX_MIXES_MAX";
+    case SPHINX_ERR_ROLES:
+        return "the image lacks a role that the directory gives this node";
+    case SPHINX_ERR_FEW_MIXES:
+        return "network too small: paths need 2 mixes, or 3 if the sender is one";
+    case SPHINX_ERR_SELF_TEST:
+        return "a cryptographic backend failed its self-test";
+    case SPHINX_ERR_CRYPTO:
+        return "a PSA call failed; key slots may be short";
+    case SPHINX_ERR_PORT:
+        return "the node's UDP port is in use";
+    case SPHINX_ERR_ADDRESS:
+        return "the node cannot use the address that the directory gives it";
+    case SPHINX_ERR_RUNNING:
+        return "the node is running: stop it first";
+    case SPHINX_ERR_STOPPED:
+        return "the node is not running: see `sphinx status`";
+    case SPHINX_ERR_TIME_STEP:
+        return "time cannot go back by more than the skew: restart the node to set it";
+    case SPHINX_ERR_NOT_CLIENT:
+        return "this node is not a client";
+    case SPHINX_ERR_DESTINATION:
+        return "unknown destination";
+    case SPHINX_ERR_NOT_SERVER:
+        return "the destination is not a server";
+    case SPHINX_ERR_TOO_LONG:
+        return "message too long";
+    case SPHINX_ERR_IN_FLIGHT:
+        return "too many messages in flight: wait for a result";
+    case SPHINX_ERR_NO_REQUEST:
+        return "no message with this id waits for an answer";
+    }
+    return error ? "unknown error" : "no error";
+}

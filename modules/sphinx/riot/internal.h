@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+#include "sphinx/node.h"
+
+/* thread.c; only the Sphinx thread touches the node */
+
+extern sphinx_node_t sphinx_riot_node;
+/* makes the Sphinx thread look at its socket */
+void sphinx_riot_wake(void);
+/* bytes of the Sphinx thread's stack that have been used; 0 if the build cannot tell */
+size_t sphinx_riot_stack_peak(void);
+
+/* udp.c */
+
+int sphinx_udp_open(void *arg, const pki_node_t *self);
+void sphinx_udp_close(void *arg);
+bool sphinx_udp_transmit(void *arg, const pki_endpoint_t *to, const uint8_t *data, size_t length);
+/* moves waiting datagrams from GNRC's buffer into the node; true if more may wait */
+bool sphinx_udp_drain(void);
+/* whether this is the queue of the node's socket */
+bool sphinx_udp_owns(const void *mbox);
+
+/* netif.c */
+
+/* gives an interface the node's address if need be; returns the interface's id, or 0 for any */
+int sphinx_netif_adopt(const pki_endpoint_t *own);
+
+/* shell.c */
+
+void sphinx_riot_shell_boot(void);
+void sphinx_riot_shell_event(void *arg, const sphinx_event_t *event);
+
+/* gnrc_stats.c */
+
+/* calls print for each of GNRC's counters */
+void sphinx_gnrc_stats(void (*print)(const char *name, unsigned value));

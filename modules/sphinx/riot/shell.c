@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* The `sphinx` command in RIOT's shell. */
+
+#include <stdio.h>
+#include <string.h>
+
+#include "internal.h"
+#include "modules.h"
+#include "net/ipv6/addr.h"
+#include "psa_ecdh.h"
+#include "psa_rng.h"
+#include "shell.h"
+#include "sphinx.h"
+#include "sphinx/shell.h"
+
+static sphinx_shell_t _shell;
+
+#if IS_USED(MODULE_PKI_CBOR)
+#  include "pki/cbor.h"
+
+static uint8_t _staged[PKI_CBOR_SIZE_MAX(CONFIG_PKI_NODES_MAX)];
+static pki_cbor_t _file;
+
+static const char *_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
+                                   size_t length, pki_directory_t *header)
+{
+    (void)arg;
+    const char *fault = pki_cbor_read(&_file, authority, data, length);
+
+    *header = _file.header;
+    return fault;
+}
+
+static const pki_directory_t *_keep_directory(void *arg)
+{
+    (void)arg;
+    static pki_node_t nodes[CONFIG_PKI_NODES_MAX];
+    static pki_directory_t dir;
+
+    pki_cbor_copy(&_file, &dir, nodes);
+    return &dir;
+}
+#else
+static uint8_t _staged[PKI_AUTHORITY_SIZE];
+#  define _read_directory NULL
+#  define _keep_directory NULL
+#endif
+
+static void _print(void *arg, const char *text)
+{
+    (void)arg;
+    printf("%s", text);
+}
+
+static void _format_endpoint(void *arg, const pki_endpoint_t *endpoint, char *text)
+{
+    (void)arg;
+    char buffer[IPV6_ADDR_MAX_STR_LEN];
+    ipv6_addr_t address;
+
+    memcpy(&address, endpoint->address, sizeof(address));
+    snprintf(text, SPHINX_ENDPOINT_TEXT_SIZE, "[%s]:%u",
+             ipv6_addr_to_str(buffer, &address, sizeof(buffer)), endpoint->port);
+}
+
+static bool _parse_endpoint(void *arg, const char *text, pki_endpoint_t *endpoint)
+{
+    (void)arg;
+    const char *end = text[0] == '[' ? strstr(text, "]:") : NULL;
+    ipv6_addr_t address;
+    uint32_t port = 0;
+
+    if (end ? !ipv6_addr_from_buf(&address, text + 1, (size_t)(end - text - 1)) ||
+                  !sphinx_parse_number(end + 2, &port) || port > UINT16_MAX
+            : !ipv6_addr_from_str(&address, text)) {
+        return false;
+    }
+    memcpy(endpoint->address, &address, sizeof(address));
+    endpoint->port = (uint16_t)port;
+    return true;
+}
+
+static unsigned _add_entropy(void *arg, const uint8_t *data, size_t length)
+{
+    (void)arg;
+    return psa_rng_add_entropy(data, length, 8 * length);
+}
+
+static void _print_counter(const char *name, unsigned value)
+{
+    printf(",\"%s\":%u", name, value);
+}
+
+static void _print_stats(void *arg)
+{
+    (void)arg;
+    sphinx_gnrc_stats(_print_counter);
+    _print_counter("stack_max", sphinx_riot_stack_peak());
+}
+
+static void _print_backends(void *arg)
+{
+    (void)arg;
+    printf("x25519 %s, hmac %s, chacha20 %s", psa_ecdh_x25519_backend,
+           IS_USED(MODULE_PSA_MAC_HMAC_SHA_256_BACKEND_RIOT) ? "riot" : "custom",
+           IS_USED(MODULE_PSA_CIPHER_CHACHA20_BACKEND_RIOT) ? "riot" : "custom");
+}
+
+void sphinx_riot_shell_boot(void)
+{
+    static const sphinx_shell_host_t host = {
+        .print = _print,
+        .format_endpoint = _format_endpoint,
+        .parse_endpoint = _parse_endpoint,
+        .add_entropy = _add_entropy,
+        .read_directory = _read_directory,
+        .keep_directory = _keep_directory,
+        .print_stats = _print_stats,
+        .print_backends = _print_backends,
+    };
+
+    sphinx_shell_init(&_shell, &sphinx_riot_node, &host, _staged, sizeof(_staged));
+    sphinx_shell_autostart(&_shell);
+}
+
+void sphinx_riot_shell_event(void *arg, const sphinx_event_t *event)
+{
+    (void)arg;
+    sphinx_shell_event(&_shell, event);
+}
+
+typedef struct {
+    int argc;
+    char **argv;
+} words_t;
+
+static int _run(void *arg)
+{
+    const words_t *words = arg;
+
+    return sphinx_shell_command(&_shell, words->argc, words->argv);
+}
+
+static int _command(int argc, char **argv)
+{
+    return sphinx_run(_run, &(words_t){ argc, argv });
+}
+
+SHELL_COMMAND(sphinx, "Sphinx mix network; try `sphinx help`", _command);

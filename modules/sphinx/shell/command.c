@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* The table of commands, and those that start and stop the node. */
+
+#include <string.h>
+
+#include "internal.h"
+
+void sphinx_shell_init(sphinx_shell_t *shell, sphinx_node_t *node, const sphinx_shell_host_t *host,
+                       uint8_t *buffer, size_t size)
+{
+    memset(shell, 0, sizeof(*shell));
+    shell->node = node;
+    shell->host = host;
+    shell->staged = buffer;
+    shell->staged_size = size;
+}
+
+static int _start(sphinx_shell_t *shell, int argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    const sphinx_engine_t *engine = &shell->node->engine;
+    bool running = engine->self;
+    int res = sphinx_node_start(shell->node);
+
+    shell->held = false;
+    if (res) {
+        return sphinx_shell_fail(shell, sphinx_strerror(res), NULL);
+    }
+    sphinx_printf(shell, "sphinx: %s as %s", running ? "already started" : "started",
+                  engine->self->name);
+    sphinx_print_waiting(shell);
+    return 0;
+}
+
+static int _stop(sphinx_shell_t *shell, int argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    shell->held = true;
+    sphinx_node_stop(shell->node);
+    sphinx_print(shell, "sphinx: stopped\n");
+    return 0;
+}
+
+void sphinx_shell_autostart(sphinx_shell_t *shell)
+{
+    if (!shell->held && !shell->node->engine.self && sphinx_node_missing(shell->node) == 0) {
+        _start(shell, 0, NULL);
+    }
+}
+
+static const struct {
+    const char *name;
+    const char *arguments; /* empty if it takes none */
+    sphinx_shell_handler_t *run;
+} _commands[] = {
+    { "start", "", _start },
+    { "stop", "", _stop },
+    { "net", "", sphinx_shell_net },
+    { "send", " [--hex] <dest> <data>", sphinx_shell_send },
+    { "status", "", sphinx_shell_status },
+    { "stats", "", sphinx_shell_stats },
+    { "time", " [<unix seconds>]", sphinx_shell_time },
+    { "entropy", " <hex>", sphinx_shell_entropy },
+    { "data", " <offset> <hex>", sphinx_shell_data },
+    { "key", " [import [--unused]]", sphinx_shell_key },
+    { "pki", " [trust | load]", sphinx_shell_pki },
+};
+
+#define COMMAND_COUNT (sizeof(_commands) / sizeof(_commands[0]))
+
+int sphinx_shell_command(sphinx_shell_t *shell, int argc, char **argv)
+{
+    bool help = argc < 2 || strcmp(argv[1], "help") == 0;
+
+    for (unsigned i = 0; i < COMMAND_COUNT; i++) {
+        if (help) {
+            sphinx_printf(shell, "sphinx %s%s\n", _commands[i].name, _commands[i].arguments);
+        }
+        else if (strcmp(argv[1], _commands[i].name) == 0) {
+            int res = argc > 2 && !*_commands[i].arguments
+                          ? SPHINX_SHELL_USAGE
+                          : _commands[i].run(shell, argc - 2, argv + 2);
+            if (res == SPHINX_SHELL_USAGE) {
+                sphinx_printf(shell, "sphinx: error: usage: sphinx %s%s\n", _commands[i].name,
+                              _commands[i].arguments);
+            }
+            return res != 0;
+        }
+    }
+    /* the word is not shown: after a lost character, it may be part of a key */
+    return help ? 0 : sphinx_shell_fail(shell, "unknown command: see `sphinx help`", NULL);
+}

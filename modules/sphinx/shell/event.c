@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* The lines that a node prints unasked. */
+
+#include "internal.h"
+
+static void _print_message(const sphinx_shell_t *shell, const sphinx_event_t *event,
+                           const char *what)
+{
+    sphinx_print_id(shell, &event->id);
+    sphinx_printf(shell, "message %s\n", what);
+}
+
+static void _print_data(const sphinx_shell_t *shell, const sphinx_event_t *event)
+{
+    sphinx_print_escaped(shell, event->data, event->length);
+    sphinx_print(shell, "\n");
+}
+
+static void _print_drop(sphinx_shell_t *shell, sphinx_drop_t reason)
+{
+    uint64_t now = sphinx_node_now(shell->node);
+
+    if (now >= shell->quiet_until) {
+        shell->quiet_until = now + SPHINX_LOG_GAP_MS;
+        sphinx_printf(shell, "sphinx: dropped: %s (%lu so far)\n", sphinx_drop_names[reason],
+                      (unsigned long)shell->node->engine.stats.dropped[reason]);
+    }
+}
+
+void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event)
+{
+    if (event->trace.next) {
+        sphinx_printf(shell, "sphinx: trace: %08lx leaves as %08lx to %s\n",
+                      (unsigned long)event->trace.in, (unsigned long)event->trace.out,
+                      pki_by_id(shell->node->engine.directory, event->trace.next)->name);
+    }
+    switch (event->kind) {
+    case SPHINX_EVENT_SENT:
+        _print_message(shell, event, "sent");
+        break;
+    case SPHINX_EVENT_RETRANSMITTED:
+        _print_message(shell, event, "retransmitted");
+        break;
+    case SPHINX_EVENT_ACKNOWLEDGED:
+        if (event->length > 0) {
+            sphinx_print_id(shell, &event->id);
+            sphinx_print(shell, "answer: ");
+            _print_data(shell, event);
+        }
+        _print_message(shell, event, "acknowledged");
+        break;
+    case SPHINX_EVENT_DISCARDED:
+        _print_message(shell, event, "discarded");
+        break;
+    case SPHINX_EVENT_RECEIVED:
+        sphinx_print(shell, "sphinx: message received: ");
+        _print_data(shell, event);
+        break;
+    case SPHINX_EVENT_DROPPED:
+        _print_drop(shell, event->reason);
+        break;
+    case SPHINX_EVENT_TIME:
+        sphinx_print(shell, "sphinx: time set by a clock\n");
+        break;
+    case SPHINX_EVENT_NONE:
+    case SPHINX_EVENT_FORWARDED:
+        break;
+    }
+}

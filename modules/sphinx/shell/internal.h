@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+#include "sphinx/shell.h"
+
+/* A command gets the words after its name, and returns 0, 1 after an error line, or this: */
+#define SPHINX_SHELL_USAGE (-1)
+
+typedef int sphinx_shell_handler_t(sphinx_shell_t *shell, int argc, char **argv);
+
+/* send.c */
+sphinx_shell_handler_t sphinx_shell_send;
+
+/* provision.c */
+sphinx_shell_handler_t sphinx_shell_data;
+sphinx_shell_handler_t sphinx_shell_key;
+sphinx_shell_handler_t sphinx_shell_pki;
+sphinx_shell_handler_t sphinx_shell_entropy;
+sphinx_shell_handler_t sphinx_shell_time;
+
+/* report.c */
+sphinx_shell_handler_t sphinx_shell_net;
+sphinx_shell_handler_t sphinx_shell_status;
+sphinx_shell_handler_t sphinx_shell_stats;
+/* ends a line about a running node with what it still waits for */
+void sphinx_print_waiting(const sphinx_shell_t *shell);
+extern const char *const sphinx_drop_names[SPHINX_DROP_COUNT];
+
+/* text.c */
+
+/* at most 127 characters; text from outside goes through sphinx_print_escaped() */
+__attribute__((format(printf, 2, 3))) void sphinx_printf(const sphinx_shell_t *shell,
+                                                         const char *format, ...);
+void sphinx_print(const sphinx_shell_t *shell, const char *text);
+void sphinx_print_hex(const sphinx_shell_t *shell, const uint8_t *data, size_t length);
+/* bytes outside printable ASCII, and the backslash, as \xNN */
+void sphinx_print_escaped(const sphinx_shell_t *shell, const void *data, size_t length);
+/* starts the line about a message */
+void sphinx_print_id(const sphinx_shell_t *shell, const sphinx_id_t *id);
+/* prints an error line, with the user's word if it is not NULL, and returns 1 */
+int sphinx_shell_fail(const sphinx_shell_t *shell, const char *cause, const char *word);
+/* decodes hex in place, in constant time; false if it is not an even number of hex digits */
+bool sphinx_parse_hex(char *text, size_t *length);

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+/**
+ * @defgroup    psa_rng A sound generator behind psa_generate_random()
+ * @brief       Replaces RIOT's, whose seed has 32 bits and on some boards never changes
+ *
+ * `psa_generate_random()` returns `PSA_ERROR_INSUFFICIENT_ENTROPY` until 256 bits have been
+ * credited. At boot they come from `periph_hwrng`, else from the noise of a radio that has
+ * `NETOPT_RANDOM`. Otherwise the application adds them.
+ * @{
+ * @file
+ */
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef DOXYGEN
+/** @brief  Mix the hardware's noise in, but credit none of it */
+#  define CONFIG_PSA_RNG_DISTRUST_HARDWARE
+#endif
+
+/**
+ * @brief   Mixes @p data into the generator; thread-safe
+ *
+ * @param   bits    how much of it nobody else can know, and no other boot has had
+ *
+ * @return  the bits that are still missing
+ */
+unsigned psa_rng_add_entropy(const void *data, size_t length, unsigned bits);
+
+#ifdef __cplusplus
+}
+#endif
+
+/** @} */
