@@ -24,7 +24,7 @@ endif
 
 USEMODULE += auto_init_gnrc_netif
 ifneq (,$(filter native%,$(BOARD)))
-  USEMODULE += socket_zep socket_zep_hello
+  USEMODULE += netdev socket_zep socket_zep_hello
   # native reads its input in bursts, and drops what does not fit
   CFLAGS += -DSTDIO_RX_BUFSIZE=2048
 else

@@ -10,7 +10,7 @@ $(call sphinx_default,CONFIG_PSA_SINGLE_KEY_COUNT,1)
 # the socket's queue, and two for the packet that is being sent and its fragments. So nothing that
 # arrives during a step can crowd out a transmission.
 ifneq (,$(filter sphinx_mix sphinx_server,$(USEMODULE)))
-  ifeq (,$(filter 0x8000 32K,$(RAM_LEN)))
+  ifeq (,$(filter 0x00008000 0x8000 32K,$(RAM_LEN)))
     SPHINX_REASSEMBLY ?= 8
     SPHINX_QUEUE_EXP ?= 3
   else

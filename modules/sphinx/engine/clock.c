@@ -15,9 +15,9 @@
 #define ANSWER_TIME   (ANSWER_NONCE + SPHINX_NONCE_SIZE)
 #define ANSWER_MAC    (ANSWER_TIME + 8)
 
-#define FIRST_MS      1000 /* spreads the first requests after a power cut */
-#define RETRY_MS      4000 /* jitter on top of the longest wait for an answer */
-#define RESYNC_SKEWS  200  /* a clock 500 ppm off drifts by a tenth of the skew in this many */
+#define FIRST_MS     1000 /* spreads the first requests after a power cut */
+#define RETRY_MS     4000 /* jitter on top of the longest wait for an answer */
+#define RESYNC_SKEWS 200  /* a clock 500 ppm off drifts by a tenth of the skew in this many */
 
 uint64_t sphinx_engine_time(const sphinx_engine_t *engine, uint64_t now)
 {
@@ -186,7 +186,8 @@ static void _tell(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
     clock->tell.asker = 0;
     memcpy(&out->control[ANSWER_NONCE], clock->tell.nonce, SPHINX_NONCE_SIZE);
     sphinx_put(&out->control[ANSWER_TIME], sphinx_engine_time(engine, now), 8);
-    if (_pair_key(engine, asker, key) || _mac(key, asker->id, engine->self->id, out->control, mac)) {
+    if (_pair_key(engine, asker, key) ||
+        _mac(key, asker->id, engine->self->id, out->control, mac)) {
         sphinx_drop(engine, SPHINX_DROP_crypto, out);
     }
     else {

@@ -84,7 +84,7 @@ uint64_t sphinx_link_deadline(const sphinx_engine_t *engine);
 
 /* processes a received packet as a mix or a server */
 void sphinx_hop_process(sphinx_engine_t *engine, uint64_t now, sphinx_slot_t *slot,
- sphinx_output_t *out);
+                        sphinx_output_t *out);
 
 /* server.c */
 

@@ -109,10 +109,9 @@ bool sphinx_link_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *ou
         engine->stats.resent++;
     }
     /* without receipts, the slot only outlives the output that points into it */
-    slot->at = params->link_tries > 1
-                   ? now + (uint64_t)slot->tries * params->link_ms +
-                         sphinx_draw_jitter(params->link_ms)
-                   : 0;
+    slot->at = params->link_tries > 1 ? now + (uint64_t)slot->tries * params->link_ms +
+                                            sphinx_draw_jitter(params->link_ms)
+                                      : 0;
     engine->link_free_at = now + engine->pace_ms;
     out->datagram = slot->packet;
     out->length = engine->format.size;

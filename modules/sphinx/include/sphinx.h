@@ -64,8 +64,8 @@ void sphinx_stop(void);
  * @param   server      the recipient's name in the directory
  * @param   callback    gets the one result if the message is accepted; may be NULL
  *
- * @return  0, or SPHINX_ERR_STOPPED, _NOT_CLIENT, _DESTINATION, _NOT_SERVER, _TOO_LONG, _CRYPTO, and
- *          two that pass: SPHINX_ERR_NO_TIME and _IN_FLIGHT
+ * @return  0, or SPHINX_ERR_STOPPED, _NOT_CLIENT, _DESTINATION, _NOT_SERVER, _TOO_LONG, _CRYPTO,
+ * and two that pass: SPHINX_ERR_NO_TIME and _IN_FLIGHT
  */
 int sphinx_send(const char *server, const void *data, size_t length, sphinx_result_cb_t callback,
                 void *arg);

@@ -89,11 +89,12 @@ int sphinx_hmac(const uint8_t *key, size_t key_length, const uint8_t *data, size
 {
     psa_key_id_t id;
     size_t written;
-    int res =
-        _import(PSA_KEY_TYPE_HMAC, 8 * key_length, PSA_KEY_USAGE_SIGN_MESSAGE, HMAC_SHA256, key, &id);
+    int res = _import(PSA_KEY_TYPE_HMAC, 8 * key_length, PSA_KEY_USAGE_SIGN_MESSAGE, HMAC_SHA256,
+                      key, &id);
 
     if (res == 0) {
-        res = _result(psa_mac_compute(id, HMAC_SHA256, data, length, out, SPHINX_KEY_SIZE, &written));
+        res =
+            _result(psa_mac_compute(id, HMAC_SHA256, data, length, out, SPHINX_KEY_SIZE, &written));
         psa_destroy_key(id);
     }
     return res;

@@ -68,7 +68,8 @@ typedef struct {
 static int _send(void *arg)
 {
     const send_args_t *args = arg;
-    const pki_node_t *server = _node->directory ? pki_by_name(_node->directory, args->server) : NULL;
+    const pki_node_t *server =
+        _node->directory ? pki_by_name(_node->directory, args->server) : NULL;
 
     return sphinx_engine_send(&_node->engine, sphinx_node_now(_node), server ? server->id : 0,
                               args->data, args->length, args->callback, args->arg, NULL);

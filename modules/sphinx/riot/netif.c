@@ -6,6 +6,7 @@
 
 #include "internal.h"
 #include "net/gnrc/netif.h"
+#include "net/gnrc/netif/internal.h"
 
 /* On 6LoWPAN, neighbours work a link-local address's EUI-64 out from the address itself. */
 static int _readdress(gnrc_netif_t *netif, const ipv6_addr_t *address)

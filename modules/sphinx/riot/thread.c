@@ -2,6 +2,7 @@
 
 /* The Sphinx thread. It owns the node, and makes every PSA call. */
 
+#include "thread.h"
 #include "auto_init_utils.h"
 #include "container.h"
 #include "internal.h"
@@ -10,7 +11,6 @@
 #include "mutex.h"
 #include "psa_rng.h"
 #include "sphinx.h"
-#include "thread.h"
 #include "thread_flags.h"
 #include "ztimer.h"
 #include "ztimer64.h"

@@ -141,7 +141,8 @@ int sphinx_shell_pki(sphinx_shell_t *shell, int argc, char **argv)
         const char *fault = trust ? _trust(shell) : _load(shell);
         _unstage(shell);
         if (fault) {
-            return sphinx_shell_fail(shell, trust ? "authority refused" : "directory refused", fault);
+            return sphinx_shell_fail(shell, trust ? "authority refused" : "directory refused",
+                                     fault);
         }
     }
     else if (argc > 0) {

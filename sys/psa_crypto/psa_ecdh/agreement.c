@@ -15,6 +15,7 @@
 
 __typeof__(psa_algorithm_dispatch_import_key) __real_psa_algorithm_dispatch_import_key;
 __typeof__(psa_algorithm_dispatch_import_key) __wrap_psa_algorithm_dispatch_import_key;
+__typeof__(psa_raw_key_agreement) __wrap_psa_raw_key_agreement;
 
 /* No public key is derived here: that would double the cost of a scalar that is used once. */
 psa_status_t __wrap_psa_algorithm_dispatch_import_key(const psa_key_attributes_t *attributes,
@@ -87,9 +88,10 @@ static psa_status_t _agree(const psa_key_slot_t *slot, const uint8_t *peer, size
     return _x25519(key, peer, output);
 }
 
-psa_status_t psa_raw_key_agreement(psa_algorithm_t alg, psa_key_id_t private_key,
-                                   const uint8_t *peer_key, size_t peer_key_length, uint8_t *output,
-                                   size_t output_size, size_t *output_length)
+psa_status_t __wrap_psa_raw_key_agreement(psa_algorithm_t alg, psa_key_id_t private_key,
+                                          const uint8_t *peer_key, size_t peer_key_length,
+                                          uint8_t *output, size_t output_size,
+                                          size_t *output_length)
 {
     psa_key_slot_t *slot;
 

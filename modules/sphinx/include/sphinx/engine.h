@@ -92,8 +92,8 @@ typedef struct {
 
 /** @brief  Network time, and the exchange that brings it */
 typedef struct {
-    bool known;       /**< whether the node has the time */
-    uint64_t offset;  /**< Unix milliseconds minus `now`, modulo 2^64 */
+    bool known;          /**< whether the node has the time */
+    uint64_t offset;     /**< Unix milliseconds minus `now`, modulo 2^64 */
     uint64_t not_before; /**< the time before the last correction */
     struct {
         uint64_t due;                     /**< when to ask next */

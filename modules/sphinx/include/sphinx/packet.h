@@ -137,7 +137,8 @@ SPHINX_MUST_CHECK int sphinx_builder_add_hop(sphinx_builder_t *builder,
                                              const sphinx_format_t *format,
                                              const uint8_t public_key[SPHINX_KEY_SIZE]);
 
-/** @brief  Writes the rest of the packet, once every hop has its key. The caller wipes @p builder */
+/** @brief  Writes the rest of the packet, once every hop has its key. The caller wipes @p builder
+ */
 SPHINX_MUST_CHECK int sphinx_builder_finish(const sphinx_builder_t *builder,
                                             const sphinx_format_t *format, uint32_t epoch,
                                             const sphinx_payload_t *payload, uint8_t *packet,
