@@ -1,0 +1,7 @@
+"""The C engine and its shell in Python, for Linux nodes and for the simulator."""
+
+from .core import Engine, Result
+from .host import Host, Tables
+from .structs import CDirectory
+
+__all__ = ["CDirectory", "Engine", "Host", "Result", "Tables"]

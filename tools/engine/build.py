@@ -1,0 +1,74 @@
+"""How cffi compiles the engine: once for Linux nodes and once for the simulator.
+
+setup.py runs this file from the root of the source tree. CFLAGS and LDFLAGS can name an Mbed TLS
+other than the system's.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import cffi
+
+_FOLDERS = ("packet", "engine", "node", "shell")
+_X25519 = Path("sys/psa_crypto/x25519")
+_ROLES = ("CLIENT", "MIX", "SERVER", "CLOCK")
+_SIMULATED = (
+    "psa_generate_random",
+    "psa_import_key",
+    "psa_destroy_key",
+    "psa_raw_key_agreement",
+    "psa_mac_compute",
+    "psa_cipher_decrypt",
+)
+
+_PREAMBLE = """
+#if !__has_include(<psa/crypto.h>)
+#  error "Mbed TLS's headers are missing. On Debian and Ubuntu, install libmbedtls-dev"
+#endif
+#include <mbedtls/version.h>
+#include "sphinx/shell.h"
+"""
+
+
+def sources() -> list[Path]:
+    """The C that every host shares."""
+    engine = [path for name in _FOLDERS for path in Path("modules/sphinx", name).glob("*.c")]
+    return sorted(engine) + [Path("modules/pki", f"{n}.c") for n in ("check", "lookup", "path")]
+
+
+INCLUDES = ["modules/pki/include", "modules/sphinx/include"]
+MACROS = [(f"MODULE_SPHINX_{role}", "1") for role in _ROLES] + [("CONFIG_SPHINX_DATA_MAX", "255")]
+
+
+def _builder(
+    name: str, header: Path | None, more_sources: list[Path], link_flags: list[str]
+) -> Any:
+    ffi = cffi.FFI()
+    ffi.cdef(Path("tools/engine/declarations.cffi").read_text())
+    own = header.read_text() if header else ""
+    ffi.cdef(own)
+    ffi.set_source(
+        name,
+        _PREAMBLE + own,
+        sources=[str(path) for path in sources() + more_sources],
+        depends=[str(path) for path in Path("modules").rglob("*.h")],
+        include_dirs=[*INCLUDES, str(_X25519 / "include")],
+        define_macros=MACROS,
+        libraries=["mbedcrypto"],
+        extra_compile_args=["-fvisibility=hidden", "-O2"],
+        extra_link_args=link_flags,
+    )
+    return ffi
+
+
+def linux() -> Any:
+    return _builder("sphinxnet.node._engine", None, [], [])
+
+
+def simulated() -> Any:
+    return _builder(
+        "sphinxnet.sim._engine",
+        Path("tools/sim/psa.h"),
+        [Path("tools/sim/psa.c"), *sorted(_X25519.glob("*.c"))],
+        [f"-Wl,--wrap={function}" for function in _SIMULATED],
+    )

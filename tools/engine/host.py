@@ -1,0 +1,46 @@
+"""What an engine needs from whoever runs it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..directory import Entry
+from ..endpoint import Endpoint
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Entries in each table. modules/sphinx/include/sphinx/config.h says what they limit."""
+
+    pool: int
+    recent: int
+    tags: int
+    ids: int
+    answers: int
+    messages: int
+    tickets: int
+    staged_bytes: int = 65
+
+
+class Host(ABC):
+    @abstractmethod
+    def now(self) -> int:
+        """Milliseconds on a clock that never falls."""
+
+    @abstractmethod
+    def transmit(self, to: Endpoint, datagram: bytes) -> bool:
+        """False if the datagram was not sent."""
+
+    @abstractmethod
+    def print(self, line: str) -> None: ...
+
+    @abstractmethod
+    def open(self, entry: Entry) -> None:
+        """Start listening, or raise OSError."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def counters(self) -> Mapping[str, int]:
+        """What `sphinx stats` adds to the engine's own."""
+        return {}

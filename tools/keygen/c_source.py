@@ -1,0 +1,57 @@
+"""The C files that a firmware build takes as PKI_DIRECTORY and SPHINX_KEY."""
+
+from dataclasses import asdict
+
+from ..directory import VERSION, Directory, Entry
+
+
+def _bytes(data: bytes, indent: int) -> str:
+    rows = [", ".join(f"0x{b:02x}" for b in data[i : i + 8]) for i in range(0, len(data), 8)]
+    return "{ " + f",\n{' ' * (indent + 2)}".join(rows) + " }"
+
+
+def _entry(node: Entry) -> str:
+    # The directory allows no character in a name that would need escaping.
+    roles = " | ".join(f"PKI_ROLE_{role.name}" for role in node.roles)
+    return f"""\
+    {{
+        .id = {node.id},
+        .name = "{node.name}",
+        .roles = {roles},
+        .endpoint.address = {_bytes(node.endpoint.address, 28)},
+        .endpoint.port = {node.endpoint.port},
+        .public_key = {_bytes(node.public_key, 22)},
+    }},
+"""
+
+
+def directory_source(directory: Directory) -> str:
+    params = "".join(f"        .{k} = {v},\n" for k, v in asdict(directory.params).items())
+    return f"""\
+/* Written by sphinxnet keygen. It holds no secret. */
+
+#include "pki.h"
+
+static const pki_node_t _nodes[] = {{
+{"".join(map(_entry, directory.nodes))}}};
+
+const pki_directory_t pki_static_directory = {{
+    .version = {VERSION},
+    .network_id = {_bytes(directory.network_id, 18)},
+    .serial = {directory.serial},
+    .params = {{
+{params}    }},
+    .nodes = _nodes,
+    .count = {len(directory.nodes)},
+}};
+"""
+
+
+def key_source(node: Entry, private_key: bytes) -> str:
+    return f"""\
+/* The private key of {node.name}. Keep this file, and every image built with it, secret. */
+
+#include <stdint.h>
+
+const uint8_t sphinx_static_key[32] = {_bytes(private_key, 38)};
+"""

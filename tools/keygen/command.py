@@ -1,0 +1,38 @@
+"""The command `sphinxnet keygen`."""
+
+from pathlib import Path
+
+import click
+
+from ..errors import SphinxnetError
+from ..plan import Study
+from .folder import Folder
+from .generate import generate
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="The folder to write.")
+@click.option(
+    "--base-port",
+    type=click.IntRange(0, 0xFFFF),
+    metavar="P",
+    help="Let node N listen on 127.0.0.1, port P + N.",
+)
+@click.option("--force", is_flag=True, help="Overwrite the keys that the folder has.")
+def keygen(file: Path, out: Path, base_port: int | None, force: bool) -> None:
+    """Make the keys and the directory of the network that a TOML FILE describes."""
+    plan = Study.load(file).plan
+    members = plan.members
+    if base_port is not None:
+        if base_port + len(members) > 0xFFFF:
+            raise SphinxnetError(f"--base-port {base_port} leaves too few ports for {len(members)} nodes")
+        members = [member.on_loopback(base_port) for member in members]
+
+    params = plan.params
+    Folder(out).create(generate(members, params), force=force)
+    click.echo(f"Wrote the directory and the keys of {len(members)} nodes to {out}")
+    click.echo(
+        f"Packets have {params.packet_size} bytes and carry {params.data_size}. An epoch lasts "
+        f"{params.epoch_s} s, and a sender waits {params.timeout_ms / 1000:.1f} s for a reply."
+    )

@@ -1,0 +1,40 @@
+"""A new network, in memory."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+
+from ..directory import Directory, Entry, Params
+from ..plan import Member
+
+
+@dataclass(frozen=True)
+class Keyring:
+    """A directory with every secret behind it."""
+
+    directory: Directory
+    authority: ec.EllipticCurvePrivateKey
+    keys: Mapping[str, bytes] = field(repr=False)
+    """Each node's private key, by its name."""
+
+    @cached_property
+    def signed(self) -> bytes:
+        return self.directory.sign(self.authority)
+
+
+def public_key(private_key: bytes) -> bytes:
+    return X25519PrivateKey.from_private_bytes(private_key).public_key().public_bytes_raw()
+
+
+def generate(
+    members: Sequence[Member], params: Params, random: Callable[[int], bytes] = os.urandom
+) -> Keyring:
+    """Only a simulation replaces `random`."""
+    keys = {member.name: random(32) for member in members}
+    nodes = tuple(Entry(m.id, m.name, m.roles, m.endpoint, public_key(keys[m.name])) for m in members)
+    directory = Directory(network_id=random(16), serial=1, params=params, nodes=nodes)
+    return Keyring(directory, ec.generate_private_key(ec.SECP256R1()), keys)

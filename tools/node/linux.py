@@ -1,0 +1,140 @@
+"""Runs an engine in asyncio."""
+
+import asyncio
+import errno
+import logging
+import time
+from collections.abc import Callable
+
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+from ..directory import Entry
+from ..endpoint import Endpoint
+from ..engine import CDirectory, Engine, Host, Tables
+from ..engine.core import EngineError
+from ..errors import SphinxnetError
+from ..keygen import Folder
+from ..keygen.history import History
+from . import _engine  # type: ignore[attr-defined]
+from .udp import Sockets
+
+TABLES = Tables(
+    pool=1024,
+    recent=1024,
+    tags=65_536,
+    ids=16_384,
+    answers=1024,
+    messages=256,
+    tickets=1024,
+    staged_bytes=4 << 20,
+)
+
+_CLOCK_STEP_MS = 50
+_log = logging.getLogger("sphinxnet")
+
+
+class LinuxNode(Host):
+    """Make it in a running event loop. Call wake() after each direct call of its engine."""
+
+    def __init__(
+        self, folder: Folder, name: str, on_line: Callable[[str], None], *, trace: bool = False
+    ) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._folder = folder
+        self._on_line = on_line
+        self._sockets: Sockets | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._clock_offset: int | None = None
+
+        self.directory = folder.directory()
+        self.entry = self.directory.find(name)
+        key = folder.private_key(self.entry)
+        authority = folder.authority().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+        self.engine = Engine(_engine, self, TABLES, trace=trace)
+        self.engine.set_directory(CDirectory(_engine.ffi, self.directory), authority)
+        self.engine.set_key(key, unused=False)
+
+    def start(self) -> None:
+        self._follow_clock()
+        try:
+            self.engine.start()
+        except EngineError as error:
+            if error.errno in (errno.EADDRINUSE, errno.EADDRNOTAVAIL):
+                raise SphinxnetError(f"{error}: {self.entry.endpoint}") from error
+            raise
+        self.wake()
+
+    def shut_down(self) -> None:
+        """Give each message its result, save the node's history and destroy its key."""
+        if self._timer:
+            self._timer.cancel()
+        self.engine.close()
+
+    def command(self, line: str) -> None:
+        self._follow_clock()
+        self.engine.command(line)
+        self.wake()
+
+    def wake(self) -> None:
+        due = self.engine.deadline()
+        if due is None:
+            return
+        when = self._loop.time() + max(0, due - self.now()) / 1000
+        # An earlier timer stays: if each datagram replaced it, a flood would put it off for ever.
+        if not self._timer or when < self._timer.when():
+            if self._timer:
+                self._timer.cancel()
+            self._timer = self._loop.call_at(when, self._step)
+
+    def now(self) -> int:
+        return time.clock_gettime_ns(time.CLOCK_BOOTTIME) // 1_000_000
+
+    def print(self, line: str) -> None:
+        self._on_line(line)
+
+    def transmit(self, to: Endpoint, datagram: bytes) -> bool:
+        return self._sockets is not None and self._sockets.send(to, datagram)
+
+    def open(self, entry: Entry) -> None:
+        # Only the process that holds the port may take the history.
+        self._sockets = Sockets(entry.endpoint, self._input)
+        self.entry = entry
+        path, history = self._folder.state_file(entry), None
+        try:
+            if path.exists():
+                history = History.take(path, entry.public_key)
+        except (SphinxnetError, OSError) as error:
+            _log.warning("%s; the node starts as after a crash", error)
+        self.engine.restore(history)
+
+    def close(self) -> None:
+        try:
+            if history := self.engine.history(self.entry.public_key):
+                history.save(self._folder.state_file(self.entry))
+        except SphinxnetError as error:
+            _log.warning("%s; the node will start as after a crash", error)
+        if self._sockets:
+            self._sockets.close()
+            self._sockets = None
+
+    def _input(self, source: Endpoint, datagram: bytes) -> None:
+        self.engine.input(source, datagram)
+        self.wake()
+
+    def _step(self) -> None:
+        self._timer = None
+        self._follow_clock()
+        try:
+            self.engine.step()
+        finally:
+            self.wake()
+
+    def _follow_clock(self) -> None:
+        unix_ms = time.time_ns() // 1_000_000
+        offset = unix_ms - self.now()
+        if self._clock_offset is None or abs(offset - self._clock_offset) > _CLOCK_STEP_MS:
+            self._clock_offset = offset
+            try:
+                self.engine.set_time(unix_ms)
+            except SphinxnetError as error:
+                self.print(f"sphinx: error: the system's clock was set back; {error}")

@@ -1,0 +1,28 @@
+"""The tables that only `sphinxnet run` acts on."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .section import AnyCase, Section
+
+_WEEK_S = 7 * 86_400
+
+
+class Traffic(Section):
+    interval_s: float = Field(60, ge=0.001, le=_WEEK_S)
+    duration_s: float = Field(600, gt=0, le=_WEEK_S)
+    size: int = Field(32, ge=16, le=255)
+    burst_s: float = Field(0, ge=0, le=_WEEK_S)
+    burst_interval_s: float = Field(1, ge=0.001, le=_WEEK_S)
+    protocol: Annotated[Literal["sphinx", "udp"], AnyCase] = "sphinx"
+
+
+class Radio(Section):
+    frame_loss: float = Field(0, ge=0, le=1)
+    mac_retries: int = Field(3, ge=0, le=7)
+    board: Annotated[Literal["samr21-xpro", "iotlab-m3", "nrf52840dk"], AnyCase] = "iotlab-m3"
+
+
+class Faults(Section):
+    dead_mixes: int = Field(0, ge=0)

@@ -1,0 +1,1 @@
+"""A network of real engines in virtual time."""

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* The simulator's view of psa.c. cffi reads this file too, so it has no directives. */
+
+/* work that has been done, from which a board's time follows */
+typedef struct {
+    uint64_t agreements;
+    uint64_t symmetric; /* calls of HMAC and ChaCha20 */
+} sim_work_t;
+
+extern sim_work_t sim_work;
+
+void sim_seed(uint64_t seed);
