@@ -1,4 +1,4 @@
-SRC := agreement.c
+SRC := agreement.c keys.c
 
 # psa_ecdh_<name> adds <name>.c, if there is one
 SUBMODULES := 1

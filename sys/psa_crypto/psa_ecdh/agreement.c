@@ -1,73 +1,64 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* psa_raw_key_agreement(), of which RIOT has only a stub, and the import of X25519 keys. */
+/* psa_raw_key_agreement(), of which RIOT has only a stub. It checks the policy and the peer's key,
+ * and then dispatches: by the key's location first, and by its curve for a local key. */
 
 #include <stdalign.h>
 #include <string.h>
 
 #include "crypto/helper.h"
-#include "psa_crypto_algorithm_dispatch.h"
-#include "psa_crypto_slot_management.h"
-#include "psa_ecdh.h"
+#include "internal.h"
 
-#define SIZE            PSA_ECDH_X25519_SIZE
-#define X25519_KEY_PAIR PSA_KEY_TYPE_ECC_KEY_PAIR(PSA_ECC_FAMILY_MONTGOMERY)
+PSA_ECDH_WRAP(psa_raw_key_agreement);
 
-__typeof__(psa_algorithm_dispatch_import_key) __real_psa_algorithm_dispatch_import_key;
-__typeof__(psa_algorithm_dispatch_import_key) __wrap_psa_algorithm_dispatch_import_key;
-__typeof__(psa_raw_key_agreement) __wrap_psa_raw_key_agreement;
+/* Hardware wants aligned buffers in RAM, and the caller's may be neither, or overlap. */
+typedef struct {
+    alignas(uint32_t) uint8_t secret[PSA_ECDH_SIZE];
+    uint8_t scalar[PSA_ECDH_SIZE];
+    uint8_t point[PSA_ECDH_P256_POINT_SIZE];
+} work_t;
 
-/* No public key is derived here: that would double the cost of a scalar that is used once. */
-psa_status_t __wrap_psa_algorithm_dispatch_import_key(const psa_key_attributes_t *attributes,
-                                                      const uint8_t *data, size_t data_length,
-                                                      psa_key_slot_t *slot, size_t *bits)
+const psa_ecdh_curve_t *psa_ecdh_curve_of(const psa_key_attributes_t *attributes)
+{
+    if (!PSA_KEY_TYPE_IS_ECC(attributes->type)) {
+        return NULL;
+    }
+    psa_ecc_family_t family = PSA_KEY_TYPE_ECC_GET_FAMILY(attributes->type);
+    if (IS_USED(MODULE_PSA_ECDH_X25519) && family == PSA_ECC_FAMILY_MONTGOMERY) {
+        return &psa_ecdh_curve_x25519;
+    }
+    /* keys for signatures stay RIOT's */
+    if (IS_USED(MODULE_PSA_ECDH_P256) && family == PSA_ECC_FAMILY_SECP_R1 &&
+        PSA_ALG_IS_ECDH(attributes->policy.alg)) {
+        return &psa_ecdh_curve_p256;
+    }
+    return NULL;
+}
+
+static psa_status_t _dispatch(const psa_key_slot_t *slot, const psa_ecdh_curve_t *curve,
+                              work_t *work)
 {
     uint8_t *key;
     size_t *key_length;
 
-    if (attributes->type != X25519_KEY_PAIR) {
-        return __real_psa_algorithm_dispatch_import_key(attributes, data, data_length, slot, bits);
+    if (psa_ecdh_in_element(&slot->attr)) {
+        return psa_ecdh_se_agree(work->secret, work->point);
     }
-    if (data_length != SIZE) {
-        return data_length == 56 ? PSA_ERROR_NOT_SUPPORTED /* X448 */ : PSA_ERROR_INVALID_ARGUMENT;
+    /* RIOT's interface to its own drivers has no key agreement */
+    if (psa_key_lifetime_is_external(slot->attr.lifetime)) {
+        return PSA_ERROR_NOT_SUPPORTED;
     }
-    if (psa_get_key_data_from_key_slot(slot, &key, &key_length) < SIZE) {
-        return PSA_ERROR_INSUFFICIENT_MEMORY;
-    }
-    memcpy(key, data, SIZE);
-    key[0] &= 0xf8;
-    key[SIZE - 1] = (key[SIZE - 1] & 0x7f) | 0x40;
-    *key_length = SIZE;
-    *bits = 255;
-    return PSA_SUCCESS;
-}
-
-static psa_status_t _x25519(const uint8_t *key, const uint8_t *peer, uint8_t *output)
-{
-    alignas(uint32_t) uint8_t work[3][SIZE];
-    uint8_t any = 0;
-
-    memcpy(work[1], key, SIZE);
-    memcpy(work[2], peer, SIZE);
-    work[2][SIZE - 1] &= 0x7f;
-    psa_status_t status = psa_ecdh_x25519(work[0], work[1], work[2]);
-    if (status == PSA_SUCCESS) {
-        for (unsigned i = 0; i < SIZE; i++) {
-            any |= work[0][i];
-        }
-        memcpy(output, work[0], SIZE);
-        status = any ? PSA_SUCCESS : PSA_ERROR_INVALID_ARGUMENT;
-    }
-    crypto_secure_wipe(work, sizeof(work));
-    return status;
+    psa_get_key_data_from_key_slot(slot, &key, &key_length);
+    memcpy(work->scalar, key, PSA_ECDH_SIZE);
+    return curve->multiply(work->secret, work->scalar, work->point);
 }
 
 static psa_status_t _agree(const psa_key_slot_t *slot, const uint8_t *peer, size_t peer_length,
                            uint8_t *output, size_t output_size)
 {
     const psa_key_attributes_t *attr = &slot->attr;
-    uint8_t *key;
-    size_t *key_length;
+    const psa_ecdh_curve_t *curve = psa_ecdh_curve_of(attr);
+    work_t work;
 
     if (!(attr->policy.usage & PSA_KEY_USAGE_DERIVE) || attr->policy.alg != PSA_ALG_ECDH) {
         return PSA_ERROR_NOT_PERMITTED;
@@ -75,17 +66,23 @@ static psa_status_t _agree(const psa_key_slot_t *slot, const uint8_t *peer, size
     if (!PSA_KEY_TYPE_IS_ECC_KEY_PAIR(attr->type)) {
         return PSA_ERROR_INVALID_ARGUMENT;
     }
-    if (psa_key_lifetime_is_external(attr->lifetime) || attr->type != X25519_KEY_PAIR) {
+    if (!curve || attr->bits != curve->bits) {
         return PSA_ERROR_NOT_SUPPORTED;
     }
-    if (peer_length != SIZE) {
+    if (peer_length != curve->point_size) {
         return PSA_ERROR_INVALID_ARGUMENT;
     }
-    if (output_size < SIZE) {
+    if (output_size < PSA_ECDH_SIZE) {
         return PSA_ERROR_BUFFER_TOO_SMALL;
     }
-    psa_get_key_data_from_key_slot(slot, &key, &key_length);
-    return _x25519(key, peer, output);
+    memcpy(work.point, peer, peer_length);
+    psa_status_t status = curve->accept_point(work.point) ? _dispatch(slot, curve, &work)
+                                                          : PSA_ERROR_INVALID_ARGUMENT;
+    if (status == PSA_SUCCESS) {
+        memcpy(output, work.secret, PSA_ECDH_SIZE);
+    }
+    crypto_secure_wipe(&work, sizeof(work));
+    return status;
 }
 
 psa_status_t __wrap_psa_raw_key_agreement(psa_algorithm_t alg, psa_key_id_t private_key,
@@ -110,7 +107,7 @@ psa_status_t __wrap_psa_raw_key_agreement(psa_algorithm_t alg, psa_key_id_t priv
     status = _agree(slot, peer_key, peer_key_length, output, output_size);
     psa_unlock_key_slot(slot);
     if (status == PSA_SUCCESS) {
-        *output_length = SIZE;
+        *output_length = PSA_ECDH_SIZE;
     }
     return status;
 }

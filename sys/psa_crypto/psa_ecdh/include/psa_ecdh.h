@@ -4,16 +4,21 @@
 
 /**
  * @defgroup    psa_ecdh Key agreement for RIOT's PSA Crypto
- * @brief       `psa_raw_key_agreement()` and X25519 keys, added from outside
+ * @brief       `psa_raw_key_agreement()` with X25519 and P-256, added from outside
  *
- * Applications call the standard `psa_*` functions. This header is for backends. The module
- * `psa_ecdh_x25519` uses ours unless the application names another:
+ * Applications call the standard `psa_*` functions. This header is for backends, and for those who
+ * keep a key in a secure element. docs/backends.md says how to choose.
  *
- * | module                              | constant time                   |
- * |-------------------------------------|---------------------------------|
- * | `psa_ecdh_x25519_backend_builtin`   | yes                             |
- * | `psa_ecdh_x25519_backend_tweetnacl` | not on the Cortex-M0+ and M3    |
- * | `psa_ecdh_x25519_backend_custom`    | the application defines it      |
+ * | module              | `<module>_backend_...`                                         |
+ * |---------------------|----------------------------------------------------------------|
+ * | `psa_ecdh_x25519`   | `builtin`, `monocypher`, `tweetnacl`, `cryptocell` or `custom` |
+ * | `psa_ecdh_p256`     | `microecc`, `cryptocell` or `custom`                           |
+ * | `psa_ecdh_se`       | `atecc608`, `test` or `custom`                                 |
+ *
+ * With `custom`, the application defines that module's part of this header.
+ *
+ * @warning Monocypher and TweetNaCl are not constant time on the Cortex-M0+ and M3, and micro-ecc
+ *          is not on any core.
  * @{
  * @file
  */
@@ -24,10 +29,18 @@
 extern "C" {
 #endif
 
-#define PSA_ECDH_X25519_SIZE 32 /**< bytes in a key and in a shared secret */
+#define PSA_ECDH_SIZE            32 /**< bytes in a private key and in a shared secret */
+#define PSA_ECDH_P256_POINT_SIZE 65 /**< bytes in an uncompressed point: 4, x, y */
 
-/** @brief  Names the X25519 backend */
-extern const char psa_ecdh_x25519_backend[];
+/** @brief  The secure element's location, for PSA_KEY_LIFETIME_FROM_PERSISTENCE_AND_LOCATION() */
+#define PSA_ECDH_SE_LOCATION PSA_KEY_LOCATION_SE_MAX
+
+/** @brief  The element holds one key. If that is persistent, it has this id */
+#define PSA_ECDH_SE_KEY_ID ((psa_key_id_t)0x2ecd0001)
+
+extern const char psa_ecdh_x25519_backend[]; /**< names the X25519 backend */
+extern const char psa_ecdh_p256_backend[];   /**< names the P-256 backend */
+extern const char psa_ecdh_se_backend[];     /**< names the secure element */
 
 /**
  * @brief   The backend's X25519 of RFC 7748
@@ -35,9 +48,24 @@ extern const char psa_ecdh_x25519_backend[];
  * The scalar is clamped, the top bit of the point is clear, and the buffers are distinct, aligned
  * to a word and in RAM. The caller refuses a zero result.
  */
-psa_status_t psa_ecdh_x25519(uint8_t out[PSA_ECDH_X25519_SIZE],
-                             const uint8_t scalar[PSA_ECDH_X25519_SIZE],
-                             const uint8_t point[PSA_ECDH_X25519_SIZE]);
+psa_status_t psa_ecdh_x25519(uint8_t out[PSA_ECDH_SIZE], const uint8_t scalar[PSA_ECDH_SIZE],
+                             const uint8_t point[PSA_ECDH_SIZE]);
+
+/**
+ * @brief   The backend's P-256: the x coordinate of @p scalar times @p point
+ *
+ * The scalar is in [1, n - 1], the point is on the curve, and the buffers are distinct, aligned to
+ * a word and in RAM.
+ */
+psa_status_t psa_ecdh_p256(uint8_t out[PSA_ECDH_SIZE], const uint8_t scalar[PSA_ECDH_SIZE],
+                           const uint8_t point[PSA_ECDH_P256_POINT_SIZE]);
+
+/** @brief  Replaces the element's P-256 key by a new one, and gives its public key */
+psa_status_t psa_ecdh_se_generate(uint8_t public_key[PSA_ECDH_P256_POINT_SIZE]);
+
+/** @brief  psa_ecdh_p256() with the element's key */
+psa_status_t psa_ecdh_se_agree(uint8_t out[PSA_ECDH_SIZE],
+                               const uint8_t point[PSA_ECDH_P256_POINT_SIZE]);
 
 #ifdef __cplusplus
 }
