@@ -9,6 +9,7 @@ import cbor2
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, utils
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from pydantic import Field, Strict, TypeAdapter, ValidationError
 
 from .endpoint import Endpoint
@@ -123,6 +124,11 @@ _Row = tuple[
 ]
 _ParamList = Annotated[list[_U32], Field(min_length=13, max_length=13)]
 _BODY: TypeAdapter[Any] = TypeAdapter(tuple[int, _Bytes16, _U32, _ParamList, list[_Row]])
+
+
+def authority_point(authority: ec.EllipticCurvePublicKey) -> bytes:
+    """The form in which a node takes the key that signs its directories."""
+    return authority.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
 
 
 def _to_be_signed(payload: bytes) -> bytes:

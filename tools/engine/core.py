@@ -8,8 +8,9 @@ from typing import Any
 from ..endpoint import Endpoint
 from ..errors import SphinxnetError
 from ..keygen.history import History
+from ..tables import Tables
 from .callbacks import Callbacks, Result, host_structs
-from .host import Host, Tables
+from .host import Host
 from .structs import CDirectory
 
 __all__ = ["Engine", "Result"]
@@ -78,6 +79,7 @@ class Engine:
 
     def start(self) -> None:
         self._check(self._lib.sphinx_node_start, self._node)
+        self._call(self._lib.sphinx_shell_announce, self._callbacks.shell)
 
     def command(self, line: str) -> bool:
         """Run a line of the shell; False if it printed an error."""

@@ -2,24 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from ..directory import Entry
 from ..endpoint import Endpoint
-
-
-@dataclass(frozen=True)
-class Tables:
-    """Entries in each table. modules/sphinx/include/sphinx/config.h says what they limit."""
-
-    pool: int
-    recent: int
-    tags: int
-    ids: int
-    answers: int
-    messages: int
-    tickets: int
-    staged_bytes: int = 65
 
 
 class Host(ABC):

@@ -26,7 +26,9 @@ def keygen(file: Path, out: Path, base_port: int | None, force: bool) -> None:
     members = plan.members
     if base_port is not None:
         if base_port + len(members) > 0xFFFF:
-            raise SphinxnetError(f"--base-port {base_port} leaves too few ports for {len(members)} nodes")
+            raise SphinxnetError(
+                f"--base-port {base_port} leaves too few ports for {len(members)} nodes"
+            )
         members = [member.on_loopback(base_port) for member in members]
 
     params = plan.params

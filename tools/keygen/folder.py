@@ -39,7 +39,7 @@ class Folder:
         old = [self.directory_file, self.path / "authority.key", *self.path.glob("keys/*.key")]
         if not force and any(path.exists() for path in old):
             raise SphinxnetError(
-                f"{self.path} has keys already: choose another folder, or overwrite them with --force"
+                f"{self.path} has keys already: choose another folder, or replace them with --force"
             )
         for path in [*old, *self.path.glob("state/*.state")]:
             if path.exists():
@@ -53,7 +53,8 @@ class Folder:
         files.write(self.path / "authority.key", _private_pem(keyring.authority), private=True)
         public = keyring.authority.public_key()
         files.write(
-            self.authority_file, public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
+            self.authority_file,
+            public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo),
         )
         files.write(self.path / "directory.c", directory_source(directory).encode())
         files.write(self.directory_file, keyring.signed)
@@ -83,7 +84,9 @@ class Folder:
         if not isinstance(key, X25519PrivateKey):
             raise SphinxnetError(f"{path} is damaged, or not an X25519 private key")
         if public_key(key.private_bytes_raw()) != node.public_key:
-            raise SphinxnetError(f"{path} is the wrong key: the directory has another for {node.name}")
+            raise SphinxnetError(
+                f"{path} is the wrong key: the directory has another for {node.name}"
+            )
         return key.private_bytes_raw()
 
 

@@ -35,6 +35,8 @@ def generate(
 ) -> Keyring:
     """Only a simulation replaces `random`."""
     keys = {member.name: random(32) for member in members}
-    nodes = tuple(Entry(m.id, m.name, m.roles, m.endpoint, public_key(keys[m.name])) for m in members)
+    nodes = tuple(
+        Entry(m.id, m.name, m.roles, m.endpoint, public_key(keys[m.name])) for m in members
+    )
     directory = Directory(network_id=random(16), serial=1, params=params, nodes=nodes)
     return Keyring(directory, ec.generate_private_key(ec.SECP256R1()), keys)

@@ -44,7 +44,6 @@ async def _serve(folder: Folder, name: str, trace: bool) -> None:
     running = LinuxNode(folder, name, _print, trace=trace)
     try:
         running.start()
-        running.announce()
         threading.Thread(target=_read_lines, args=(loop, running), daemon=True).start()
         await stop.wait()
     finally:

@@ -6,9 +6,7 @@ import logging
 import time
 from collections.abc import Callable
 
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-
-from ..directory import Entry
+from ..directory import Entry, authority_point
 from ..endpoint import Endpoint
 from ..engine import CDirectory, Engine, Host, Tables
 from ..engine.core import EngineError
@@ -49,7 +47,7 @@ class LinuxNode(Host):
         self.directory = folder.directory()
         self.entry = self.directory.find(name)
         key = folder.private_key(self.entry)
-        authority = folder.authority().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+        authority = authority_point(folder.authority())
         self.engine = Engine(_engine, self, TABLES, trace=trace)
         self.engine.set_directory(CDirectory(_engine.ffi, self.directory), authority)
         self.engine.set_key(key, unused=False)

@@ -21,7 +21,9 @@ class Traffic(Section):
 class Radio(Section):
     frame_loss: float = Field(0, ge=0, le=1)
     mac_retries: int = Field(3, ge=0, le=7)
-    board: Annotated[Literal["samr21-xpro", "iotlab-m3", "nrf52840dk"], AnyCase] = "iotlab-m3"
+    board: Annotated[Literal["samr21-xpro", "iotlab-m3", "nrf52840dk", "native64"], AnyCase] = (
+        "iotlab-m3"
+    )
 
 
 class Faults(Section):

@@ -32,6 +32,10 @@ class Member:
         return Member(self.id, self.name, self.roles, endpoint)
 
 
+def default_endpoint(node_id: int) -> Endpoint:
+    return Endpoint.of(_LINK_LOCAL + node_id, PORT)
+
+
 def _unicast(text: str) -> str:
     address = ip_address(text)
     if address.is_multicast or address.is_unspecified:
@@ -77,11 +81,9 @@ class Counted(Section):
             ("node", self.mesh, Role.CLIENT | Role.MIX | Role.SERVER),
             ("clock", self.clocks, Role.CLOCK),
         )
-        named = [
-            (f"{stem}-{n + 1}", roles) for stem, count, roles in groups for n in range(count)
-        ]
+        named = [(f"{stem}-{n + 1}", roles) for stem, count, roles in groups for n in range(count)]
         return [
-            Member(node_id, name, roles, Endpoint.of(_LINK_LOCAL + node_id, PORT))
+            Member(node_id, name, roles, default_endpoint(node_id))
             for node_id, (name, roles) in enumerate(named, 1)
         ]
 

@@ -59,7 +59,11 @@ class Study:
 def _axes(sweep: Mapping[str, Any]) -> dict[str, list[Any]]:
     axes = {}
     for table, keys in sweep.items():
-        named = {f"{table}.{k}": v for k, v in keys.items()} if isinstance(keys, dict) else {table: keys}
+        named = (
+            {f"{table}.{k}": v for k, v in keys.items()}
+            if isinstance(keys, dict)
+            else {table: keys}
+        )
         for name, values in named.items():
             if "." not in name or not isinstance(values, list) or not values:
                 raise SphinxnetError(

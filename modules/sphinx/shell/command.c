@@ -16,21 +16,23 @@ void sphinx_shell_init(sphinx_shell_t *shell, sphinx_node_t *node, const sphinx_
     shell->staged_size = size;
 }
 
+void sphinx_shell_announce(const sphinx_shell_t *shell)
+{
+    sphinx_printf(shell, "sphinx: started as %s", shell->node->engine.self->name);
+    sphinx_print_waiting(shell);
+}
+
 static int _start(sphinx_shell_t *shell, int argc, char **argv)
 {
     (void)argc;
     (void)argv;
-    const sphinx_engine_t *engine = &shell->node->engine;
-    bool running = engine->self;
     int res = sphinx_node_start(shell->node);
 
     shell->held = false;
     if (res) {
         return sphinx_shell_fail(shell, sphinx_strerror(res), NULL);
     }
-    sphinx_printf(shell, "sphinx: %s as %s", running ? "already started" : "started",
-                  engine->self->name);
-    sphinx_print_waiting(shell);
+    sphinx_shell_announce(shell);
     return 0;
 }
 

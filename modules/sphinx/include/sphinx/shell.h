@@ -67,6 +67,9 @@ int sphinx_shell_command(sphinx_shell_t *shell, int argc, char **argv);
 /** @brief  Starts the node if it has all that it needs, unless it was told to stop */
 void sphinx_shell_autostart(sphinx_shell_t *shell);
 
+/** @brief  Prints the line that says that the node is running, which it must be */
+void sphinx_shell_announce(const sphinx_shell_t *shell);
+
 /** @brief  Prints the line of an event */
 void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event);
 

@@ -1,0 +1,75 @@
+"""A node that is a child process: a Linux node or a RIOT native image."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from subprocess import PIPE, STDOUT
+
+from ..errors import SphinxnetError
+from .base import Console
+
+_GRACE_S = 10
+
+
+class ProcessConsole(Console):
+    _process: asyncio.subprocess.Process | None = None
+    _reader: asyncio.Task[None]
+
+    async def start(self, argv: Sequence[str | Path], cwd: Path | None = None) -> None:
+        """Start the process. No line is fed before the caller's next await."""
+        try:
+            # in a group of its own, as a native image forks a helper that would outlive it
+            self._process = await asyncio.create_subprocess_exec(
+                *argv, stdin=PIPE, stdout=PIPE, stderr=STDOUT, cwd=cwd, start_new_session=True
+            )
+        except OSError as error:
+            raise SphinxnetError(f"cannot run {argv[0]}: {error.strerror}") from error
+        self.gone = None
+        self._reader = asyncio.create_task(self._read(self._process))
+
+    async def start_linux(self, folder: Path, *options: str) -> None:
+        """Start `sphinxnet node`, and wait until it listens."""
+        await self.start([sys.executable, "-m", "sphinxnet", "node", folder, self.name, *options])
+        await self.expect("sphinx: started", timeout_s=60)
+
+    @property
+    def pid(self) -> int:
+        assert self._process
+        return self._process.pid
+
+    async def write(self, line: str) -> None:
+        assert self._process and self._process.stdin
+        self._process.stdin.write(f"{line}\n".encode())
+
+    async def stop(self, number: int = signal.SIGTERM) -> int | None:
+        """End the process and its children, and return its exit status."""
+        if not self._process:
+            return None
+        if not self._reader.done():
+            self._signal(number)
+            await asyncio.wait([self._reader], timeout=_GRACE_S)
+        if not self._reader.done():
+            self._signal(signal.SIGKILL)
+        await self._reader
+        return self._process.returncode
+
+    def _signal(self, number: int) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.pid, number)
+
+    async def _read(self, process: asyncio.subprocess.Process) -> None:
+        assert process.stdin and process.stdout
+        line = ""
+        try:
+            async for raw in process.stdout:
+                line = raw.decode(errors="backslashreplace").rstrip("\r\n")
+                self.feed(line)
+            await process.wait()
+        finally:
+            self._signal(signal.SIGKILL)
+            process.stdin.close()
+            self.lost(f"has exited; its last line was {line!r}")

@@ -1,0 +1,17 @@
+"""The sizes of an engine's tables."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Entries in each table. modules/sphinx/include/sphinx/config.h says what they limit."""
+
+    pool: int
+    recent: int
+    tags: int
+    ids: int
+    answers: int
+    messages: int
+    tickets: int
+    staged_bytes: int = 65
