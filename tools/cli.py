@@ -14,6 +14,7 @@ _COMMANDS = {
     "keygen": ".keygen.command",
     "node": ".node.command",
     "provision": ".provision",
+    "run": ".run.command",
 }
 
 

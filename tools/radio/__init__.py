@@ -1,0 +1,1 @@
+"""A model of one 802.15.4 channel, for the simulator and for RIOT native nodes."""

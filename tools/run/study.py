@@ -1,0 +1,78 @@
+"""Running each plan of a file with each seed, and keeping the results."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..interrupt import run_interruptible
+from ..plan import Plan, Study
+from . import results
+from .conduct import Findings, conduct
+from .ledger import Ledger
+from .progress import Display
+from .testbed import Run, Testbed
+
+
+def run_plan(
+    testbed: Testbed,
+    plan: Plan,
+    seed: int,
+    out: Path,
+    display: Display | None = None,
+    swept: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Returns the summary. Once the traffic has begun, results are written whatever happens."""
+    out.mkdir(parents=True, exist_ok=True)
+    begun: list[tuple[Run, Findings]] = []
+
+    async def main() -> None:
+        run = Run(plan, seed, out, log)
+        findings = Findings(Ledger(run.now))
+        begun.append((run, findings))
+        await conduct(
+            testbed, run, findings, lambda: display.update(run, findings) if display else None
+        )
+
+    summary: dict[str, Any] = {}
+    try:
+        with (out / results.LOG).open("w") as log:
+            run_interruptible(main(), testbed.loop_factory)
+    finally:
+        for run, findings in begun:
+            if findings.deployment:
+                summary = _keep(testbed, run, findings, swept or {})
+    return summary
+
+
+def _keep(
+    testbed: Testbed, run: Run, findings: Findings, swept: Mapping[str, Any]
+) -> dict[str, Any]:
+    summary = results.summarise(testbed, run, findings) | {"swept": dict(swept)}
+    results.write_messages(run.out, list(findings.ledger.messages.values()), {})
+    results.write_summary(run.out, summary)
+    return summary
+
+
+def run_study(testbed: Testbed, study: Study, first_seed: int, out: Path, display: Display) -> None:
+    """A single run goes straight into `out`; several get a folder each, and a total."""
+    runs = list(_runs(study, first_seed))
+    if len(runs) == 1:
+        _, plan, seed, swept = runs[0]
+        display.begin("")
+        display.end(run_plan(testbed, plan, seed, out, display, swept))
+        return
+    try:
+        for number, (name, plan, seed, swept) in enumerate(runs, 1):
+            display.begin(f"{name} ({number} of {len(runs)})")
+            display.end(run_plan(testbed, plan, seed, out / name, display, swept))
+    finally:
+        results.write_total(out, [name for name, *_ in runs])
+
+
+def _runs(study: Study, first_seed: int) -> Iterator[tuple[str, Plan, int, Mapping[str, Any]]]:
+    for number, point in enumerate(study.points, 1):
+        values: Sequence[str] = [f"{k.split('.')[1]}-{v}" for k, v in point.settings.items()]
+        for seed in range(first_seed, first_seed + study.seeds):
+            name = "_".join([f"{number:02}", *values, f"seed-{seed}"])
+            yield re.sub(r"[^\w.-]", "", name), point.plan, seed, point.settings
