@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import pytest
+
+from support.networks import LinuxNetwork, NativeNetwork
+
+
+def pytest_addoption(parser):
+    parser.addoption("--firmware", type=Path, help="app/ built for native64")
+    parser.addoption("--fuzz-seconds", type=int, help="fuzz each target this long, with new seeds")
+    parser.addoption("--engine", type=Path, help="another build of the simulator's extension")
+
+
+@pytest.fixture
+def firmware(request):
+    path = request.config.getoption("--firmware")
+    if not path:
+        pytest.skip("needs a RIOT native image: make test FIRMWARE=app/bin/native64/sphinx.elf")
+    return path
+
+
+@pytest.fixture
+async def linux(tmp_path):
+    async with LinuxNetwork(tmp_path) as network:
+        yield network
+
+
+@pytest.fixture
+async def native(tmp_path, firmware):
+    async with NativeNetwork(tmp_path, firmware) as network:
+        yield network
+
+
+@pytest.fixture(params=["linux", "native"])
+def net(request):
+    """A network of either kind, which the test brings up with `await net.up(...)`."""
+    return request.getfixturevalue(request.param)
