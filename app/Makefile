@@ -16,10 +16,18 @@ ifeq (,$(PKI_DIRECTORY))
   USEMODULE += pki_cbor
   ifeq (samr21-xpro,$(BOARD))
     PKI_NODES_MAX ?= 16
+  else
+    USEMODULE += sphinx_p256
   endif
   ifneq (,$(PKI_NODES_MAX))
     CFLAGS += -DCONFIG_PKI_NODES_MAX=$(PKI_NODES_MAX)
   endif
+endif
+
+# Without a compiled-in key, it can make its own. With USEMODULE=sphinx_storage, that outlives a
+# reboot; it is not the default, as it formats the board's flash chip.
+ifeq (,$(SPHINX_KEY))
+  USEMODULE += sphinx_keygen
 endif
 
 USEMODULE += auto_init_gnrc_netif

@@ -3,6 +3,7 @@
 import enum
 from dataclasses import astuple, dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Annotated, Any
 
 import cbor2
@@ -12,11 +13,11 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from pydantic import Field, Strict, TypeAdapter, ValidationError
 
+from . import suites
 from .endpoint import Endpoint
 from .errors import SphinxnetError
 
 VERSION = 1
-SUITE_X25519 = 1
 ID_MAX = 0x7FFF
 NAME_PATTERN = r"^[A-Za-z][A-Za-z0-9_-]{0,22}$"
 
@@ -76,6 +77,12 @@ class Directory:
     params: Params
     nodes: tuple[Entry, ...]
 
+    @property
+    def suite(self) -> suites.Suite:
+        if self.params.suite not in suites.BY_ID:
+            raise SphinxnetError("unknown suite")
+        return suites.BY_ID[self.params.suite]
+
     @cached_property
     def _by_name(self) -> dict[str, Entry]:
         return {node.name.lower(): node for node in self.nodes}
@@ -88,6 +95,25 @@ class Directory:
     def having(self, role: Role) -> list[Entry]:
         return [node for node in self.nodes if node.roles & role]
 
+    def check(self) -> None:
+        """Refuse bad keys, and entries that are out of order or share what names a node."""
+        if not self.nodes:
+            raise SphinxnetError("its contents are malformed")
+        if any(a.id >= b.id for a, b in pairwise(self.nodes)):
+            raise SphinxnetError("node ids out of order or range")
+        seen: dict[tuple[str, object], Entry] = {}
+        for node in self.nodes:
+            if fault := self.suite.fault(node.public_key):
+                raise SphinxnetError(f"the {self.suite.name} key of {node.name} {fault}")
+            marks = {
+                "name": node.name.lower(),
+                "address and port": node.endpoint,
+                "key": node.public_key,
+            }
+            for mark in marks.items():
+                if (first := seen.setdefault(mark, node)) is not node:
+                    raise SphinxnetError(f"{first.name} and {node.name} have the same {mark[0]}")
+
     def sign(self, authority: ec.EllipticCurvePrivateKey) -> bytes:
         nodes = [[n.id, n.name, int(n.roles), *n.endpoint, n.public_key] for n in self.nodes]
         payload = cbor2.dumps([VERSION, self.network_id, self.serial, astuple(self.params), nodes])
@@ -96,7 +122,7 @@ class Directory:
 
     @classmethod
     def verify(cls, signed: bytes, authority: ec.EllipticCurvePublicKey) -> "Directory":
-        """Check the signature and each field's type. The engine checks the parameters' ranges."""
+        """Check the signature and the entries. The engine checks the parameters' ranges."""
         payload = _verified_payload(signed, authority)
         try:
             body = cbor2.loads(payload)
@@ -109,7 +135,9 @@ class Directory:
             Entry(node_id, name, Role(roles), Endpoint(address, port), key)
             for node_id, name, roles, address, port, key in rows
         )
-        return cls(network_id, serial, Params(*params), nodes)
+        directory = cls(network_id, serial, Params(*params), nodes)
+        directory.check()
+        return directory
 
 
 _U32 = Annotated[int, Strict(), Field(ge=0, lt=2**32)]

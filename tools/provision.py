@@ -81,8 +81,9 @@ def provision(path: Path, name: str, port: str | None, baud: int, c_file: Path |
     if (port is None) == (c_file is None):
         raise click.UsageError("give either --port or --c-file")
     folder = Folder(path)
-    entry = folder.directory().find(name)
-    key = folder.private_key(entry)
+    directory = folder.directory()
+    entry = directory.find(name)
+    key = folder.private_key(entry, directory.suite)
     if c_file:
         files.write(c_file, key_source(entry, key).encode(), private=True)
         _claim(folder, entry)

@@ -148,7 +148,8 @@ static const char *_read_payload(pki_cbor_t *file, const uint8_t *payload, size_
         fault = _get_node(&nodes, &node) ? pki_check_node(&node, previous) : malformed;
         previous = node.id;
     }
-    if (!fault && !(_leave(&it, &nodes) && _leave(&top, &it) && top.cur == top.end)) {
+    if (!fault &&
+        !(dir->count > 0 && _leave(&it, &nodes) && _leave(&top, &it) && top.cur == top.end)) {
         return malformed;
     }
     return fault;

@@ -18,7 +18,7 @@ const char *pki_check_header(const pki_directory_t *dir)
     if (dir->version != PKI_VERSION) {
         return "unknown format version";
     }
-    if (p->suite != PKI_SUITE_X25519) {
+    if (!_within(p->suite, PKI_SUITE_X25519, PKI_SUITE_P256)) {
         return "unknown suite";
     }
     if (!_within(p->max_mixes, PKI_MIXES_MIN, PKI_MIXES_MAX) ||

@@ -6,10 +6,20 @@ It holds no state and is not constant-time: use it in tests only.
 from .control import receipt, time_answer, time_request
 from .directory import read_directory
 from .errors import Rejected
+from .keys import fingerprint
 from .network import Network
 from .packet import Hop, Ticket, Unwrapped, create, reply, take_reply, unwrap
 from .payload import ACK, ANSWER, DECOY, DUPLICATE, MESSAGE, Payload, decode_payload
-from .primitives import lioness_decrypt, lioness_encrypt, public_key, stream, x25519
+from .primitives import (
+    P256,
+    X25519,
+    lioness_decrypt,
+    lioness_encrypt,
+    p256,
+    public_key,
+    stream,
+    x25519,
+)
 
 __all__ = [
     "ACK",
@@ -17,6 +27,8 @@ __all__ = [
     "DECOY",
     "DUPLICATE",
     "MESSAGE",
+    "P256",
+    "X25519",
     "Hop",
     "Network",
     "Payload",
@@ -25,8 +37,10 @@ __all__ = [
     "Unwrapped",
     "create",
     "decode_payload",
+    "fingerprint",
     "lioness_decrypt",
     "lioness_encrypt",
+    "p256",
     "public_key",
     "read_directory",
     "receipt",

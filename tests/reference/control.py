@@ -2,7 +2,7 @@
 
 from .keys import time_key
 from .network import Network
-from .primitives import hmac, x25519
+from .primitives import hmac, mul
 
 
 def receipt(packet: bytes) -> bytes:
@@ -23,7 +23,7 @@ def time_answer(
     unix_ms: int,
 ) -> bytes:
     """The clock's answer. The asker gets the same bytes from its own private key."""
-    key = time_key(net, x25519(private_key, other_public_key))
+    key = time_key(net, mul(net.suite, private_key, other_public_key))
     ids = asker_id.to_bytes(2, "big") + clock_id.to_bytes(2, "big")
     body = nonce + unix_ms.to_bytes(8, "big")
     return b"\x03" + body + hmac(key, b"\x03" + ids + body)[:16]

@@ -16,7 +16,7 @@ ES256 = cbor2.dumps({1: -7})
 
 # In the order of the directory, each with its range.
 PARAMETERS = {
-    "suite": (1, 1),
+    "suite": (1, 2),
     "min_mixes": (2, 4),
     "max_mixes": (2, 4),
     "data_size": (39, 255),

@@ -4,11 +4,10 @@ from .network import SLOT_SIZE, Network
 from .primitives import hmac, stream
 
 VERSION = 1
-SUITE = 1
 
 
 def context(net: Network, purpose: int) -> bytes:
-    small = bytes([VERSION, purpose, SUITE, net.max_mixes, net.data_size])
+    small = bytes([VERSION, purpose, net.suite, net.max_mixes, net.data_size])
     return b"sphinx" + small + net.epoch_s.to_bytes(4, "big") + net.network_id
 
 
@@ -18,6 +17,11 @@ def hop_key(net: Network, secret: bytes) -> bytes:
 
 def time_key(net: Network, secret: bytes) -> bytes:
     return hmac(context(net, 2), secret)
+
+
+def fingerprint(suite: int, public_key: bytes) -> str:
+    digits = hmac(b"sphinx fingerprint", bytes([suite]) + public_key)[:12].hex()
+    return "-".join(digits[i : i + 4] for i in range(0, 24, 4))
 
 
 def mac(key: bytes, epoch: int, beta: bytes) -> bytes:

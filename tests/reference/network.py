@@ -11,6 +11,7 @@ class Network:
     max_mixes: int
     data_size: int
     epoch_s: int
+    suite: int = 1
 
     @property
     def beta_size(self) -> int:

@@ -8,7 +8,7 @@ from .errors import Rejected
 from .keys import blinding_factor, header_stream, hop_key, mac, payload_key, replay_tag, reply_key
 from .network import SLOT_SIZE, Network
 from .payload import Payload, decode_payload
-from .primitives import lioness_decrypt, lioness_encrypt, public_key, x25519, xor
+from .primitives import lioness_decrypt, lioness_encrypt, mul, public_key, xor
 
 DELIVER = 1 << 15
 
@@ -39,12 +39,12 @@ class Unwrapped:
 
 
 def shared_secrets(net: Network, ephemeral: bytes, path: list[Hop]) -> list[bytes]:
-    """Each hop's secret by nested X25519, which takes n (n + 1) / 2 of them."""
+    """Each hop's secret by nested multiplications, which takes n (n + 1) / 2 of them."""
     scalars, secrets = [ephemeral], []
     for hop in path:
         point = hop.public_key
         for scalar in scalars:
-            point = x25519(scalar, point)
+            point = mul(net.suite, scalar, point)
         secrets.append(point)
         scalars.append(blinding_factor(hop_key(net, point)))
     return secrets
@@ -110,7 +110,7 @@ def create(
 
     keys = [hop_key(net, secret) for secret in shared_secrets(net, ephemeral, path)]
     routes = [next_id | (DELIVER if i == recipient else 0) for i, next_id in enumerate(next_ids)]
-    header = public_key(ephemeral) + _header(net, keys, routes, token, padding, epoch)
+    header = public_key(ephemeral, net.suite) + _header(net, keys, routes, token, padding, epoch)
 
     r = n if recipient is None else recipient
     payload = plaintext
@@ -127,9 +127,9 @@ def unwrap(net: Network, private_key: bytes, packet: bytes, epochs: Iterable[int
     if len(private_key) != 32:
         raise ValueError("a private key has 32 bytes")
     try:
-        key = hop_key(net, x25519(private_key, alpha))
+        key = hop_key(net, mul(net.suite, private_key, alpha))
     except ValueError:
-        raise Rejected("alpha has small order") from None
+        raise Rejected("alpha is refused") from None
 
     epoch = next((e for e in epochs if mac(key, e, beta) == gamma), None)
     if epoch is None:
@@ -138,7 +138,7 @@ def unwrap(net: Network, private_key: bytes, packet: bytes, epochs: Iterable[int
     opened = xor(beta + bytes(SLOT_SIZE), header_stream(net, key))
     route, next_gamma, next_beta = opened[:2], opened[2:SLOT_SIZE], opened[SLOT_SIZE:]
     deliver, next_id = divmod(int.from_bytes(route, "big"), DELIVER)
-    next_alpha = x25519(blinding_factor(key), alpha)
+    next_alpha = mul(net.suite, blinding_factor(key), alpha)
     payload = lioness_decrypt(payload_key(key), payload)
     outgoing = next_alpha + next_gamma + next_beta + payload
     return Unwrapped(next_id, bool(deliver), outgoing, payload, key, replay_tag(key), epoch)

@@ -1,11 +1,18 @@
-"""X25519, HMAC, the key stream and LIONESS."""
+"""The two groups, HMAC, the key stream and LIONESS."""
 
 from hmac import digest
 
+from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
-G = b"\x09" + bytes(31)
+X25519, P256 = 1, 2
+G = {
+    X25519: b"\x09" + bytes(31),
+    P256: bytes.fromhex("6b17d1f2e12c4247f8bce6e563a440f277037d812deb33a0f4a13945d898c296"),
+}
+P256_PRIME = 2**256 - 2**224 + 2**192 + 2**96 - 1
+P256_ORDER = 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551
 
 
 def xor(a: bytes, b: bytes) -> bytes:
@@ -17,8 +24,21 @@ def x25519(k: bytes, u: bytes) -> bytes:
     return X25519PrivateKey.from_private_bytes(k).exchange(X25519PublicKey.from_public_bytes(u))
 
 
-def public_key(private: bytes) -> bytes:
-    return x25519(private, G)
+def p256(k: bytes, x: bytes) -> bytes:
+    """Raises ValueError unless x is in range and belongs to a point."""
+    if not 0 < int.from_bytes(x, "big") < P256_PRIME:
+        raise ValueError("x is out of range")
+    point = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), b"\x03" + x)
+    scalar = ec.derive_private_key(int.from_bytes(k, "big") % P256_ORDER or 1, ec.SECP256R1())
+    return scalar.exchange(ec.ECDH(), point)
+
+
+def mul(suite: int, k: bytes, point: bytes) -> bytes:
+    return {X25519: x25519, P256: p256}[suite](k, point)
+
+
+def public_key(private: bytes, suite: int = X25519) -> bytes:
+    return mul(suite, private, G[suite])
 
 
 def hmac(key: bytes, message: bytes) -> bytes:

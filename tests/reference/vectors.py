@@ -7,7 +7,7 @@ from typing import Any
 from .network import SLOT_SIZE, Network
 from .packet import Hop, create, reply, unwrap
 from .payload import ANSWER, MESSAGE, Payload
-from .primitives import public_key
+from .primitives import P256, P256_ORDER, X25519, public_key
 
 SEED = "sphinx test vectors, version 1"
 NOTE = "All keys in this file are test data, made from a public seed. Never use them in a network."
@@ -19,15 +19,18 @@ SENDER_ID = 0x1234
 HOP_IDS = (7, 1, 32_767, 256, 255, 16_384, 2, 1000, 21_845)
 
 
-def _vector(profile: str, forward: int, back: int, data_len: int, answer_len: int) -> dict:
+def _vector(
+    profile: str, forward: int, back: int, data_len: int, answer_len: int, suite: int = X25519
+) -> dict:
     def draw(name: str, size: int) -> bytes:
         return shake_256(f"{SEED}/{profile}/{forward}+{back}/{name}".encode()).digest(size)
 
     min_mixes, max_mixes, data_size, epoch_s = PROFILES[profile]
-    net = Network(draw("network_id", 16), max_mixes, data_size, epoch_s)
+    net = Network(draw("network_id", 16), max_mixes, data_size, epoch_s, suite)
     epoch = UNIX_S // epoch_s
     private_keys = [draw(f"key {i}", 32) for i in range(forward + 1 + back)]
-    path = [Hop(HOP_IDS[i], public_key(key)) for i, key in enumerate(private_keys)]
+    assert suite == X25519 or all(int.from_bytes(key) < P256_ORDER for key in private_keys)
+    path = [Hop(HOP_IDS[i], public_key(key, suite)) for i, key in enumerate(private_keys)]
     random = {
         "ephemeral": draw("ephemeral", 32),
         "token": draw("token", 16),
@@ -47,6 +50,7 @@ def _vector(profile: str, forward: int, back: int, data_len: int, answer_len: in
 
     return {
         "profile": profile,
+        "suite": suite,
         "network_id": net.network_id.hex(),
         "min_mixes": min_mixes,
         "max_mixes": max_mixes,
@@ -75,6 +79,7 @@ def make_vectors() -> dict[str, Any]:
             _vector("standard", 2, 3, data_len=21, answer_len=5),
             _vector("standard", 4, 4, data_len=128, answer_len=128),
             _vector("compact", 2, 2, data_len=112, answer_len=1),
+            _vector("standard", 3, 4, data_len=64, answer_len=9, suite=P256),
         ],
     }
 

@@ -14,7 +14,11 @@ class Outsider:
         self._unix_s = unix_s
         self.params = params = self.directory.params
         self.net = reference.Network(
-            self.directory.network_id, params.max_mixes, params.data_size, params.epoch_s
+            self.directory.network_id,
+            params.max_mixes,
+            params.data_size,
+            params.epoch_s,
+            params.suite,
         )
 
     def epoch(self):

@@ -11,7 +11,7 @@ import cffi
 
 _FOLDERS = ("packet", "engine", "node", "shell")
 _X25519 = Path("sys/psa_crypto/x25519")
-_ROLES = ("CLIENT", "MIX", "SERVER", "CLOCK")
+_MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "P256")
 _SIMULATED = (
     "psa_generate_random",
     "psa_import_key",
@@ -37,7 +37,7 @@ def sources() -> list[Path]:
 
 
 INCLUDES = ["modules/pki/include", "modules/sphinx/include"]
-MACROS = [(f"MODULE_SPHINX_{role}", "1") for role in _ROLES] + [("CONFIG_SPHINX_DATA_MAX", "255")]
+MACROS = [(f"MODULE_SPHINX_{name}", "1") for name in _MODULES] + [("CONFIG_SPHINX_DATA_MAX", "255")]
 
 
 def _builder(

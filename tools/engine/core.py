@@ -5,6 +5,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from ..directory import Directory
 from ..endpoint import Endpoint
 from ..errors import SphinxnetError
 from ..keygen.history import History
@@ -70,6 +71,17 @@ class Engine:
         self._callbacks.directory = directory
         self._node.directory = directory.pointer
         self._callbacks.shell.authority = authority
+
+    def load(self, signed: bytes) -> bool:
+        """Take a newer directory, as `sphinx pki load` does; False if it printed a refusal."""
+        shell = self._callbacks.shell
+        return not self._call(self._lib.sphinx_shell_reload, shell, signed, len(signed))
+
+    @property
+    def directory(self) -> Directory:
+        """The one in use, which a command may replace."""
+        assert self._callbacks.directory
+        return self._callbacks.directory.directory
 
     def set_key(self, private_key: bytes, *, unused: bool) -> None:
         self._check(self._lib.sphinx_node_set_key, self._node, private_key, unused)

@@ -26,7 +26,9 @@ def _entry(node: Entry) -> str:
 
 
 def directory_source(directory: Directory) -> str:
-    params = "".join(f"        .{k} = {v},\n" for k, v in asdict(directory.params).items())
+    # The build looks for the suite's name, to add the module that it needs.
+    values = asdict(directory.params) | {"suite": f"PKI_SUITE_{directory.suite.name.upper()}"}
+    params = "".join(f"        .{k} = {v},\n" for k, v in values.items())
     return f"""\
 /* Written by sphinxnet keygen. It holds no secret. */
 

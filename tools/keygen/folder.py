@@ -6,14 +6,14 @@ from pathlib import Path
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat, PublicFormat
 
 from .. import files
 from ..directory import Directory, Entry
 from ..errors import SphinxnetError
+from ..suites import PrivateKey, Suite
 from .c_source import directory_source
-from .generate import Keyring, public_key
+from .generate import Keyring
 from .history import History
 
 
@@ -47,7 +47,7 @@ class Folder:
 
         directory = keyring.directory
         for node in directory.nodes:
-            key = X25519PrivateKey.from_private_bytes(keyring.keys[node.name])
+            key = directory.suite.wrap(keyring.keys[node.name])
             files.write(self.key_file(node), _private_pem(key), private=True)
             History(node.public_key).save(self.state_file(node))
         files.write(self.path / "authority.key", _private_pem(keyring.authority), private=True)
@@ -75,20 +75,25 @@ class Folder:
         except SphinxnetError as error:
             raise SphinxnetError(f"{self.directory_file} is refused: {error}") from error
 
-    def private_key(self, node: Entry) -> bytes:
+    def private_key(self, node: Entry, suite: Suite) -> bytes:
         path = self.key_file(node)
-        try:
-            key = serialization.load_pem_private_key(files.read_text(path).encode(), None)
-        except (ValueError, TypeError, UnsupportedAlgorithm):
-            key = None
-        if not isinstance(key, X25519PrivateKey):
-            raise SphinxnetError(f"{path} is damaged, or not an X25519 private key")
-        if public_key(key.private_bytes_raw()) != node.public_key:
+        key = _read_private(path, suite)
+        if suite.public_key(key) != node.public_key:
             raise SphinxnetError(
                 f"{path} is the wrong key: the directory has another for {node.name}"
             )
-        return key.private_bytes_raw()
+        return key
 
 
-def _private_pem(key: X25519PrivateKey | ec.EllipticCurvePrivateKey) -> bytes:
+def _read_private(path: Path, suite: Suite) -> bytes:
+    try:
+        key = suite.unwrap(serialization.load_pem_private_key(files.read_text(path).encode(), None))
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if key is None:
+        raise SphinxnetError(f"{path} is damaged, or not a private key of the suite {suite.name}")
+    return key
+
+
+def _private_pem(key: PrivateKey) -> bytes:
     return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, serialization.NoEncryption())

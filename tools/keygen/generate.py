@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
+from .. import suites
 from ..directory import Directory, Entry, Params
 from ..plan import Member
 
@@ -26,17 +26,14 @@ class Keyring:
         return self.directory.sign(self.authority)
 
 
-def public_key(private_key: bytes) -> bytes:
-    return X25519PrivateKey.from_private_bytes(private_key).public_key().public_bytes_raw()
-
-
 def generate(
     members: Sequence[Member], params: Params, random: Callable[[int], bytes] = os.urandom
 ) -> Keyring:
     """Only a simulation replaces `random`."""
-    keys = {member.name: random(32) for member in members}
+    suite = suites.BY_ID[params.suite]
+    keys = {member.name: suite.generate(random) for member in members}
     nodes = tuple(
-        Entry(m.id, m.name, m.roles, m.endpoint, public_key(keys[m.name])) for m in members
+        Entry(m.id, m.name, m.roles, m.endpoint, suite.public_key(keys[m.name])) for m in members
     )
     directory = Directory(network_id=random(16), serial=1, params=params, nodes=nodes)
     return Keyring(directory, ec.generate_private_key(ec.SECP256R1()), keys)

@@ -6,7 +6,8 @@ import logging
 import time
 from collections.abc import Callable
 
-from ..directory import Entry, authority_point
+from .. import files
+from ..directory import Directory, Entry, authority_point
 from ..endpoint import Endpoint
 from ..engine import CDirectory, Engine, Host, Tables
 from ..engine.core import EngineError
@@ -44,13 +45,17 @@ class LinuxNode(Host):
         self._timer: asyncio.TimerHandle | None = None
         self._clock_offset: int | None = None
 
-        self.directory = folder.directory()
-        self.entry = self.directory.find(name)
-        key = folder.private_key(self.entry)
+        directory = folder.directory()
+        self.entry = directory.find(name)
+        key = folder.private_key(self.entry, directory.suite)
         authority = authority_point(folder.authority())
         self.engine = Engine(_engine, self, TABLES, trace=trace)
-        self.engine.set_directory(CDirectory(_engine.ffi, self.directory), authority)
+        self.engine.set_directory(CDirectory(_engine.ffi, directory), authority)
         self.engine.set_key(key, unused=False)
+
+    @property
+    def directory(self) -> Directory:
+        return self.engine.directory
 
     def start(self) -> None:
         self._follow_clock()
@@ -61,6 +66,19 @@ class LinuxNode(Host):
                 raise SphinxnetError(f"{error}: {self.entry.endpoint}") from error
             raise
         self.wake()
+
+    def reload(self) -> bool:
+        """Take the folder's directory again. False after an error line, and the old one stays."""
+        try:
+            signed = files.read(self._folder.directory_file)
+        except SphinxnetError as error:
+            self.print(f"sphinx: error: directory refused: {error}")
+            return False
+        self._follow_clock()
+        try:
+            return self.engine.load(signed)
+        finally:
+            self.wake()
 
     def shut_down(self) -> None:
         """Give each message its result, save the node's history and destroy its key."""

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ..directory import SUITE_X25519, Params
+from .. import suites
+from ..directory import Params
 from .section import AnyCase, Section
 
 PROFILES = {
@@ -24,7 +25,7 @@ _EPOCH_MIN_S = 60
 class Network(Section):
     preset: Annotated[Literal["low-latency", "private"] | None, AnyCase] = None
     profile: Annotated[Literal["standard", "compact"], AnyCase] = "standard"
-    suite: Annotated[Literal["x25519"], AnyCase] = "x25519"
+    suite: Annotated[Literal["x25519", "p256"], AnyCase] = "x25519"
     min_mixes: int | None = Field(None, ge=2, le=4)
     max_mixes: int | None = Field(None, ge=2, le=4)
     data_size: int | None = Field(None, ge=39, le=255)
@@ -72,7 +73,7 @@ class Network(Section):
             raise ValueError("timeout_ms and skew_s need an epoch of more than a day")
 
         return Params(
-            suite=SUITE_X25519,
+            suite=suites.BY_NAME[self.suite].id,
             min_mixes=min_mixes,
             max_mixes=max_mixes,
             data_size=self.data_size or profile["data_size"],

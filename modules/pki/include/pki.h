@@ -21,7 +21,8 @@ extern "C" {
 #endif
 
 #define PKI_VERSION         1      /**< of the directory's format */
-#define PKI_SUITE_X25519    1      /**< the only suite */
+#define PKI_SUITE_X25519    1      /**< a suite: the group is Curve25519 */
+#define PKI_SUITE_P256      2      /**< a suite: the group is NIST P-256 */
 #define PKI_NETWORK_ID_SIZE 16     /**< bytes in a network id */
 #define PKI_KEY_SIZE        32     /**< bytes in a node's public or private key */
 #define PKI_AUTHORITY_SIZE  65     /**< bytes in the signer's key, an uncompressed P-256 point */
@@ -52,7 +53,7 @@ typedef struct {
     uint8_t roles;                    /**< PKI_ROLE_* */
     char name[PKI_NAME_MAX + 1];      /**< what people call it */
     pki_endpoint_t endpoint;          /**< where it listens */
-    uint8_t public_key[PKI_KEY_SIZE]; /**< X25519 */
+    uint8_t public_key[PKI_KEY_SIZE]; /**< in the network's suite */
 } pki_node_t;
 
 /** @brief  What all nodes of a network agree on */

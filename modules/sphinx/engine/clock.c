@@ -50,7 +50,7 @@ static uint32_t _longest_exchange_ms(const sphinx_engine_t *engine)
 
 static int _pair_key(const sphinx_engine_t *engine, const pki_node_t *other, uint8_t *key)
 {
-    int res = sphinx_agree(engine->key, other->public_key, key);
+    int res = sphinx_agree(engine->format.suite, engine->key, other->public_key, key);
 
     return res ? res : sphinx_derive(&engine->format, SPHINX_PURPOSE_CLOCK, key);
 }

@@ -51,7 +51,7 @@ static int _begin(sphinx_engine_t *engine, sphinx_message_t *message)
     }
     pki_draw_path(engine->directory, engine->self->id, recipient->id, random, &builder->path);
     sphinx_wipe(random, sizeof(random));
-    return sphinx_builder_begin(builder, engine->building->packet);
+    return sphinx_builder_begin(builder, &engine->format, engine->building->packet);
 }
 
 static int _add_hop(sphinx_engine_t *engine)

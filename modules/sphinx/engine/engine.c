@@ -64,6 +64,40 @@ void sphinx_engine_start(sphinx_engine_t *engine, uint64_t now, const pki_direct
     _advance_epoch(engine, now);
 }
 
+void sphinx_engine_follow(sphinx_engine_t *engine, uint64_t now, const pki_node_t *self)
+{
+    const pki_directory_t *dir = engine->directory;
+
+    engine->self = self;
+    engine->cover_due = 0; /* the gaps have no memory, so drawing one again does not show */
+    sphinx_clock_stop(engine);
+    sphinx_clock_start(engine, now);
+    if (!SPHINX_BUILT_CLIENT) {
+        return;
+    }
+    sphinx_create_abort(engine); /* its path may have lost a node */
+    for (size_t i = 0; i < engine->memory.message_count; i++) {
+        sphinx_message_t *message = &engine->memory.messages[i];
+        const pki_node_t *recipient = pki_by_id(dir, message->recipient);
+        if (message->recipient && !(recipient && (recipient->roles & PKI_ROLE_SERVER))) {
+            message->tries = UINT8_MAX;
+        }
+    }
+}
+
+void sphinx_engine_forget(sphinx_engine_t *engine)
+{
+    const sphinx_memory_t *memory = &engine->memory;
+
+    engine->directory = NULL;
+    engine->replay = (sphinx_replay_t){ .tags = memory->tags, .capacity = memory->tag_count / 2 };
+    engine->id_next = 0;
+    engine->ids_stored = 0;
+    for (size_t i = 0; i < memory->answer_count; i++) {
+        sphinx_wipe(&memory->answers[i], sizeof(memory->answers[i]));
+    }
+}
+
 void sphinx_engine_stop(sphinx_engine_t *engine)
 {
     if (SPHINX_BUILT_CLIENT) {

@@ -55,7 +55,7 @@ static sphinx_drop_t _unwrap(sphinx_engine_t *engine, uint8_t *packet, uint8_t *
                              uint16_t *route)
 {
     uint32_t epoch;
-    int res = sphinx_agree(engine->key, packet, key);
+    int res = sphinx_agree(engine->format.suite, engine->key, packet, key);
 
     if (res == -EINVAL) {
         return SPHINX_DROP_bad_alpha;

@@ -8,6 +8,8 @@
  *
  * `USEMODULE += sphinx` builds a client. Name `sphinx_client`, `sphinx_mix`, `sphinx_server` and
  * `sphinx_clock` as well to choose other roles, and `sphinx_shell` for the `sphinx` command.
+ * `sphinx_p256` adds the P-256 suite, `sphinx_keygen` the commands that make a key on the device,
+ * and `sphinx_storage` keeps such a key and its directory in flash.
  *
  * Any thread may call these functions, but no interrupt handler. The work is done on the Sphinx
  * thread, so a call needs little stack, and waits for at most one hop's cryptography. Callbacks run
@@ -37,7 +39,7 @@ extern const uint8_t sphinx_static_key[PKI_KEY_SIZE];
  * @param   unused  whether it is certain that no node has run with this key. If not, a mix or a
  *                  server refuses packets for up to an epoch and a skew, as they could be replays
  *
- * @return  0, or SPHINX_ERR_RUNNING, _WRONG_KEY or _CRYPTO
+ * @return  0, or SPHINX_ERR_RUNNING, _WRONG_KEY, _HAS_KEY, _SUITE, _SELF_TEST or _CRYPTO
  */
 int sphinx_set_key(const uint8_t key[PKI_KEY_SIZE], bool unused);
 
@@ -51,7 +53,8 @@ int sphinx_set_time(uint32_t unix_seconds);
  * @brief   Tests the cryptographic backends, takes the node's address and starts listening
  *
  * @return  0, also if it was running, or SPHINX_ERR_NO_ENTROPY, _NO_DIRECTORY, _NO_KEY, _NO_TIME,
- *          _SELF_TEST, _BAD_DIRECTORY, _GEOMETRY, _WRONG_KEY, _ROLES, _FEW_MIXES, _PORT or _ADDRESS
+ *          _SUITE, _SELF_TEST, _BAD_DIRECTORY, _GEOMETRY, _WRONG_KEY, _ROLES, _FEW_MIXES, _PORT or
+ * _ADDRESS
  */
 int sphinx_start(void);
 

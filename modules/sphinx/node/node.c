@@ -16,43 +16,27 @@ void sphinx_node_init(sphinx_node_t *node, const sphinx_memory_t *memory, const 
 void sphinx_node_deinit(sphinx_node_t *node)
 {
     sphinx_node_stop(node);
-    sphinx_key_destroy(node->key);
+    if (!node->place.id) {
+        sphinx_key_destroy(node->key);
+    }
     node->key = 0;
 }
 
 const pki_node_t *sphinx_node_self(const sphinx_node_t *node)
 {
-    return node->key && node->directory ? pki_by_key(node->directory, node->public_key) : NULL;
-}
+    const pki_directory_t *dir = node->directory;
 
-int sphinx_node_set_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused)
-{
-    uint8_t public_key[PKI_KEY_SIZE];
-    psa_key_id_t key;
-
-    if (node->engine.self) {
-        return SPHINX_ERR_RUNNING;
-    }
-    if (sphinx_crypto_init() || sphinx_scalarmult(bytes, sphinx_base_point, public_key)) {
-        return SPHINX_ERR_CRYPTO;
-    }
-    if (node->directory && !pki_by_key(node->directory, public_key)) {
-        return SPHINX_ERR_WRONG_KEY;
-    }
-    if (sphinx_key_import(bytes, &key)) {
-        return SPHINX_ERR_CRYPTO;
-    }
-    sphinx_key_destroy(node->key);
-    node->key = key;
-    memcpy(node->public_key, public_key, PKI_KEY_SIZE);
-    node->engine.history_lost = !unused;
-    return 0;
+    return node->key && dir && dir->params.suite == node->suite ? pki_by_key(dir, node->public_key)
+                                                                : NULL;
 }
 
 const char *sphinx_node_check_directory(const sphinx_node_t *node, const pki_directory_t *next)
 {
     const char *fault = pki_check_header(next);
 
+    if (!fault && !sphinx_has_suite(next->params.suite)) {
+        fault = sphinx_strerror(SPHINX_ERR_SUITE);
+    }
     if (!fault && !sphinx_format_fits(&next->params)) {
         fault = sphinx_strerror(SPHINX_ERR_GEOMETRY);
     }
@@ -60,6 +44,37 @@ const char *sphinx_node_check_directory(const sphinx_node_t *node, const pki_dir
         fault = pki_check_successor(node->directory, next);
     }
     return fault;
+}
+
+static bool _can_go_on(const pki_directory_t *dir, const pki_node_t *self, const pki_node_t *before)
+{
+    return self && self->id == before->id && self->roles == before->roles &&
+           self->endpoint.port == before->endpoint.port &&
+           memcmp(self->endpoint.address, before->endpoint.address,
+                  sizeof(self->endpoint.address)) == 0 &&
+           (!(self->roles & PKI_ROLE_CLIENT) || pki_has_paths(dir, self));
+}
+
+void sphinx_node_set_directory(sphinx_node_t *node, const pki_directory_t *next,
+                               const pki_node_t *before)
+{
+    sphinx_engine_t *engine = &node->engine;
+
+    node->directory = next;
+    if (engine->directory) {
+        engine->directory = next;
+    }
+    if (!engine->self) {
+        return;
+    }
+    const pki_node_t *self = sphinx_node_self(node);
+    if (_can_go_on(next, self, before)) {
+        sphinx_engine_follow(engine, sphinx_node_now(node), self);
+    }
+    else {
+        engine->self = before;
+        sphinx_node_stop(node);
+    }
 }
 
 int sphinx_node_set_time(sphinx_node_t *node, uint64_t unix_ms)
@@ -84,6 +99,9 @@ int sphinx_node_missing(const sphinx_node_t *node)
     }
     if (!node->directory) {
         return SPHINX_ERR_NO_DIRECTORY;
+    }
+    if (!sphinx_has_suite(node->directory->params.suite)) {
+        return SPHINX_ERR_SUITE;
     }
     if (!node->key) {
         return SPHINX_ERR_NO_KEY;
@@ -127,7 +145,7 @@ int sphinx_node_start(sphinx_node_t *node)
         return 0;
     }
     /* the self-test comes before the checks, as a wrong backend makes the key look wrong too */
-    if ((res = sphinx_node_missing(node)) || (res = sphinx_self_test()) ||
+    if ((res = sphinx_node_missing(node)) || (res = sphinx_self_test(node->suite)) ||
         (res = _check(node->directory, self)) || (res = node->host->open(node->arg, self))) {
         return res;
     }

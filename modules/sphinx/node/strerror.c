@@ -49,6 +49,12 @@ const char *sphinx_strerror(int error)
         return "too many messages in flight: wait for a result";
     case SPHINX_ERR_NO_REQUEST:
         return "no message with this id waits for an answer";
+    case SPHINX_ERR_SUITE:
+        return "the image lacks the P-256 suite: add the module sphinx_p256";
+    case SPHINX_ERR_STORAGE:
+        return "the key's storage failed; `sphinx key reset` clears it";
+    case SPHINX_ERR_HAS_KEY:
+        return "the node has a key: destroy it first with `sphinx key reset`";
     }
     return error ? "unknown error" : "no error";
 }

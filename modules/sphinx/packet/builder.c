@@ -6,20 +6,26 @@
 
 #include "sphinx/packet.h"
 
-int sphinx_builder_begin(sphinx_builder_t *builder, uint8_t *packet)
+int sphinx_builder_begin(sphinx_builder_t *builder, const sphinx_format_t *format, uint8_t *packet)
 {
     int res = sphinx_random(builder->scalar, sizeof(builder->scalar));
 
     builder->done = 0;
-    return res ? res : sphinx_scalarmult(builder->scalar, sphinx_base_point, packet);
+    return res ? res
+               : sphinx_scalarmult(format->suite, builder->scalar, sphinx_base_of(format->suite),
+                                   packet);
 }
 
-static int _blind_scalar(uint8_t scalar[SPHINX_KEY_SIZE], const uint8_t key[SPHINX_KEY_SIZE])
+static int _blind_scalar(unsigned suite, uint8_t scalar[SPHINX_KEY_SIZE],
+                         const uint8_t key[SPHINX_KEY_SIZE])
 {
     uint8_t factor[SPHINX_KEY_SIZE];
     int res = sphinx_stream(key, SPHINX_LABEL_BLINDING, factor, sizeof(factor));
 
-    if (res == 0 && !sphinx_scalar_blind(scalar, factor)) {
+    if (res == 0 && sphinx_is_p256(suite)) {
+        sphinx_p256_blind(scalar, factor);
+    }
+    else if (res == 0 && !sphinx_scalar_blind(scalar, factor)) {
         res = SPHINX_ERR_CRYPTO;
     }
     sphinx_wipe(factor, sizeof(factor));
@@ -30,13 +36,13 @@ int sphinx_builder_add_hop(sphinx_builder_t *builder, const sphinx_format_t *for
                            const uint8_t public_key[SPHINX_KEY_SIZE])
 {
     uint8_t *key = builder->keys[builder->done++];
-    int res = sphinx_scalarmult(builder->scalar, public_key, key);
+    int res = sphinx_scalarmult(format->suite, builder->scalar, public_key, key);
 
     if (res == 0) {
         res = sphinx_derive(format, SPHINX_PURPOSE_HOP, key);
     }
     if (res == 0 && builder->done < builder->path.hops) {
-        res = _blind_scalar(builder->scalar, key);
+        res = _blind_scalar(format->suite, builder->scalar, key);
     }
     return res;
 }

@@ -31,13 +31,13 @@ int sphinx_header_mac(const sphinx_format_t *format, const uint8_t key[SPHINX_KE
     return res;
 }
 
-static int _blind_alpha(const uint8_t key[SPHINX_KEY_SIZE], uint8_t *packet)
+static int _blind_alpha(unsigned suite, const uint8_t key[SPHINX_KEY_SIZE], uint8_t *packet)
 {
     uint8_t factor[SPHINX_KEY_SIZE];
     int res = sphinx_stream(key, SPHINX_LABEL_BLINDING, factor, sizeof(factor));
 
     if (res == 0) {
-        res = sphinx_scalarmult(factor, packet, packet);
+        res = sphinx_scalarmult(suite, factor, packet, packet);
     }
     sphinx_wipe(factor, sizeof(factor));
     return res;
@@ -62,7 +62,7 @@ static int _shift_beta(const sphinx_format_t *format, const uint8_t key[SPHINX_K
 int sphinx_packet_unwrap(const sphinx_format_t *format, const uint8_t key[SPHINX_KEY_SIZE],
                          uint8_t *packet, uint16_t *route)
 {
-    if (_blind_alpha(key, packet) || _shift_beta(format, key, packet, route)) {
+    if (_blind_alpha(format->suite, key, packet) || _shift_beta(format, key, packet, route)) {
         return SPHINX_ERR_CRYPTO;
     }
     return sphinx_payload_decrypt(format, key, SPHINX_LABEL_PAYLOAD, packet);

@@ -32,6 +32,15 @@ int sphinx_netif_adopt(const pki_endpoint_t *own);
 void sphinx_riot_shell_boot(void);
 void sphinx_riot_shell_event(void *arg, const sphinx_event_t *event);
 
+/* storage.c */
+
+/* replaces the stored directory in one step; false if the old one stays */
+bool sphinx_storage_save(const uint8_t *authority, const uint8_t *data, size_t length);
+/* the length of the stored directory, -ENOENT if there is none, or another negative errno */
+int sphinx_storage_load(uint8_t *authority, uint8_t *data, size_t size);
+/* removes the directory and this key; false if one may be left */
+bool sphinx_storage_erase(psa_key_id_t key);
+
 /* gnrc_stats.c */
 
 /* calls print for each of GNRC's counters */

@@ -14,6 +14,14 @@
 #include "sphinx.h"
 #include "sphinx/shell.h"
 
+/* the same with or without an element, so that a new image finds the key */
+#define STORED_KEY PSA_ECDH_SE_KEY_ID
+
+#define BACKEND_OF(module)                                  \
+    (IS_USED(MODULE_##module##_BACKEND_RIOT)     ? "riot"   \
+     : IS_USED(MODULE_##module##_BACKEND_PERIPH) ? "periph" \
+                                                 : "custom")
+
 static sphinx_shell_t _shell;
 
 #if IS_USED(MODULE_PKI_CBOR)
@@ -39,6 +47,11 @@ static const pki_directory_t *_keep_directory(void *arg)
     static pki_directory_t dir;
 
     pki_cbor_copy(&_file, &dir, nodes);
+    /* at boot, the bytes come from storage and not through `sphinx data` */
+    if (IS_USED(MODULE_SPHINX_STORAGE) && sphinx_riot_node.place.id && _shell.staged_length &&
+        !sphinx_storage_save(_shell.authority, _staged, _shell.staged_length)) {
+        puts("sphinx: error: the directory is in use, but could not be stored");
+    }
     return &dir;
 }
 #else
@@ -102,9 +115,41 @@ static void _print_stats(void *arg)
 static void _print_backends(void *arg)
 {
     (void)arg;
-    printf("x25519 %s, hmac %s, chacha20 %s", psa_ecdh_x25519_backend,
-           IS_USED(MODULE_PSA_MAC_HMAC_SHA_256_BACKEND_RIOT) ? "riot" : "custom",
-           IS_USED(MODULE_PSA_CIPHER_CHACHA20_BACKEND_RIOT) ? "riot" : "custom");
+    printf("x25519 %s, ", psa_ecdh_x25519_backend);
+    if (IS_USED(MODULE_PSA_ECDH_P256)) {
+        printf("p256 %s, ", psa_ecdh_p256_backend);
+    }
+    if (IS_USED(MODULE_PSA_ECDH_SE)) {
+        printf("element %s, ", psa_ecdh_se_backend);
+    }
+    printf("hmac %s, chacha20 %s", BACKEND_OF(PSA_MAC_HMAC_SHA_256),
+           BACKEND_OF(PSA_CIPHER_CHACHA20));
+}
+
+static bool _erase(void *arg)
+{
+    (void)arg;
+    sphinx_riot_node.directory = IS_USED(MODULE_PKI_STATIC) ? &pki_static_directory : NULL;
+    return !IS_USED(MODULE_SPHINX_STORAGE) || sphinx_storage_erase(STORED_KEY);
+}
+
+static void _restore(void)
+{
+    int res = sphinx_node_restore_key(&sphinx_riot_node, STORED_KEY);
+
+    if (res && res != SPHINX_ERR_NO_KEY) {
+        printf("sphinx: error: stored key refused: %s\n", sphinx_strerror(res));
+    }
+    if (res || !IS_USED(MODULE_PKI_CBOR)) {
+        return;
+    }
+    int length = sphinx_storage_load(_shell.authority, _staged, sizeof(_staged));
+    const char *fault =
+        length >= 0 ? sphinx_shell_load(&_shell, _staged, (size_t)length) : "it cannot be read";
+    if (fault && length != -ENOENT) {
+        _shell.authority[0] = 0;
+        printf("sphinx: error: stored directory refused: %s\n", fault);
+    }
 }
 
 void sphinx_riot_shell_boot(void)
@@ -118,9 +163,15 @@ void sphinx_riot_shell_boot(void)
         .keep_directory = _keep_directory,
         .print_stats = _print_stats,
         .print_backends = _print_backends,
+        .erase = SPHINX_BUILT_KEYGEN ? _erase : NULL,
+        .place.id = IS_USED(MODULE_SPHINX_STORAGE) ? STORED_KEY : 0,
+        .place.location = IS_USED(MODULE_PSA_ECDH_SE) ? PSA_ECDH_SE_LOCATION : 0,
     };
 
     sphinx_shell_init(&_shell, &sphinx_riot_node, &host, _staged, sizeof(_staged));
+    if (IS_USED(MODULE_SPHINX_STORAGE)) {
+        _restore();
+    }
     sphinx_shell_autostart(&_shell);
 }
 

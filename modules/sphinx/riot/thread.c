@@ -122,6 +122,9 @@ static void _init_node(void)
     sphinx_node_init(node, &memory, &host, NULL);
     node->engine.pace_ms = CONFIG_SPHINX_PACE_MS;
     node->engine.ask_clocks = true;
+    if (IS_USED(MODULE_PKI_STATIC)) {
+        node->directory = &pki_static_directory;
+    }
     if (IS_USED(MODULE_SPHINX_STATIC_KEY)) {
         /* whoever guesses the hardware's noise then still needs the key */
         psa_rng_add_entropy(sphinx_static_key, PKI_KEY_SIZE, 0);
@@ -129,9 +132,6 @@ static void _init_node(void)
         if (res) {
             LOG_ERROR("sphinx: error: %s\n", sphinx_strerror(res));
         }
-    }
-    if (IS_USED(MODULE_PKI_STATIC)) {
-        node->directory = &pki_static_directory;
     }
 }
 

@@ -67,7 +67,7 @@ static const struct {
     { "time", " [<unix seconds>]", sphinx_shell_time },
     { "entropy", " <hex>", sphinx_shell_entropy },
     { "data", " <offset> <hex>", sphinx_shell_data },
-    { "key", " [import [--unused]]", sphinx_shell_key },
+    { "key", " [import [--unused] [--keep] | generate [x25519|p256] | reset]", sphinx_shell_key },
     { "pki", " [trust | load]", sphinx_shell_pki },
 };
 

@@ -14,10 +14,17 @@ sphinx_shell_handler_t sphinx_shell_send;
 
 /* provision.c */
 sphinx_shell_handler_t sphinx_shell_data;
-sphinx_shell_handler_t sphinx_shell_key;
-sphinx_shell_handler_t sphinx_shell_pki;
 sphinx_shell_handler_t sphinx_shell_entropy;
 sphinx_shell_handler_t sphinx_shell_time;
+/* wipes what `sphinx data` has brought */
+void sphinx_shell_unstage(sphinx_shell_t *shell);
+
+/* key.c */
+sphinx_shell_handler_t sphinx_shell_key;
+const char *sphinx_suite_name(unsigned suite);
+
+/* pki.c */
+sphinx_shell_handler_t sphinx_shell_pki;
 
 /* report.c */
 sphinx_shell_handler_t sphinx_shell_net;

@@ -68,12 +68,15 @@ int sphinx_shell_status(sphinx_shell_t *shell, int argc, char **argv)
         sphinx_print(shell, "sphinx: identity: ");
         _print_node(shell, self);
     }
+    if (node->key) {
+        sphinx_shell_key(shell, argc, argv);
+    }
     if (node->directory) {
         const pki_params_t *params = &node->directory->params;
         sphinx_shell_pki(shell, argc, argv);
-        sphinx_printf(shell, "sphinx: packets: %u to %u mixes a leg, %u bytes of data, ",
-                      (unsigned)params->min_mixes, (unsigned)params->max_mixes,
-                      (unsigned)params->data_size);
+        sphinx_printf(shell, "sphinx: packets: %s, %u to %u mixes a leg, %u bytes of data, ",
+                      sphinx_suite_name(params->suite), (unsigned)params->min_mixes,
+                      (unsigned)params->max_mixes, (unsigned)params->data_size);
         sphinx_printf(shell, "delay %lu ms, cover %lu ms, epoch %lu s\n",
                       (unsigned long)params->delay_ms, (unsigned long)params->cover_ms,
                       (unsigned long)params->epoch_s);

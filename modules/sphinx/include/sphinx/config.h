@@ -92,6 +92,16 @@
 #else
 #  define SPHINX_BUILT_CLOCK 0
 #endif
+#ifdef MODULE_SPHINX_P256
+#  define SPHINX_BUILT_P256 1
+#else
+#  define SPHINX_BUILT_P256 0
+#endif
+#ifdef MODULE_SPHINX_KEYGEN
+#  define SPHINX_BUILT_KEYGEN 1
+#else
+#  define SPHINX_BUILT_KEYGEN 0
+#endif
 /** @endcond */
 
 /** @brief  The roles that are compiled in, as PKI_ROLE_* bits */

@@ -185,6 +185,18 @@ void sphinx_engine_init(sphinx_engine_t *engine, const sphinx_memory_t *memory);
 void sphinx_engine_start(sphinx_engine_t *engine, uint64_t now, const pki_directory_t *directory,
                          const pki_node_t *self, psa_key_id_t key);
 
+/**
+ * @brief   Goes on after `directory` has changed, but not the packet format or the node's entry
+ *
+ * A message to a node that is no longer a server is not sent again. It still waits for its reply.
+ *
+ * @param   self    where that entry is now
+ */
+void sphinx_engine_follow(sphinx_engine_t *engine, uint64_t now, const pki_node_t *self);
+
+/** @brief  Makes a stopped engine forget the packets and messages that it has seen */
+void sphinx_engine_forget(sphinx_engine_t *engine);
+
 /** @brief  Drops the pool. The steps that are then due discard the messages in flight */
 void sphinx_engine_stop(sphinx_engine_t *engine);
 

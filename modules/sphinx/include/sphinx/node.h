@@ -42,26 +42,56 @@ typedef struct {
     const pki_directory_t *directory; /**< NULL until it is set */
     psa_key_id_t key;                 /**< 0 until it is set */
     uint8_t public_key[PKI_KEY_SIZE]; /**< of @p key; says which node this is */
+    uint8_t suite;                    /**< of @p key */
+    bool key_is_own; /**< @p key was made or is stored here, so nothing but a reset replaces it */
+    sphinx_key_place_t place; /**< of @p key */
 } sphinx_node_t;
 
 /** @brief  Sets up a stopped node that has no key, directory or time */
 void sphinx_node_init(sphinx_node_t *node, const sphinx_memory_t *memory, const sphinx_host_t *host,
                       void *arg);
 
-/** @brief  Stops the node and destroys its key */
+/** @brief  Stops the node and destroys its key, unless that is stored */
 void sphinx_node_deinit(sphinx_node_t *node);
 
 /** @brief  The node's entry; NULL without a key and a directory that has it */
 const pki_node_t *sphinx_node_self(const sphinx_node_t *node);
 
 /**
- * @brief   Imports the private key; the caller wipes @p bytes
+ * @brief   Imports a private key of the directory's suite, or else of X25519, into RAM
  *
+ * @param   bytes   the caller wipes them
  * @param   unused  the key has never served, or the engine has been given its replay tags
  *
- * @return  0, or SPHINX_ERR_RUNNING, _WRONG_KEY or _CRYPTO, which leave the old key in place
+ * @return  0, or SPHINX_ERR_RUNNING, _WRONG_KEY, _HAS_KEY, _SUITE, _SELF_TEST or _CRYPTO, which
+ * leave the old key in place
  */
 int sphinx_node_set_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused);
+
+/**
+ * @brief   Like sphinx_node_set_key(), into the persistent key @p id unless that is 0
+ * @return  the same, or SPHINX_ERR_STORAGE
+ */
+int sphinx_node_import_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused,
+                           psa_key_id_t id);
+
+/**
+ * @brief   Has PSA make the key of a node that has none
+ * @return  0, or SPHINX_ERR_HAS_KEY, _SUITE, _SELF_TEST, _NO_ENTROPY, _STORAGE or _CRYPTO
+ */
+int sphinx_node_generate_key(sphinx_node_t *node, unsigned suite, sphinx_key_place_t place);
+
+/**
+ * @brief   Takes up a persistent key, in a node that has none
+ * @return  0, or SPHINX_ERR_NO_KEY, _SUITE, _STORAGE or _CRYPTO
+ */
+int sphinx_node_restore_key(sphinx_node_t *node, psa_key_id_t id);
+
+/**
+ * @brief   Destroys the key of a stopped node, and forgets what the key has done
+ * @return  0, or SPHINX_ERR_RUNNING, or _STORAGE if a copy may be left
+ */
+int sphinx_node_destroy_key(sphinx_node_t *node);
 
 /**
  * @brief   Checks that this build can hold a directory, and that it may replace the node's
@@ -70,12 +100,24 @@ int sphinx_node_set_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], 
 const char *sphinx_node_check_directory(const sphinx_node_t *node, const pki_directory_t *next);
 
 /**
+ * @brief   Gives the node a directory that has passed sphinx_node_check_directory()
+ *
+ * A running node goes on, unless its own entry has changed. Then it stops, and may be started
+ * again.
+ *
+ * @param   next    may have overwritten the old directory, which is not read again
+ * @param   before  a copy of the node's old entry; only read if the node is running
+ */
+void sphinx_node_set_directory(sphinx_node_t *node, const pki_directory_t *next,
+                               const pki_node_t *before);
+
+/**
  * @brief   Sets the time from a trusted source
  * @return  0, or SPHINX_ERR_TIME_STEP
  */
 int sphinx_node_set_time(sphinx_node_t *node, uint64_t unix_ms);
 
-/** @brief  0, or the SPHINX_ERR_NO_* of the first thing that the node still needs to start */
+/** @brief  0, or the first thing that the node lacks to start: SPHINX_ERR_NO_* or _SUITE */
 int sphinx_node_missing(const sphinx_node_t *node);
 
 /**

@@ -70,6 +70,7 @@ typedef struct {
     uint16_t beta_size;                   /**< bytes in beta */
     uint16_t payload_size;                /**< bytes in the payload */
     uint16_t size;                        /**< bytes in a packet */
+    uint8_t suite;                        /**< PKI_SUITE_* */
     uint8_t context[SPHINX_CONTEXT_SIZE]; /**< without its purpose */
 } sphinx_format_t;
 
@@ -130,7 +131,8 @@ SPHINX_MUST_CHECK int sphinx_packet_unwrap(const sphinx_format_t *format,
                                            uint16_t *route);
 
 /** @brief  Draws the ephemeral key and writes alpha; one scalar multiplication */
-SPHINX_MUST_CHECK int sphinx_builder_begin(sphinx_builder_t *builder, uint8_t *packet);
+SPHINX_MUST_CHECK int sphinx_builder_begin(sphinx_builder_t *builder, const sphinx_format_t *format,
+                                           uint8_t *packet);
 
 /** @brief  Makes the key of hop `builder->done`; one scalar multiplication */
 SPHINX_MUST_CHECK int sphinx_builder_add_hop(sphinx_builder_t *builder,

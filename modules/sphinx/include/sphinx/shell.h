@@ -37,6 +37,12 @@ typedef struct {
     void (*print_stats)(void *arg);
     /** Prints the names of the cryptographic backends */
     void (*print_backends)(void *arg);
+    /** With `sphinx_keygen`: erases what is stored, and sets the directory that the node boots
+     * with; false if a copy may be left */
+    bool (*erase)(void *arg);
+    /** With `sphinx_keygen`: the id under which a key is stored, and the secure element; each may
+     * be 0 */
+    sphinx_key_place_t place;
 } sphinx_shell_host_t;
 
 /** @brief  A node's shell */
@@ -63,6 +69,15 @@ void sphinx_shell_init(sphinx_shell_t *shell, sphinx_node_t *node, const sphinx_
  * @return  0, or 1 after an error line
  */
 int sphinx_shell_command(sphinx_shell_t *shell, int argc, char **argv);
+
+/**
+ * @brief   Gives the node a signed directory, while it runs or not. Prints nothing
+ * @return  NULL, or why it is refused, which leaves the node as it was
+ */
+const char *sphinx_shell_load(sphinx_shell_t *shell, const uint8_t *data, size_t length);
+
+/** @brief  The same, as `sphinx pki load` does it: with its lines, and a start if one is due */
+int sphinx_shell_reload(sphinx_shell_t *shell, const uint8_t *data, size_t length);
 
 /** @brief  Starts the node if it has all that it needs, unless it was told to stop */
 void sphinx_shell_autostart(sphinx_shell_t *shell);

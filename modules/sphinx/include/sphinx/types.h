@@ -70,6 +70,9 @@ typedef enum {
     SPHINX_ERR_TOO_LONG = -EMSGSIZE,        /**< more data than the network's `data_size` */
     SPHINX_ERR_IN_FLIGHT = -ENOBUFS,        /**< try again after a result */
     SPHINX_ERR_NO_REQUEST = -ETIMEDOUT,     /**< that message has been acknowledged already */
+    SPHINX_ERR_SUITE = -EPROTONOSUPPORT,    /**< the P-256 suite is not compiled in */
+    SPHINX_ERR_STORAGE = -EROFS,            /**< the stored key cannot be read, written or erased */
+    SPHINX_ERR_HAS_KEY = -EEXIST,           /**< the node has a key that exists nowhere else */
 } sphinx_error_t;
 
 /** @brief  Names the cause of a ::sphinx_error_t, and the remedy if there is one */

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* The life of a node's key. */
+
+#include <string.h>
+
+#include "sphinx/node.h"
+
+static unsigned _suite_of(const sphinx_node_t *node)
+{
+    return node->directory ? node->directory->params.suite : PKI_SUITE_X25519;
+}
+
+int sphinx_node_import_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused,
+                           psa_key_id_t id)
+{
+    const sphinx_key_place_t place = { .id = id };
+    unsigned suite = _suite_of(node);
+    uint8_t public_key[PKI_KEY_SIZE];
+    psa_key_id_t key;
+
+    if (node->engine.self) {
+        return SPHINX_ERR_RUNNING;
+    }
+    if (!sphinx_has_suite(suite)) {
+        return SPHINX_ERR_SUITE;
+    }
+    if (sphinx_crypto_init() ||
+        sphinx_scalarmult(suite, bytes, sphinx_base_of(suite), public_key)) {
+        return SPHINX_ERR_CRYPTO;
+    }
+    if (node->directory && !pki_by_key(node->directory, public_key)) {
+        /* a wrong backend makes the key look wrong too */
+        return sphinx_self_test(suite) ? SPHINX_ERR_SELF_TEST : SPHINX_ERR_WRONG_KEY;
+    }
+    if (node->key_is_own) {
+        return memcmp(public_key, node->public_key, PKI_KEY_SIZE) == 0 ? 0 : SPHINX_ERR_HAS_KEY;
+    }
+    int res = SPHINX_BUILT_KEYGEN && id ? sphinx_key_create(suite, bytes, place, &key)
+                                        : sphinx_key_import(suite, bytes, &key);
+    if (res) {
+        return res;
+    }
+    sphinx_key_destroy(node->key);
+    node->key = key;
+    node->suite = (uint8_t)suite;
+    node->place = place;
+    node->key_is_own = id != 0;
+    memcpy(node->public_key, public_key, PKI_KEY_SIZE);
+    node->engine.history_lost = !unused;
+    return 0;
+}
+
+int sphinx_node_set_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused)
+{
+    return sphinx_node_import_key(node, bytes, unused, 0);
+}
+
+/* The public key comes from a key agreement, which also shows that the key can serve. */
+static int _adopt(sphinx_node_t *node, unsigned suite, psa_key_id_t key, sphinx_key_place_t place,
+                  bool unused)
+{
+    if (sphinx_agree(suite, key, sphinx_base_of(suite), node->public_key)) {
+        return SPHINX_ERR_CRYPTO;
+    }
+    node->key = key;
+    node->suite = (uint8_t)suite;
+    node->place = place;
+    node->key_is_own = true;
+    node->engine.history_lost = !unused;
+    return 0;
+}
+
+int sphinx_node_generate_key(sphinx_node_t *node, unsigned suite, sphinx_key_place_t place)
+{
+    psa_key_id_t key;
+    int res;
+
+    if (node->key) {
+        return SPHINX_ERR_HAS_KEY;
+    }
+    if (!sphinx_has_suite(suite)) {
+        return SPHINX_ERR_SUITE;
+    }
+    if ((res = sphinx_crypto_init()) || (res = sphinx_self_test(suite)) ||
+        (res = sphinx_key_create(suite, NULL, place, &key))) {
+        return res;
+    }
+    res = _adopt(node, suite, key, place, true);
+    if (res) {
+        sphinx_key_destroy(key);
+    }
+    return res;
+}
+
+int sphinx_node_restore_key(sphinx_node_t *node, psa_key_id_t id)
+{
+    sphinx_key_place_t place = { .id = id };
+    unsigned suite;
+    int res;
+
+    if ((res = sphinx_crypto_init()) || (res = sphinx_key_find(id, &suite, &place.location))) {
+        return res;
+    }
+    return sphinx_has_suite(suite) ? _adopt(node, suite, id, place, false) : SPHINX_ERR_SUITE;
+}
+
+int sphinx_node_destroy_key(sphinx_node_t *node)
+{
+    sphinx_engine_t *engine = &node->engine;
+
+    if (engine->self) {
+        return SPHINX_ERR_RUNNING;
+    }
+    bool gone = sphinx_key_destroy(node->key);
+    node->key = 0;
+    node->key_is_own = false;
+    node->place = (sphinx_key_place_t){ 0 };
+    sphinx_engine_forget(engine);
+    return gone ? 0 : SPHINX_ERR_STORAGE;
+}
