@@ -64,21 +64,20 @@ const char *sphinx_shell_load(sphinx_shell_t *shell, const uint8_t *data, size_t
 
 int sphinx_shell_reload(sphinx_shell_t *shell, const uint8_t *data, size_t length)
 {
-    const sphinx_node_t *node = shell->node;
-    bool was_running = node->engine.self;
+    bool was_running = shell->node->engine.self;
     const char *fault = sphinx_shell_load(shell, data, length);
 
     if (fault) {
         return sphinx_shell_fail(shell, "directory refused", fault);
     }
     _show(shell);
-    if (was_running && !node->engine.self) {
+    if (was_running && !shell->node->engine.self) {
         sphinx_printf(shell, "sphinx: stopped: %s\n",
-                      sphinx_node_self(node) ? "the directory has changed for this node"
-                                             : sphinx_strerror(SPHINX_ERR_WRONG_KEY));
+                      sphinx_node_self(shell->node) ? "the directory has changed for this node"
+                                                    : sphinx_strerror(SPHINX_ERR_WRONG_KEY));
     }
     /* a node that waits to be enrolled, or has been removed, has made no error */
-    if (sphinx_node_self(node)) {
+    if (sphinx_node_self(shell->node)) {
         sphinx_shell_autostart(shell);
     }
     return 0;
