@@ -30,6 +30,11 @@ ifeq (,$(SPHINX_KEY))
   USEMODULE += sphinx_keygen
 endif
 
+# The experiments' reference, in the image that they use.
+ifeq (,$(PKI_DIRECTORY)$(filter samr21-xpro,$(BOARD)))
+  USEMODULE += plain_udp
+endif
+
 USEMODULE += auto_init_gnrc_netif
 ifneq (,$(filter native%,$(BOARD)))
   USEMODULE += netdev socket_zep socket_zep_hello

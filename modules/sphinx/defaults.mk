@@ -33,6 +33,12 @@ $(call sphinx_default,CONFIG_GNRC_PKTBUF_SIZE,$(shell \
 # the rest of a datagram comes within milliseconds or never, and a slot is too dear to wait 3 s
 $(call sphinx_default,CONFIG_GNRC_SIXLOWPAN_FRAG_RBUF_TIMEOUT_US,1000000)
 
+# With the standard's back-off (exponents 3 to 5, 4 retries), a node that meets another's train of
+# fragments often gives its own frame up, and no link-layer retry follows that.
+$(call sphinx_default,CONFIG_IEEE802154_DEFAULT_CSMA_CA_MIN_BE,4)
+$(call sphinx_default,CONFIG_IEEE802154_DEFAULT_CSMA_CA_MAX_BE,7)
+$(call sphinx_default,CONFIG_IEEE802154_DEFAULT_CSMA_CA_RETRIES,5)
+
 # socket_zep misses its ACK timeout, and the radio thread then dies on an assertion. The medium of
 # `sphinxnet run` does the link layer's retries in its place.
 ifneq (,$(filter socket_zep,$(USEMODULE)))

@@ -21,6 +21,9 @@ class Traffic(Section):
 class Radio(Section):
     frame_loss: float = Field(0, ge=0, le=1)
     mac_retries: int = Field(3, ge=0, le=7)
+    min_be: int = Field(4, ge=0, le=8)
+    max_be: int = Field(7, ge=3, le=8)
+    csma_retries: int = Field(5, ge=0, le=5)
     board: Annotated[Literal["samr21-xpro", "iotlab-m3", "nrf52840dk", "native64"], AnyCase] = (
         "iotlab-m3"
     )

@@ -1,6 +1,7 @@
 """One 2.4 GHz channel on which all stations hear each other: unslotted CSMA-CA, ACKs and loss.
 
-Frames that overlap destroy each other. Any other frame or ACK is lost with a fixed probability.
+Frames that overlap destroy each other, and a station that waits to transmit does not receive. Any
+other frame or ACK is lost with a fixed probability.
 """
 
 import asyncio
@@ -14,16 +15,17 @@ from dataclasses import dataclass, field
 from ..plan.experiment import Radio
 from . import mac
 
-# IEEE 802.15.4's defaults for O-QPSK; times in microseconds
+# IEEE 802.15.4's times for O-QPSK
 _BACKOFF_US = 320
 _CCA_US = 128
 _TURNAROUND_US = 192
 _ACK_US = mac.airtime_us(5)
 _ACK_WAIT_US = 864
 _SPACING_US = 640
-_EXPONENT_MIN, _EXPONENT_MAX = 3, 5
-_BACKOFFS_MAX = 4
 
+# From a clear assessment until others can sense the frame: the AT86RF231 starts after 16 us (its
+# t_TR10), and one more symbol is allowed for sensing. The standard permits up to 192.
+_SWITCH_US = 32
 _QUEUE_MAX = 16
 
 
@@ -35,6 +37,8 @@ class Counters:
     """Of data frames and ACKs."""
     collided: int = 0
     lost: int = 0
+    unheard: int = 0
+    """Frames for a station that was itself waiting to transmit."""
     access_failures: int = 0
     """Frames given up as the channel stayed busy."""
     queue_full: int = 0
@@ -118,7 +122,7 @@ class Channel:
 
     def _contend(self, station: Station, after_us: int, backoffs: int = 0) -> None:
         station.backoffs = backoffs
-        periods = self._random.getrandbits(min(_EXPONENT_MIN + backoffs, _EXPONENT_MAX))
+        periods = self._random.getrandbits(min(self._radio.min_be + backoffs, self._radio.max_be))
         self._at(self._now + after_us + periods * _BACKOFF_US + _CCA_US, self._assess, station)
 
     def _assess(self, station: Station) -> None:
@@ -129,17 +133,17 @@ class Channel:
             return
         self._signals = [s for s in self._signals if s.end > self._now - _CCA_US]
         if not any(signal.start < self._now for signal in self._signals):
-            signal = self._emit(mac.airtime_us(len(station.queue[0])))
+            signal = self._emit(_SWITCH_US, mac.airtime_us(len(station.queue[0])))
             self._at(signal.end, self._end_frame, station, signal)
-        elif station.backoffs < _BACKOFFS_MAX:
+        elif station.backoffs < self._radio.csma_retries:
             self._contend(station, 0, station.backoffs + 1)
         else:
             self.counters.access_failures += 1
             station.failures += 1
             self._next_frame(station)
 
-    def _emit(self, duration_us: int) -> _Signal:
-        signal = _Signal(self._now + _TURNAROUND_US, self._now + _TURNAROUND_US + duration_us)
+    def _emit(self, after_us: int, duration_us: int) -> _Signal:
+        signal = _Signal(self._now + after_us, self._now + after_us + duration_us)
         for other in self._signals:
             if other.end > signal.start:
                 other.collided = signal.collided = True
@@ -165,9 +169,12 @@ class Channel:
             return
 
         receiver = self.stations.get(parsed.destination)
-        if receiver and self._survives(signal):
+        if receiver and receiver.queue:
+            self.counters.unheard += 1
+            self._at(self._now + _ACK_WAIT_US, self._retry, station)
+        elif receiver and self._survives(signal):
             receiver.receive(frame)
-            ack = self._emit(_ACK_US)
+            ack = self._emit(_TURNAROUND_US, _ACK_US)
             receiver.acknowledging_until = ack.end
             self._at(ack.end, self._end_ack, station, ack)
         else:
