@@ -101,5 +101,7 @@ async def _over_serial(folder: Folder, entry: Entry, key: bytes, port: str, baud
 
 def _claim(folder: Folder, entry: Entry) -> bool:
     """Record that the key goes into use where the folder cannot follow. True if it is unused."""
+    if (journal := folder.journal_file(entry)).exists():
+        files.remove(journal)
     path = folder.state_file(entry)
     return path.exists() and History.take(path, entry.public_key) == History(entry.public_key)

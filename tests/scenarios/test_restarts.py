@@ -30,10 +30,12 @@ async def test_a_replay_is_refused_after_stop_and_start(net):
     assert (await net.wait_for_stat("mix-1", "drop_replay"))["forwarded"] == 1
 
 
-async def test_a_replay_is_refused_after_a_kill(net):
+async def test_a_replay_is_refused_after_a_power_cut(net):
     await net.up(without=OTHERS)
     peer, replay = await forwarded_once(net)
     await net.nodes["mix-1"].stop(signal.SIGKILL)
+    for journal in net.path.glob("net/state/*.journal"):
+        journal.unlink()
     await net.start("mix-1")
 
     await peer.send("mix-1", replay)

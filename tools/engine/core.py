@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..directory import Directory
 from ..endpoint import Endpoint
@@ -15,6 +15,14 @@ from .host import Host
 from .structs import CDirectory
 
 __all__ = ["Engine", "Result"]
+
+
+class Mark(NamedTuple):
+    """How far a node's history has come."""
+
+    epochs: tuple[int, int]
+    tag_counts: tuple[int, int]
+    id_next: int
 
 
 class Engine:
@@ -139,16 +147,27 @@ class Engine:
         request = self._ffi.new("sphinx_id_t *", [message_id])
         self._check(self._lib.sphinx_engine_reply, self._engine, request, data, len(data))
 
-    def history(self, public_key: bytes) -> History | None:
-        """What the key has done; None if the node has not yet settled what it may have lost."""
+    def holds_packets(self) -> bool:
+        return any(slot.state != self._lib.SPHINX_SLOT_FREE for slot in self._arrays["slot"])
+
+    def mark(self) -> Mark:
+        replay = self._engine.replay
+        return Mark((replay.epoch, replay.first_epoch), tuple(replay.count), self._engine.id_next)
+
+    def history(self, public_key: bytes, since: Mark | None = None) -> History | None:
+        """What the key has done; None if the node has not yet settled what it may have lost.
+
+        With `since`, a mark of the same epochs, only the tags and ids that have come after it.
+        """
         engine, replay, ids = self._engine, self._engine.replay, self._arrays["id"]
         if engine.history_lost:
             return None
         even, odd = (
-            tuple(self._ffi.unpack(replay.tags + side * replay.capacity, replay.count[side]))
-            for side in (0, 1)
+            tuple((replay.tags + side * replay.capacity)[known : replay.count[side]])
+            for side, known in enumerate(since.tag_counts if since else (0, 0))
         )
-        places = range(engine.id_next - engine.ids_stored, engine.id_next)
+        new_ids = (engine.id_next - since.id_next) % len(ids) if since else engine.ids_stored
+        places = range(engine.id_next - new_ids, engine.id_next)
         delivered = tuple(bytes(ids[place % len(ids)].bytes) for place in places)
         return History(public_key, replay.epoch, replay.first_epoch, (even, odd), delivered)
 

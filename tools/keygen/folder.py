@@ -35,13 +35,16 @@ class Folder:
     def state_file(self, node: Entry) -> Path:
         return self.path / "state" / f"{node.name}.state"
 
+    def journal_file(self, node: Entry) -> Path:
+        return self.path / "state" / f"{node.name}.journal"
+
     def create(self, keyring: Keyring, *, force: bool = False) -> None:
         old = [self.directory_file, self.path / "authority.key", *self.path.glob("keys/*.key")]
         if not force and any(path.exists() for path in old):
             raise SphinxnetError(
                 f"{self.path} has keys already: choose another folder, or replace them with --force"
             )
-        for path in [*old, *self.path.glob("state/*.state")]:
+        for path in [*old, *self.path.glob("state/*.state"), *self.path.glob("state/*.journal")]:
             if path.exists():
                 files.remove(path)
 

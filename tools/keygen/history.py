@@ -1,7 +1,8 @@
 """A node's state file: the proof of what its key has done, which spares it a wait at start.
 
 keygen writes an empty history. Whoever starts the node takes the file away, and a Linux node
-writes it again when it stops. So after a crash there is none, and no stale one.
+writes it again when it stops. So after a crash there is none, and no stale one; a Linux node then
+falls back on its journal.
 """
 
 import hashlib
@@ -28,15 +29,21 @@ class History:
     ids: tuple[bytes, ...] = ()
     """Of the delivered messages, oldest first."""
 
-    def save(self, path: Path) -> None:
+    def encode(self) -> bytes:
         body = cbor2.dumps(
             [VERSION, self.public_key, self.epoch, self.first_epoch, self.tags, self.ids]
         )
-        files.write(path, body + hashlib.sha256(body).digest(), private=True)
+        return body + hashlib.sha256(body).digest()
+
+    def save(self, path: Path) -> None:
+        files.write(path, self.encode(), private=True)
 
     @classmethod
     def read(cls, path: Path, public_key: bytes) -> "History":
-        contents = files.read(path)
+        return cls.decode(files.read(path), public_key, path)
+
+    @classmethod
+    def decode(cls, contents: bytes, public_key: bytes, path: Path) -> "History":
         body, checksum = contents[:-_CHECKSUM_SIZE], contents[-_CHECKSUM_SIZE:]
         if hashlib.sha256(body).digest() != checksum:
             raise SphinxnetError(f"{path} is damaged")

@@ -2,9 +2,9 @@
 
 import asyncio
 import errno
-import logging
+import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from .. import files
 from ..directory import Directory, Entry, authority_point
@@ -13,8 +13,9 @@ from ..engine import CDirectory, Engine, Host, Tables
 from ..engine.core import EngineError
 from ..errors import SphinxnetError
 from ..keygen import Folder
-from ..keygen.history import History
 from . import _engine  # type: ignore[attr-defined]
+from .state import State
+from .tally import Tally
 from .udp import Sockets
 
 TABLES = Tables(
@@ -29,14 +30,19 @@ TABLES = Tables(
 )
 
 _CLOCK_STEP_MS = 50
-_log = logging.getLogger("sphinxnet")
 
 
 class LinuxNode(Host):
     """Make it in a running event loop. Call wake() after each direct call of its engine."""
 
     def __init__(
-        self, folder: Folder, name: str, on_line: Callable[[str], None], *, trace: bool = False
+        self,
+        folder: Folder,
+        name: str,
+        on_line: Callable[[str], None],
+        tally: Tally | None = None,
+        *,
+        trace: bool = False,
     ) -> None:
         self._loop = asyncio.get_running_loop()
         self._folder = folder
@@ -44,6 +50,10 @@ class LinuxNode(Host):
         self._sockets: Sockets | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._clock_offset: int | None = None
+        self._tally = tally or Tally()
+        self._state: State | None = None
+        self.admits: Callable[[], bool] = lambda: True
+        """While False, packets get no receipt, so the previous hop keeps them."""
 
         directory = folder.directory()
         self.entry = directory.find(name)
@@ -91,7 +101,20 @@ class LinuxNode(Host):
         self.engine.command(line)
         self.wake()
 
+    def stats(self) -> dict[str, int]:
+        lines: list[str] = []
+        on_line, self._on_line = self._on_line, lines.append
+        try:
+            self.engine.command("sphinx stats")
+        finally:
+            self._on_line = on_line
+        return dict(json.loads(lines[0]))
+
+    def counters(self) -> Mapping[str, int]:
+        return self._tally.counts
+
     def wake(self) -> None:
+        self._record()
         due = self.engine.deadline()
         if due is None:
             return
@@ -115,27 +138,32 @@ class LinuxNode(Host):
         # Only the process that holds the port may take the history.
         self._sockets = Sockets(entry.endpoint, self._input)
         self.entry = entry
-        path, history = self._folder.state_file(entry), None
-        try:
-            if path.exists():
-                history = History.take(path, entry.public_key)
-        except (SphinxnetError, OSError) as error:
-            _log.warning("%s; the node starts as after a crash", error)
-        self.engine.restore(history)
+        self._state = State(self._folder, entry, self.engine)
+        self._state.restore()
 
     def close(self) -> None:
-        try:
-            if history := self.engine.history(self.entry.public_key):
-                history.save(self._folder.state_file(self.entry))
-        except SphinxnetError as error:
-            _log.warning("%s; the node will start as after a crash", error)
+        if self._state:
+            self._state.save()
+            self._state = None
         if self._sockets:
             self._sockets.close()
             self._sockets = None
 
     def _input(self, source: Endpoint, datagram: bytes) -> None:
+        if len(datagram) == self.directory.params.packet_size and not self.admits():
+            self._tally.counts["drop_paused"] += 1
+            return
         self.engine.input(source, datagram)
         self.wake()
+
+    def _record(self) -> None:
+        # The step that accepts a packet never transmits it, so the journal is always ahead.
+        try:
+            if self._state:
+                self._state.record()
+        except SphinxnetError as error:
+            self.print(f"sphinx: error: {error}; the node stops, as it could let replays through")
+            self.engine.command("sphinx stop")
 
     def _step(self) -> None:
         self._timer = None

@@ -1,0 +1,33 @@
+"""The counters that a Linux node adds to the engine's, and the warnings that go with them."""
+
+import logging
+import time
+
+_NAMES = (
+    "handler_failed",
+    "drop_paused",
+    "drop_answer_too_large",
+    "forward_slow",
+    "forward_failed",
+    "tunnel_answered",
+    "tunnel_unanswered",
+    "drop_tunnel_too_large",
+    "drop_tunnel_busy",
+    "drop_tunnel_failed",
+)
+_GAP_S = 10
+_log = logging.getLogger("sphinxnet")
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.counts = dict.fromkeys(_NAMES, 0)
+        self._quiet_until: dict[str, float] = {}
+
+    def warn(self, name: str, text: str, error: Exception | None = None) -> None:
+        """Count, and log unless the same counter has just done so."""
+        self.counts[name] += 1
+        now = time.monotonic()
+        if now >= self._quiet_until.get(name, now):
+            self._quiet_until[name] = now + _GAP_S
+            _log.warning("%s (%d so far)", text, self.counts[name], exc_info=error)

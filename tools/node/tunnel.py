@@ -1,0 +1,71 @@
+"""`--tunnel`: a client sends each datagram of a local program as a message."""
+
+import asyncio
+import socket
+from typing import Any
+
+from ..errors import SphinxnetError
+from .address import DATAGRAM_MAX, Address
+from .api import Node
+from .tally import Tally
+
+WAITING_MAX = 1024
+_BUFFER_BYTES = 1 << 20
+
+
+class Tunnel:
+    def __init__(self, address: Address, server: str, tally: Tally) -> None:
+        try:
+            self._socket = address.listen()
+        except OSError as error:
+            raise SphinxnetError(f"cannot listen on {address}: {error.strerror}") from error
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
+        self._loop = asyncio.get_running_loop()
+        self._server = server
+        self._tally = tally
+        self._requests: set[asyncio.Task[None]] = set()
+
+    def start(self, node: Node) -> None:
+        self._loop.add_reader(self._socket, self._read, node)
+
+    def stop(self) -> None:
+        for task in self._requests:
+            task.cancel()
+        self._loop.remove_reader(self._socket)
+
+    def close(self) -> None:
+        self.stop()
+        self._socket.close()
+
+    def _read(self, node: Node) -> None:
+        try:
+            data, source = self._socket.recvfrom(DATAGRAM_MAX)
+        except OSError:
+            return
+        if len(data) > node.data_size:
+            self._tally.warn(
+                "drop_tunnel_too_large",
+                f"datagram too large: it has {len(data)} bytes, and the limit is {node.data_size}",
+            )
+        elif len(self._requests) >= WAITING_MAX:
+            self._tally.warn(
+                "drop_tunnel_busy", f"datagram dropped: {WAITING_MAX} wait for their answers"
+            )
+        else:
+            task = self._loop.create_task(self._carry(node, data, source))
+            self._requests.add(task)
+            task.add_done_callback(self._requests.discard)
+
+    async def _carry(self, node: Node, data: bytes, source: Any) -> None:
+        try:
+            if answer := await node.send(self._server, data):
+                self._socket.sendto(answer, source)
+                self._tally.counts["tunnel_answered"] += 1
+            else:
+                self._tally.warn(
+                    "tunnel_unanswered",
+                    f"{self._server} acknowledged a datagram without an answer: its service is "
+                    "down, slow or silent, or the answer was too large",
+                )
+        except (SphinxnetError, OSError) as error:
+            self._tally.warn("drop_tunnel_failed", f"datagram dropped: {error}")
