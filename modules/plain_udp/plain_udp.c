@@ -57,7 +57,7 @@ static void *_serve(void *arg)
     return NULL;
 }
 
-static const char *_start(void)
+static const char *_open(void)
 {
     static char stack[THREAD_STACKSIZE_DEFAULT];
     const sock_udp_ep_t local = { .family = AF_INET6, .port = PORT };
@@ -103,7 +103,7 @@ static int _command(int argc, char **argv)
     const char *error = "usage: plain start | send <address> <size> <text>";
 
     if (argc == 2 && strcmp(argv[1], "start") == 0) {
-        error = _start();
+        error = _open();
     }
     else if (argc == 5 && strcmp(argv[1], "send") == 0) {
         error = _send(argv[2], argv[3], argv[4]);

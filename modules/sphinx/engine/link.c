@@ -80,6 +80,14 @@ void sphinx_link_receipt(sphinx_engine_t *engine, const uint8_t *receipt)
     engine->stats.late_receipts++;
 }
 
+/* It doubles, as a missing receipt often means a crowded channel, which resending crowds more. */
+static uint32_t _receipt_wait(const pki_params_t *params, unsigned tries)
+{
+    uint32_t shortest = params->link_ms << (tries < 3 ? tries - 1 : 2);
+
+    return shortest + sphinx_draw_jitter(shortest);
+}
+
 bool sphinx_link_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
 {
     const pki_params_t *params = &engine->directory->params;
@@ -109,9 +117,7 @@ bool sphinx_link_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *ou
         engine->stats.resent++;
     }
     /* without receipts, the slot only outlives the output that points into it */
-    slot->at = params->link_tries > 1 ? now + (uint64_t)slot->tries * params->link_ms +
-                                            sphinx_draw_jitter(params->link_ms)
-                                      : 0;
+    slot->at = params->link_tries > 1 ? now + _receipt_wait(params, slot->tries) : 0;
     engine->link_free_at = now + engine->pace_ms;
     out->datagram = slot->packet;
     out->length = engine->format.size;
