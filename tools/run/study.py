@@ -7,7 +7,7 @@ from typing import Any
 
 from ..interrupt import run_interruptible
 from ..plan import Plan, Study
-from . import results
+from . import anonymity, results
 from .conduct import Findings, conduct
 from .ledger import Ledger
 from .progress import Display
@@ -48,8 +48,15 @@ def run_plan(
 def _keep(
     testbed: Testbed, run: Run, findings: Findings, swept: Mapping[str, Any]
 ) -> dict[str, Any]:
+    assert findings.deployment
+    messages = list(findings.ledger.messages.values())
     summary = results.summarise(testbed, run, findings) | {"swept": dict(swept)}
-    results.write_messages(run.out, list(findings.ledger.messages.values()), {})
+    # written twice, so that a Ctrl-C during the analysis loses only the analysis
+    results.write_messages(run.out, messages, {})
+    results.write_summary(run.out, summary)
+    means, columns = anonymity.measure(run, findings.deployment, findings.ledger)
+    summary |= means
+    results.write_messages(run.out, messages, columns)
     results.write_summary(run.out, summary)
     return summary
 

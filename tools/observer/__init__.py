@@ -1,0 +1,1 @@
+"""Someone who hears all radio traffic, and tries to name each delivered message's sender."""
