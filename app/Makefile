@@ -10,6 +10,7 @@ EXTERNAL_MODULE_DIRS += $(CURDIR)/../modules $(CURDIR)/../sys/psa_crypto
 # One image serves any node, unless it is told fewer roles.
 SPHINX_ROLES ?= client mix server clock
 USEMODULE += sphinx sphinx_shell $(addprefix sphinx_,$(SPHINX_ROLES))
+DEFAULT_MODULE += sphinx_bench
 
 # Without a compiled-in directory, it takes one through the shell.
 ifeq (,$(PKI_DIRECTORY))

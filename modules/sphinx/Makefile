@@ -4,6 +4,7 @@ SRC := $(wildcard packet/*.c engine/*.c node/*.c)
 SRC += riot/api.c riot/netif.c riot/thread.c riot/udp.c
 SRC += $(if $(call uses,sphinx_shell),$(wildcard shell/*.c) riot/shell.c riot/gnrc_stats.c)
 SRC += $(if $(call uses,sphinx_storage),riot/storage.c)
+SRC += $(if $(call uses,sphinx_bench),$(filter-out %_posix.c,$(wildcard bench/*.c)))
 SRC += $(if $(call uses,sphinx_static_key),riot/static_key.c)
 SRC += $(if $(call uses,netdev_ieee802154_submac_soft_ack),riot/submac_guard.c)
 SRC += $(if $(call uses,at86rf2xx),riot/radio.c)

@@ -2,8 +2,8 @@
 # Kconfig, is left alone.
 sphinx_default = $(if $($1)$(filter -D$1=%,$(CFLAGS)),,$(eval CFLAGS += -D$1=$2))
 
-# the node's key and one scalar; one HMAC, ChaCha20 or verification key
-$(call sphinx_default,CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT,2)
+# the node's key, one scalar, the benchmark's key; one HMAC, ChaCha20 or verification key
+$(call sphinx_default,CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT,$(if $(filter sphinx_bench,$(USEMODULE)),3,2))
 $(call sphinx_default,CONFIG_PSA_SINGLE_KEY_COUNT,1)
 
 # A packet takes about 520 bytes of the packet buffer. That holds one for each reassembly slot,

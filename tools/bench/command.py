@@ -1,54 +1,144 @@
 """The command `sphinxnet bench`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 from rich.console import Console
-from rich.table import Table
+from rich.progress import track
 
-from . import scalarmult, toolchain
-from .cores import CORES, MODEL
+from ..errors import SphinxnetError
+from . import plots, scalarmult, tables, toolchain
+from .baseline import Baseline
+from .cores import CORES, MODEL, Core
+from .firmware import Firmware, Report
 
 FORMAT_VERSION = 1
+DEFAULT_OUT = Path("results", "bench")
+
+_PATH = click.Path(path_type=Path)
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the table.")
-def bench(as_json: bool) -> None:
+@click.option(
+    "--firmware",
+    type=_PATH,
+    multiple=True,
+    metavar="ELF",
+    help="Also run this image's packet operations. Repeat it to compare images.",
+)
+@click.option(
+    "--baseline",
+    type=_PATH,
+    multiple=True,
+    metavar="ELF",
+    help="Compare with the earlier implementation on this image's X25519. One for each core.",
+)
+@click.option("--profile", is_flag=True, help="Show the functions that take the most cycles.")
+@click.option(
+    "--out",
+    type=_PATH,
+    metavar="DIR",
+    help=f"The folder for the images' plots.  [default: {DEFAULT_OUT}; with --json, no plots]",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables.")
+def bench(
+    firmware: Sequence[Path],
+    baseline: Sequence[Path],
+    profile: bool,
+    out: Path | None,
+    as_json: bool,
+) -> None:
     """Count instructions and estimate cycles on emulated Cortex-M cores.
 
     Needs arm-none-eabi-gcc.
     """
+    if not firmware and (baseline or profile or out):
+        raise click.UsageError("--baseline, --profile and --out need --firmware")
+    images = [Firmware(path) for path in firmware]
+    references = _references(baseline, images)
+
     compiler = f"{toolchain.COMPILER} {toolchain.compiler_version()} {toolchain.OPTIMISATION}"
     figures = {core.name: scalarmult.measure(core) for core in CORES}
+    reports = [image.measure() for image in _progress(images, "Images")]
+    baselines = {r.emulator.core: Baseline.measure(r) for r in _progress(references, "Baselines")}
 
     if as_json:
-        report = {
+        document = {
             "version": FORMAT_VERSION,
             "compiler": compiler,
             "cycle_model": MODEL,
             "x25519": {name: asdict(row) for name, row in figures.items()},
+            "firmware": [_describe(report, baselines) for report in reports],
+            "baseline": {
+                core.name: {
+                    "backend": b.backend,
+                    "instructions": b.instructions,
+                    "cycles": b.cycles,
+                }
+                for core, b in baselines.items()
+            },
         }
-        click.echo(json.dumps(report, indent=2))
+        click.echo(json.dumps(document, indent=2))
     else:
-        console = Console(highlight=False)
-        console.print(_table(figures))
-        console.print(f"Built by {compiler}. Run in an emulator, not on hardware.")
-        console.print(f"Cycles: {MODEL}.")
+        console = Console(highlight=False, markup=False, emoji=False)
+        console.print(tables.x25519(figures), f"Built by {compiler}.\n")
+        _show(console, reports, baselines, profile)
+        console.print(f"Run in an emulator, not on hardware. Cycles: {MODEL}.")
+
+    clocked = [report for report in reports if report.hz]
+    if clocked and (out or not as_json):
+        for file in plots.draw(clocked, baselines, out or DEFAULT_OUT):
+            click.echo(f"Wrote {file}", err=as_json)
 
 
-def _table(figures: Mapping[str, scalarmult.Figures]) -> Table:
-    table = Table("core", title="One X25519 scalar multiplication")
-    for heading in (
-        "instructions\n(counted)",
-        "cycles\n(estimated)",
-        "code\n(bytes)",
-        "peak stack\n(bytes)",
-    ):
-        table.add_column(heading, justify="right")
-    for name, row in figures.items():
-        numbers = (row.instructions, row.cycles, row.code_bytes, row.stack_bytes)
-        table.add_row(name, *(f"{number:,}" for number in numbers))
-    return table
+def _references(paths: Sequence[Path], images: Sequence[Firmware]) -> list[Firmware]:
+    references = [Firmware(path) for path in paths]
+    cores = [reference.emulator.core for reference in references]
+    for reference, core in zip(references, cores, strict=True):
+        if cores.count(core) > 1:
+            raise SphinxnetError(f"there is more than one --baseline for the {core.name}")
+        if all(image.emulator.core is not core for image in images):
+            raise SphinxnetError(f"{reference.path} is for the {core.name}, but no --firmware is")
+    return references
+
+
+def _progress(images: Sequence[Firmware], title: str) -> Iterable[Firmware]:
+    console = Console(stderr=True)
+    return track(images, title, console=console, transient=True, disable=not console.is_terminal)
+
+
+def _show(
+    console: Console, reports: Sequence[Report], baselines: Mapping[Core, Baseline], profile: bool
+) -> None:
+    for number, report in enumerate(reports, 1):
+        console.print(tables.heading(number, report), soft_wrap=True)
+        for table in [tables.operations(report), *(tables.profiles(report) if profile else ())]:
+            console.print(table, "")
+    if len(reports) > 1:
+        console.print(tables.side_by_side(reports), "")
+    if baselines:
+        console.print(tables.speedups(reports, baselines), "")
+
+
+def _describe(report: Report, baselines: Mapping[Core, Baseline]) -> dict[str, object]:
+    return {
+        "path": str(report.path),
+        "board": report.board,
+        "core": report.core.name,
+        "hz": report.hz,
+        "x25519_backend": report.backend,
+        "flash_bytes": report.flash_bytes,
+        "ram_bytes": report.ram_bytes,
+        "operations": {
+            label: {
+                **asdict(cost),
+                "ms": report.milliseconds(label),
+                "backend_cycles": report.direct[label].cycles if label in report.direct else None,
+                "times_faster": tables.speedup(report, label, baselines),
+            }
+            for label, cost in report.costs.items()
+        },
+    }

@@ -45,6 +45,8 @@ class Core:
     """A core, under the name that gcc's -mcpu gives it."""
 
     name: str
+    architectures: tuple[int, ...]
+    """The values of Tag_CPU_arch that an image for it has."""
     unicorn_model: int
     costs: Mapping[int, int]
     """Cycles by Capstone's instruction id, where that is not 1."""
@@ -90,6 +92,7 @@ def _address_registers(transfer: CsInsn) -> tuple[int, int]:
 
 CORTEX_M0PLUS = Core(
     "cortex-m0plus",
+    (11, 12),
     unicorn_arm.UC_CPU_ARM_CORTEX_M0,
     {**_THUMB1_COSTS, **_costs(2, "BL"), **_costs(3, "MRS MSR DMB DSB ISB")},
     refill_cycles=1,
@@ -97,6 +100,7 @@ CORTEX_M0PLUS = Core(
 )
 CORTEX_M3 = Core(
     "cortex-m3",
+    (10,),
     unicorn_arm.UC_CPU_ARM_CORTEX_M3,
     {
         **_THUMB2_COSTS,
@@ -109,6 +113,7 @@ CORTEX_M3 = Core(
 )
 CORTEX_M4 = Core(
     "cortex-m4",
+    (13,),
     unicorn_arm.UC_CPU_ARM_CORTEX_M4,
     _THUMB2_COSTS,
     refill_cycles=2,

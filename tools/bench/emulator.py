@@ -5,11 +5,10 @@ values and keep their contents from call to call.
 """
 
 from array import array
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
 
 import capstone
 import unicorn
@@ -27,6 +26,7 @@ _STACK_BYTES = 0x4000
 _BUFFERS = 0x3F02_0000
 _BUFFER_BYTES = 0x1_0000
 
+_PATIENCE_S = 600
 _STACK_PAINT = b"\xa5"
 _REGISTERS = [getattr(arm_const, f"UC_ARM_REG_R{number}") for number in range(13)]
 _REGISTER_ARGUMENTS = 4
@@ -44,6 +44,8 @@ class Cost:
     """Estimated."""
     stack_bytes: int
     """The deepest write below the caller's stack pointer."""
+    profile: Mapping[str, int] = field(default_factory=dict, compare=False)
+    """Cycles in each function, without those that it calls; the dearest first."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Emulator:
             capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS
         )
         self._decoder.detail = True
+        self._decoded: dict[tuple[int, int], list[capstone.CsInsn]] = {}
 
         # Unicorn's UC_MODE_MCLASS would replace the chosen model by a Cortex-M33.
         self._cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
@@ -86,7 +89,17 @@ class Emulator:
         self._cpu.mem_write(address, contents)
 
     def read(self, address: int, size: int) -> bytes:
-        return bytes(self._cpu.mem_read(address, size))
+        try:
+            return bytes(self._cpu.mem_read(address, size))
+        except unicorn.UcError as error:
+            raise EmulationError(f"the image has nothing at {address:#x}") from error
+
+    def read_text(self, address: int) -> str:
+        """A C string of printable ASCII."""
+        text = ""
+        while (byte := self.read(address + len(text), 1)) != b"\0":
+            text += byte.decode() if b" " <= byte <= b"~" else "?"
+        return text
 
     def call(self, function: str, *arguments: int) -> int:
         """Run a function at full speed. The arguments and the result are 32-bit words."""
@@ -99,49 +112,53 @@ class Emulator:
         self._cpu.reg_write(arm_const.UC_ARM_REG_SP, stack_pointer)
         self._cpu.reg_write(arm_const.UC_ARM_REG_LR, _RETURN | 1)
         try:
-            self._cpu.emu_start(self.image.symbol(function).address | 1, _RETURN)
+            self._cpu.emu_start(
+                self.image.symbol(function).address | 1, _RETURN, _PATIENCE_S * 10**6
+            )
         except unicorn.UcError as error:
             raise self._fault(function, str(error)) from error
         if self._cpu.reg_read(arm_const.UC_ARM_REG_PC) != _RETURN:
-            raise self._fault(function, "it waits for an interrupt")
+            raise self._fault(function, f"it waits for an interrupt, or ran for {_PATIENCE_S} s")
         return self.registers()[0]
 
     def measure(self, function: str, *arguments: int) -> Cost:
         """Run a function and add up its cost. Its result is then registers()[0]."""
         self.write(_STACK, _STACK_PAINT * _STACK_BYTES)
-        with self._recording_blocks() as blocks:
-            self.call(function, *arguments)
-
-        starts, sizes = blocks[::2], blocks[1::2]
-        instructions = cycles = 0
-        decoded = {block: self.decode(*block) for block in set(zip(starts, sizes, strict=True))}
-        steps = Counter(zip(pairwise([*starts, _RETURN]), sizes, strict=True))
-        for ((start, successor), size), times in steps.items():
-            code = decoded[start, size]
+        instructions = 0
+        profile: Counter[str] = Counter()
+        for (start, size, successor), times in self._count_blocks(function, arguments).items():
+            code = self.decode(start, size)
             instructions += times * len(code)
-            cycles += times * self.core.cycles(code, branches=successor != start + size)
+            cycles = self.core.cycles(code, branches=successor != start + size)
+            profile[self.image.function_at(start)] += times * cycles
 
         untouched = _STACK_BYTES - len(self.stack().lstrip(_STACK_PAINT))
-        return Cost(instructions, cycles, self._stack_pointer(len(arguments)) - _STACK - untouched)
+        stack_bytes = self._stack_pointer(len(arguments)) - _STACK - untouched
+        return Cost(instructions, profile.total(), stack_bytes, dict(profile.most_common()))
 
     def trace(self, function: str, *arguments: int) -> Trace:
         """Run a function and record its path and the addresses that it reads and writes."""
-        accesses = array("L")
+        blocks, accesses = array("L"), array("L")
 
-        def record(_cpu: object, _kind: int, address: int, *_rest: object) -> None:
+        def enter(_cpu: object, address: int, size: int, _data: object) -> None:
+            blocks.extend((address, size))
+
+        def access(_cpu: object, _kind: int, address: int, *_rest: object) -> None:
             accesses.append(address)
 
         kinds = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
-        with self._recording_blocks() as blocks, self._hook(kinds, record):
+        with self._hook(unicorn.UC_HOOK_BLOCK, enter), self._hook(kinds, access):
             self.call(function, *arguments)
         return Trace(blocks, accesses)
 
     def decode(self, address: int, size: int) -> list[capstone.CsInsn]:
         """The instructions in a stretch of memory that holds nothing else."""
-        code = list(self._decoder.disasm(self.read(address, size), address))
-        if sum(instruction.size for instruction in code) != size:
-            raise EmulationError(f"cannot decode the {size} bytes of code at {address:#x}")
-        return code
+        if (address, size) not in self._decoded:
+            code = list(self._decoder.disasm(self.read(address, size), address))
+            if sum(instruction.size for instruction in code) != size:
+                raise EmulationError(f"cannot decode the {size} bytes of code at {address:#x}")
+            self._decoded[address, size] = code
+        return self._decoded[address, size]
 
     def registers(self) -> list[int]:
         """r0 to r12, as the last call left them."""
@@ -170,17 +187,25 @@ class Emulator:
 
     def _fault(self, function: str, cause: str) -> EmulationError:
         address = self._cpu.reg_read(arm_const.UC_ARM_REG_PC)
-        return EmulationError(f"{function} stopped near {address:#x} on {self.core.name}: {cause}")
+        place = f"{address:#x} ({self.image.function_at(address)})"
+        return EmulationError(f"{function} stopped near {place} on {self.core.name}: {cause}")
 
-    @contextmanager
-    def _recording_blocks(self) -> Iterator["array[int]"]:
-        blocks = array("L")
+    def _count_blocks(
+        self, function: str, arguments: tuple[int, ...]
+    ) -> dict[tuple[int, int, int], int]:
+        """How often each run of straight-line code ran, by its address, size and successor."""
+        counts: dict[tuple[int, int, int], int] = defaultdict(int)
+        start = size = 0
 
-        def record(_cpu: object, address: int, size: int, _data: object) -> None:
-            blocks.extend((address, size))
+        def record(_cpu: object, address: int, length: int, _data: object) -> None:
+            nonlocal start, size
+            counts[start, size, address] += 1
+            start, size = address, length
 
         with self._hook(unicorn.UC_HOOK_BLOCK, record):
-            yield blocks
+            self.call(function, *arguments)
+        counts[start, size, _RETURN] += 1
+        return {block: times for block, times in counts.items() if block[1]}
 
     @contextmanager
     def _hook(self, kind: int, callback: Callable[..., None]) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """What the emulator needs of a linked ELF file."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
+from elftools.elf.sections import ARMAttributesSection, SymbolTableSection
+from elftools.elf.sections import Section as ELFSection
 
 from ..errors import SphinxnetError
 
@@ -23,6 +25,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Symbol:
+    name: str
     address: int
     """Without the Thumb bit."""
     size: int
@@ -32,6 +35,12 @@ class Symbol:
 class Image:
     sections: tuple[Section, ...]
     symbols: Mapping[str, Symbol]
+    by_address: tuple[Symbol, ...]
+    architecture: int | None
+    """Tag_CPU_arch of ARM's build attributes."""
+    flash_bytes: int
+    ram_bytes: int
+    """Variables and stacks, without the heap."""
 
     @classmethod
     def load(cls, path: Path) -> "Image":
@@ -40,7 +49,19 @@ class Image:
                 elf = ELFFile(file)
                 if elf["e_machine"] != "EM_ARM":
                     raise SphinxnetError(f"{path} is not built for a 32-bit ARM core")
-                return cls(_sections(elf), _symbols(elf))
+                symbols = _symbols(elf)
+                loaded = [s for s in elf.iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC]
+                return cls(
+                    tuple(
+                        Section(s["sh_addr"], s.data(), _writable(s)) for s in loaded if s.data_size
+                    ),
+                    # global symbols come last, so they win over static ones of the same name
+                    {symbol.name: symbol for symbol in symbols},
+                    tuple(sorted(symbols, key=lambda symbol: symbol.address)),
+                    _architecture(elf),
+                    sum(s.data_size for s in loaded if s["sh_type"] != "SHT_NOBITS"),
+                    sum(s.data_size for s in loaded if _writable(s)),
+                )
         except OSError as error:
             raise SphinxnetError(f"cannot read {path}: {error.strerror}") from error
         except ELFError as error:
@@ -56,24 +77,35 @@ class Image:
             raise SphinxnetError(f"the image has no symbol {name}")
         return self.symbols[name]
 
+    def function_at(self, address: int) -> str:
+        place = bisect_right(self.by_address, address, key=lambda symbol: symbol.address)
+        return self.by_address[place - 1].name if place else "?"
 
-def _sections(elf: ELFFile) -> tuple[Section, ...]:
-    return tuple(
-        Section(section["sh_addr"], section.data(), bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE))
-        for section in elf.iter_sections()
-        if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_size"]
+
+def _writable(section: ELFSection) -> bool:
+    return bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
+
+
+def _architecture(elf: ELFFile) -> int | None:
+    section = elf.get_section_by_name(".ARM.attributes")
+    if not isinstance(section, ARMAttributesSection):
+        return None
+    values = (
+        int(attribute.value)
+        for vendor in section.iter_subsections("aeabi")
+        for scope in vendor.iter_subsubsections()
+        for attribute in scope.iter_attributes("TAG_CPU_ARCH")
     )
+    return next(values, None)
 
 
-def _symbols(elf: ELFFile) -> dict[str, Symbol]:
+def _symbols(elf: ELFFile) -> list[Symbol]:
     table = elf.get_section_by_name(".symtab")
     if not isinstance(table, SymbolTableSection):
-        return {}
-    # An ELF file lists its global symbols last, so they win over static ones of the same name.
-    symbols = {}
-    for symbol in table.iter_symbols():
-        kind = symbol["st_info"]["type"]
-        if kind in ("STT_FUNC", "STT_OBJECT"):
-            address = symbol["st_value"] & ~1 if kind == "STT_FUNC" else symbol["st_value"]
-            symbols[symbol.name] = Symbol(address, symbol["st_size"])
-    return symbols
+        return []
+    masks = {"STT_FUNC": ~1, "STT_OBJECT": ~0}
+    return [
+        Symbol(symbol.name, symbol["st_value"] & masks[kind], symbol["st_size"])
+        for symbol in table.iter_symbols()
+        if (kind := symbol["st_info"]["type"]) in masks
+    ]

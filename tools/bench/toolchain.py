@@ -17,31 +17,37 @@ def compiler_version() -> str:
     return _run(["-dumpversion"]).strip()
 
 
+def link(
+    core: Core, sources: Iterable[Path], functions: Sequence[str], flags: Iterable[str], elf: Path
+) -> None:
+    """Link the functions and what they need, with libgcc but no C library that the flags omit."""
+    _run(
+        [
+            f"-mcpu={core.name}",
+            "-mthumb",
+            "-std=c11",
+            OPTIMISATION,
+            "-ffreestanding",
+            "-ffunction-sections",
+            "-nostdlib",
+            "-Wl,--gc-sections",
+            f"-Wl,--entry={functions[0]}",
+            *(f"-Wl,--require-defined={function}" for function in functions),
+            *map(str, sources),
+            *flags,
+            "-lgcc",
+            "-o",
+            str(elf),
+        ]
+    )
+
+
 def build(
     core: Core, sources: Iterable[Path], functions: Sequence[str], flags: Iterable[str] = ()
 ) -> Image:
-    """Link the functions and what they need, with libgcc but without a C library."""
     with tempfile.TemporaryDirectory() as folder:
         elf = Path(folder, "image.elf")
-        _run(
-            [
-                f"-mcpu={core.name}",
-                "-mthumb",
-                "-std=c11",
-                OPTIMISATION,
-                "-ffreestanding",
-                "-ffunction-sections",
-                "-nostdlib",
-                "-Wl,--gc-sections",
-                f"-Wl,--entry={functions[0]}",
-                *(f"-Wl,--require-defined={function}" for function in functions),
-                *flags,
-                *map(str, sources),
-                "-lgcc",
-                "-o",
-                str(elf),
-            ]
-        )
+        link(core, sources, functions, flags, elf)
         return Image.load(elf)
 
 

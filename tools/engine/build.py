@@ -10,6 +10,7 @@ from typing import Any
 import cffi
 
 _FOLDERS = ("packet", "engine", "node", "shell")
+_BENCH = Path("modules/sphinx/bench")
 _X25519 = Path("sys/psa_crypto/x25519")
 _MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "P256")
 _SIMULATED = (
@@ -41,7 +42,11 @@ MACROS = [(f"MODULE_SPHINX_{name}", "1") for name in _MODULES] + [("CONFIG_SPHIN
 
 
 def _builder(
-    name: str, header: Path | None, more_sources: list[Path], link_flags: list[str]
+    name: str,
+    header: Path | None,
+    more_sources: list[Path],
+    more_macros: list[tuple[str, str]],
+    link_flags: list[str],
 ) -> Any:
     ffi = cffi.FFI()
     ffi.cdef(Path("tools/engine/declarations.cffi").read_text())
@@ -53,7 +58,7 @@ def _builder(
         sources=[str(path) for path in sources() + more_sources],
         depends=[str(path) for path in Path("modules").rglob("*.h")],
         include_dirs=[*INCLUDES, str(_X25519 / "include")],
-        define_macros=MACROS,
+        define_macros=MACROS + more_macros,
         libraries=["mbedcrypto"],
         extra_compile_args=["-fvisibility=hidden", "-O2"],
         extra_link_args=link_flags,
@@ -62,7 +67,8 @@ def _builder(
 
 
 def linux() -> Any:
-    return _builder("sphinxnet.node._engine", None, [], [])
+    bench = [path for path in sorted(_BENCH.glob("*.c")) if path.name != "host_riot.c"]
+    return _builder("sphinxnet.node._engine", None, bench, [("MODULE_SPHINX_BENCH", "1")], [])
 
 
 def simulated() -> Any:
@@ -70,5 +76,6 @@ def simulated() -> Any:
         "sphinxnet.sim._engine",
         Path("tools/sim/psa.h"),
         [Path("tools/sim/psa.c"), *sorted(_X25519.glob("*.c"))],
+        [],
         [f"-Wl,--wrap={function}" for function in _SIMULATED],
     )

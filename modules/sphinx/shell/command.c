@@ -69,6 +69,9 @@ static const struct {
     { "data", " <offset> <hex>", sphinx_shell_data },
     { "key", " [import [--unused] [--keep] | generate [x25519|p256] | reset]", sphinx_shell_key },
     { "pki", " [trust | load]", sphinx_shell_pki },
+#ifdef MODULE_SPHINX_BENCH
+    { "bench", "", sphinx_shell_bench },
+#endif
 };
 
 #define COMMAND_COUNT (sizeof(_commands) / sizeof(_commands[0]))

@@ -34,6 +34,9 @@ sphinx_shell_handler_t sphinx_shell_stats;
 void sphinx_print_waiting(const sphinx_shell_t *shell);
 extern const char *const sphinx_drop_names[SPHINX_DROP_COUNT];
 
+/* ../bench/command.c */
+sphinx_shell_handler_t sphinx_shell_bench;
+
 /* text.c */
 
 /* at most 127 characters; text from outside goes through sphinx_print_escaped() */

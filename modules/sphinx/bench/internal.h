@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+#include "sphinx/bench.h"
+#include "sphinx/engine.h"
+
+#define SPHINX_BENCH_BYTES_MAX 1024
+#define SPHINX_BENCH_IV_MAX    16
+
+#if defined(MODULE_PSA_CIPHER_AES_128_CBC) || \
+    (defined(MBEDTLS_AES_C) && defined(MBEDTLS_CIPHER_MODE_CBC))
+#  define SPHINX_BENCH_AES 1
+#else
+#  define SPHINX_BENCH_AES 0
+#endif
+
+/* One message on its way round. A single engine plays each node in turn, and all have one key. */
+typedef struct {
+    sphinx_engine_t engine;
+    uint64_t now;
+    const uint8_t *packet; /* on the air */
+    const pki_node_t *to;  /* who gets it */
+
+    pki_directory_t directory;
+    pki_node_t nodes[4];
+    sphinx_slot_t slots[2];
+    uint32_t recent[1];
+    uint32_t tags[2 * SPHINX_HOPS_MAX];
+    sphinx_id_t id;
+    sphinx_answer_t answer;
+    sphinx_message_t message;
+    sphinx_ticket_t ticket;
+    sphinx_builder_t builder;
+} sphinx_bench_trip_t;
+
+struct sphinx_bench {
+    int (*run)(sphinx_bench_t *bench);
+    unsigned parameter; /* mixes a leg, or bytes */
+    unsigned suite;
+    psa_key_id_t key;
+    uint8_t secret[SPHINX_KEY_SIZE];
+    uint8_t public_key[SPHINX_KEY_SIZE];
+    union {
+        sphinx_bench_trip_t trip;
+        struct {
+            uint8_t in[SPHINX_BENCH_IV_MAX + SPHINX_BENCH_BYTES_MAX];
+            uint8_t out[SPHINX_BENCH_IV_MAX + SPHINX_BENCH_BYTES_MAX];
+        };
+    };
+};
+
+typedef int sphinx_bench_step_t(sphinx_bench_t *bench);
+
+/* trip.c: sphinx_bench_setup() comes first, then a create, then the hops in the path's order */
+sphinx_bench_step_t sphinx_bench_setup;
+sphinx_bench_step_t sphinx_bench_create;
+sphinx_bench_step_t sphinx_bench_hop;
+sphinx_bench_step_t sphinx_bench_acknowledge;
+
+/* primitives.c: each imports a key, uses it once and destroys it, as the packet format does */
+sphinx_bench_step_t sphinx_bench_agreement;
+sphinx_bench_step_t sphinx_bench_chacha20;
+sphinx_bench_step_t sphinx_bench_hmac;
+sphinx_bench_step_t sphinx_bench_aes128;
+
+/* host_riot.c or host_posix.c, which also define sphinx_bench_info */
+
+/* microseconds, modulo 2^32 */
+uint32_t sphinx_bench_clock(void);
+/* lends `use` the memory of a case; -ENOMEM if there is none */
+int sphinx_bench_borrow(int (*use)(sphinx_bench_t *bench, void *arg), void *arg);
