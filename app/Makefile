@@ -36,6 +36,9 @@ ifeq (,$(PKI_DIRECTORY)$(filter samr21-xpro,$(BOARD)))
   USEMODULE += plain_udp
 endif
 
+# `sphinxnet run --on iotlab` checks the image and sets the radio's channel through this.
+USEMODULE += testbed
+
 USEMODULE += auto_init_gnrc_netif
 ifneq (,$(filter native%,$(BOARD)))
   USEMODULE += netdev socket_zep socket_zep_hello

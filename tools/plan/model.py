@@ -9,6 +9,7 @@ from pydantic import Discriminator, Tag, ValidationError, model_validator
 from ..directory import NAME_PATTERN, Params, Role
 from ..errors import SphinxnetError
 from .experiment import Faults, Radio, Traffic
+from .iotlab import IotLab
 from .network import Network
 from .nodes import Counted, Listed, Member, check_members
 from .section import Section
@@ -26,6 +27,7 @@ class Plan(Section):
     traffic: Traffic = Traffic()
     radio: Radio = Radio()
     faults: Faults = Faults()
+    iotlab: IotLab = IotLab()
 
     @classmethod
     def parse(cls, tables: Mapping[str, Any]) -> "Plan":

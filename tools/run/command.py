@@ -1,6 +1,7 @@
 """The command `sphinxnet run`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -20,20 +21,52 @@ from .testbed import Testbed
     "--on",
     "where",
     required=True,
-    type=click.Choice(["sim", "native"], case_sensitive=False),
-    help="The simulator, or RIOT native processes.",
+    type=click.Choice(["sim", "native", "iotlab"], case_sensitive=False),
+    help="The simulator, RIOT native processes, or boards of FIT IoT-LAB.",
 )
-@click.option("--out", required=True, type=click.Path(path_type=Path), help="The folder to write.")
+@click.option(
+    "--out", type=click.Path(path_type=Path), help="The folder to write [default: results/FILE-ON]."
+)
 @click.option("--firmware", type=click.Path(path_type=Path), help="An ELF image of app/.")
 @click.option("--seed", type=click.IntRange(0), default=1, show_default=True)
 @click.option("--force", is_flag=True, help="Overwrite the results that the folder has.")
-def run(file: Path, where: str, out: Path, firmware: Path | None, seed: int, force: bool) -> None:
+@click.option(
+    "--attach",
+    type=click.IntRange(1),
+    metavar="ID",
+    help="iotlab: use this experiment's nodes, and leave it running.",
+)
+@click.option("--keep", is_flag=True, help="iotlab: leave the new booking running.")
+@click.option(
+    "--via",
+    type=click.Choice(["ssh", "direct"], case_sensitive=False),
+    help="iotlab: how to reach the nodes [default: direct on the site's front end, else ssh].",
+)
+@click.option("--dry-run", is_flag=True, help="iotlab: show what would be done; needs no account.")
+def run(
+    file: Path,
+    where: str,
+    out: Path | None,
+    firmware: Path | None,
+    seed: int,
+    force: bool,
+    **iotlab: Any,
+) -> None:
     """Run the experiment that a TOML FILE describes.
 
     Ctrl-C stops the nodes and keeps the results so far.
     """
     study = Study.load(file)
-    testbed = _testbed(where, firmware)
+    out = out or Path("results", f"{file.stem}-{where}")
+    if where == "iotlab":
+        from ..iotlab.command import choose  # its libraries are slow to import
+
+        if not (testbed := choose(study, firmware, **iotlab)):
+            return
+    elif given := [name for name, value in iotlab.items() if value]:
+        raise SphinxnetError(f"--{given[0].replace('_', '-')} is only for --on iotlab")
+    else:
+        testbed = _testbed(where, firmware)
     if (out / SUMMARY).exists() and not force:
         raise SphinxnetError(
             f"{out} has results already: choose another folder, or overwrite them with --force"

@@ -90,7 +90,7 @@ async def _offer_traffic(
 
 async def _await_results(run: Run, deployment: Deployment, ledger: Ledger) -> None:
     params = deployment.directory.params
-    give_up = run.now() + _longest_life_s(params)
+    give_up = run.now() + longest_life_s(params)
     while run.now() < give_up and any(
         not deployment.consoles[message.sender].gone for message in ledger.open.values()
     ):
@@ -100,7 +100,7 @@ async def _await_results(run: Run, deployment: Deployment, ledger: Ledger) -> No
         await asyncio.sleep(params.timeout_ms / 1000)
 
 
-def _longest_life_s(params: Params) -> float:
+def longest_life_s(params: Params) -> float:
     """A generous bound for one message, which shares its sender's slots with others."""
     waits = sum(reply_wait_s(params, tries + 1, 1) for tries in range(params.tries))
     return 60 + 2 * waits + 20 * params.tries * params.cover_ms / 1000

@@ -9,7 +9,6 @@ from ..interrupt import run_interruptible
 from ..plan import Plan, Study
 from . import anonymity, results
 from .conduct import Findings, conduct
-from .ledger import Ledger
 from .progress import Display
 from .testbed import Run, Testbed
 
@@ -28,7 +27,7 @@ def run_plan(
 
     async def main() -> None:
         run = Run(plan, seed, out, log)
-        findings = Findings(Ledger(run.now))
+        findings = Findings(run.ledger)
         begun.append((run, findings))
         await conduct(
             testbed, run, findings, lambda: display.update(run, findings) if display else None

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, TextIO
 from ..console import Console
 from ..directory import Directory
 from ..plan import Plan
+from .ledger import Ledger
 
 
 @dataclass
@@ -24,6 +25,10 @@ class Run:
     extras: dict[str, Any] = field(default_factory=dict)
     """What the testbed adds to summary.json, until its deployment has ended."""
     origin: float = field(default_factory=lambda: asyncio.get_running_loop().time())
+    ledger: Ledger = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.ledger = Ledger(self.now)
 
     def now(self) -> float:
         """The seconds that the log, the capture and the table of messages show."""

@@ -1,0 +1,36 @@
+"""The part of `sphinxnet run` that is particular to --on iotlab."""
+
+import contextlib
+from pathlib import Path
+
+import click
+
+from ..plan import Study
+from ..run.testbed import Testbed
+from .image import Image
+from .outline import outline
+from .testbed import IotLab, Options
+
+
+def choose(
+    study: Study,
+    firmware: Path | None,
+    *,
+    attach: int | None,
+    keep: bool,
+    via: str | None,
+    dry_run: bool,
+) -> Testbed | None:
+    """None after a dry run."""
+    options = Options(Image.load(firmware) if firmware else None, attach, keep, via)
+    options.check(study)
+    if dry_run:
+        click.echo("\n".join(outline(study, options)))
+        return None
+    return IotLab(options, _say)
+
+
+def _say(text: str) -> None:
+    # after a hang-up there is no terminal, and the booking must still be stopped
+    with contextlib.suppress(OSError):
+        click.echo(text, err=True)

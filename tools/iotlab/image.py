@@ -1,0 +1,64 @@
+"""Checking a firmware image before anything is booked for it."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import files
+from ..errors import SphinxnetError
+from ..plan import Plan
+from .hardware import HARDWARE
+
+# modules/testbed/testbed.c puts this into the image
+_DESCRIPTION = re.compile(rb"testbed: version=1 board=([\w-]+) nodes_max=\(?(\d+)([^\0]*)")
+
+
+@dataclass(frozen=True)
+class Image:
+    path: Path
+    contents: bytes
+    board: str
+    nodes_max: int
+    modules: frozenset[str]
+    """Those that only some plans need."""
+
+    @classmethod
+    def load(cls, path: Path) -> "Image":
+        contents = files.read(path)
+        if not contents.startswith(b"\x7fELF"):
+            raise SphinxnetError(f"{path} is not an ELF file: give app/bin/BOARD/sphinx.elf")
+        if not (found := _DESCRIPTION.search(contents)):
+            raise SphinxnetError(f"{path} is not an image of app/ with the module testbed")
+        modules = frozenset(name.decode() for name in re.findall(rb"\+(\w+)", found[3]))
+        return cls(path, contents, found[1].decode(), int(found[2]), modules)
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.contents).hexdigest()
+
+    def check(self, plan: Plan) -> None:
+        wanted, count = HARDWARE[plan.iotlab.board].riot_board, len(plan.members)
+        if self.board != wanted:
+            raise SphinxnetError(
+                f"{self.path} is built for {self.board}, but iotlab.board is "
+                f'"{plan.iotlab.board}": build app/ with BOARD={wanted}'
+            )
+        if not self.nodes_max:
+            raise SphinxnetError(
+                f"{self.path} cannot load a directory: build app/ without PKI_DIRECTORY"
+            )
+        if self.nodes_max < count:
+            raise SphinxnetError(
+                f"{self.path} has room for a directory of {self.nodes_max} nodes, and the plan "
+                f"has {count}: build app/ with PKI_NODES_MAX={count}"
+            )
+        for needed, module, setting in (
+            (plan.network.suite == "p256", "sphinx_p256", 'suite = "p256"'),
+            (plan.traffic.protocol == "udp", "plain_udp", 'protocol = "udp"'),
+        ):
+            if needed and module not in self.modules:
+                raise SphinxnetError(
+                    f"{self.path} cannot run {setting}: build app/ with USEMODULE={module} in the "
+                    "environment"
+                )

@@ -1,0 +1,45 @@
+"""What a plan asks of the testbed."""
+
+import math
+from dataclasses import dataclass
+
+from ..errors import SphinxnetError
+from ..plan import Plan
+from ..run.conduct import longest_life_s
+from .hardware import HARDWARE, Hardware
+
+_SET_UP_S = 600  # flashing, provisioning with its retries, and the benchmark
+
+
+@dataclass(frozen=True)
+class Order:
+    board: str
+    hardware: Hardware
+    site: str
+    needed: int
+    spares: int
+    minutes: int
+    """The testbed ends the booking after this time, even if nobody stops it."""
+    least_minutes: int
+    """The idle time and the traffic alone."""
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Order":
+        table, hardware = plan.iotlab, HARDWARE[plan.iotlab.board]
+        measured_s = table.energy * table.idle_s + plan.traffic.duration_s
+        least = math.ceil(measured_s / 60)
+        ample = math.ceil((_SET_UP_S + measured_s + longest_life_s(plan.params)) / 60)
+        if table.booking_min and table.booking_min <= least:
+            raise SphinxnetError(
+                f"iotlab.booking_min = {table.booking_min} is too short: the traffic alone takes "
+                f"{least} min, and the whole run up to {ample}"
+            )
+        return cls(
+            board=table.board,
+            hardware=hardware,
+            site=table.site or next(iter(hardware.sites)),
+            needed=len(plan.members),
+            spares=table.spares,
+            minutes=table.booking_min or ample,
+            least_minutes=least,
+        )
