@@ -13,6 +13,8 @@ ifneq (,$(filter sphinx_mix sphinx_server,$(USEMODULE)))
   ifeq (,$(filter 0x00008000 0x8000 32K,$(RAM_LEN)))
     SPHINX_REASSEMBLY ?= 8
     SPHINX_QUEUE_EXP ?= 3
+    $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,8)
+    $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,12)
   else
     SPHINX_REASSEMBLY ?= 5
     $(call sphinx_default,CONFIG_SPHINX_POOL_SIZE,6)

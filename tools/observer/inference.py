@@ -18,7 +18,7 @@ from .sniffer import Transfer
 
 Indices = NDArray[np.intp]
 
-_ROUNDS = 40
+_ROUNDS = 30
 _UNEXPLAINED = 1e-4
 """The weight of a packet that vanishes, or that comes from nowhere."""
 _CHUNK = 256

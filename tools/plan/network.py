@@ -15,7 +15,7 @@ PROFILES = {
 }
 PRESETS: dict[str, dict[str, Any]] = {
     "low-latency": {"profile": "compact", "delay_ms": 50},
-    "private": {"delay_ms": 5000, "cover_s": 15},
+    "private": {"min_mixes": 4, "delay_ms": 5000, "cover_s": 15},
 }
 
 _DAY_S = 86_400

@@ -127,15 +127,13 @@ static void _end(sphinx_engine_t *engine, uint64_t now, bool built, sphinx_outpu
     }
 }
 
-/* Slots follow each other whatever they carry, and whatever comes back. */
+/* Slots follow each other whatever they carry, and whatever comes back. Their gaps are more even
+ * than Poisson's, whose bursts would make some senders far likelier than others at any moment. */
 static void _draw_slot(sphinx_engine_t *engine, uint64_t now)
 {
     uint32_t mean = engine->directory->params.cover_ms;
-    uint64_t gap;
+    uint32_t gap = mean / 2 + sphinx_draw_jitter(mean);
 
-    if (sphinx_draw_delay(mean, &gap)) {
-        gap = mean;
-    }
     /* a node that has been held up does not catch up in a burst */
     bool on_time = engine->cover_due != 0 && now - engine->cover_due < mean;
     engine->cover_due = (on_time ? engine->cover_due : now) + gap + 1;

@@ -169,7 +169,7 @@ static bool _process_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t
         sphinx_hop_process(engine, now, slot, out);
     }
     else {
-        sphinx_pool_drop(engine, slot, SPHINX_DROP_wrong_role, out);
+        sphinx_pool_drop(engine, slot, SPHINX_DROP_no_ticket, out);
     }
     return true;
 }
