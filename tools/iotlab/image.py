@@ -1,7 +1,10 @@
 """Checking a firmware image before anything is booked for it."""
 
+import contextlib
 import hashlib
 import re
+import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +39,13 @@ class Image:
     @property
     def sha256(self) -> str:
         return hashlib.sha256(self.contents).hexdigest()
+
+    @contextlib.contextmanager
+    def copy(self) -> Iterator[Path]:
+        """The bytes that were checked, even after a rebuild, under a name that means ELF."""
+        with tempfile.TemporaryDirectory(prefix="sphinxnet-") as folder:
+            files.write(path := Path(folder, "sphinx.elf"), self.contents)
+            yield path
 
     def check(self, plan: Plan) -> None:
         wanted, count = HARDWARE[plan.iotlab.board].riot_board, len(plan.members)

@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-import tempfile
 import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
@@ -82,7 +81,7 @@ class IotLab(Testbed):
             front_end = await stack.enter_async_context(
                 reach(host, api.user, options.via, patience)
             )
-            firmware = self._copy_image(stack)
+            firmware = stack.enter_context(options.image.copy()) if options.image else None
             if meter:
                 await stack.enter_async_context(meter.profile())
                 stack.push_async_callback(
@@ -116,14 +115,6 @@ class IotLab(Testbed):
 
         if run.extras.get("bench") and options.image:
             await timings.add_estimates(run.extras["bench"], options.image, notes)
-
-    def _copy_image(self, stack: contextlib.AsyncExitStack) -> Path | None:
-        """The bytes that were checked, under a name by which the API knows them as ELF."""
-        if not self._options.image:
-            return None
-        path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "sphinx.elf")
-        path.write_bytes(self._options.image.contents)
-        return path
 
     async def _boot(
         self, booking: Booking, crew: Crew, nodes: list[Node], firmware: Path | None

@@ -51,11 +51,12 @@ async def measure(consoles: Sequence[Console], notes: Notes, timeout_s: float) -
 
 async def add_estimates(cases: Mapping[str, dict[str, Any]], image: Image, notes: Notes) -> None:
     notes.say("Estimating the same times in the emulator")
-    try:
-        report = await in_thread(lambda: firmware.measure(image.path))
-    except SphinxnetError as error:
-        notes.warn(f"there are no estimates: {error}")
-        return
+    with image.copy() as path:
+        try:
+            report = await in_thread(lambda: firmware.measure(path))
+        except SphinxnetError as error:
+            notes.warn(f"there are no estimates: {error}".replace(str(path), str(image.path)))
+            return
     for label in cases.keys() & report.costs.keys():
         if milliseconds := report.milliseconds(label):
             cases[label]["estimated_ms"] = round(milliseconds, 4)
