@@ -14,6 +14,7 @@ _COMMANDS = {
     "keygen": ".keygen.command",
     "node": ".node.command",
     "provision": ".provision",
+    "report": ".report.command",
     "run": ".run.command",
 }
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ..errors import SphinxnetError
-from ..plan import Study
+from ..plan import Study, advice
 from .folder import Folder
 from .generate import generate
 
@@ -38,3 +38,5 @@ def keygen(file: Path, out: Path, base_port: int | None, force: bool) -> None:
         f"Packets have {params.packet_size} bytes and carry {params.data_size}. An epoch lasts "
         f"{params.epoch_s} s, and a sender waits {params.timeout_ms / 1000:.1f} s for a reply."
     )
+    for warning in advice.warnings(plan, members):
+        click.echo(f"Warning: {warning}", err=True)

@@ -133,7 +133,11 @@ class Inference:
 
 
 def _pairs(
-    source: Indices, destination: Indices, sent: Floats, arrived: Floats, window: tuple[float, float]
+    source: Indices,
+    destination: Indices,
+    sent: Floats,
+    arrived: Floats,
+    window: tuple[float, float],
 ) -> tuple[Indices, Indices]:
     """Each arrival, in order, with the departures from its node that fall into the window."""
     span = max(sent.max(), arrived.max()) + window[1] - window[0] + 1

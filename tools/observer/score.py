@@ -65,7 +65,9 @@ def _carriers(
     for delivery in deliveries:
         row = arrivals[delivery.recipient]
         after = bisect.bisect(row, (delivery.time_s, 0))
-        nearby = [(abs(time - delivery.time_s), i) for time, i in row[max(0, after - 1) : after + 1]]
+        nearby = [
+            (abs(time - delivery.time_s), i) for time, i in row[max(0, after - 1) : after + 1]
+        ]
         carriers.append(min(nearby)[1])
     return carriers
 

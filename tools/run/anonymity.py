@@ -17,7 +17,7 @@ def measure(
     run: Run, deployment: Deployment, ledger: Ledger
 ) -> tuple[dict[str, Any], dict[str, dict[str, float]]]:
     """The means for summary.json, and the columns of each delivered message, by payload."""
-    if not (run.out / CAPTURE).exists():
+    if "channel" not in run.extras:
         return {}, {}
     ids = {node.name: node.id for node in deployment.directory.nodes}
     deliveries = {

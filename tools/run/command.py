@@ -7,6 +7,7 @@ import click
 
 from ..errors import SphinxnetError
 from ..plan import Study
+from ..report import page
 from ..sim.testbed import Simulator
 from .native import Native
 from .progress import Display
@@ -79,6 +80,7 @@ def run(
     finally:
         if (out / SUMMARY).exists():
             click.echo(f"Results: {out / SUMMARY}")
+            click.echo(f"Report: {page.write([out], out)}")
 
 
 def _testbed(where: str, firmware: Path | None) -> Testbed:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import files
+from ..directory import Role
 from .conduct import Findings
 from .ledger import Message
 from .testbed import Run, Testbed
@@ -53,6 +54,7 @@ def summarise(testbed: Testbed, run: Run, findings: Findings) -> dict[str, Any]:
         "basis": testbed.basis,
         "seed": run.seed,
         "complete": findings.complete,
+        "clients": run.plan.count(Role.CLIENT),
         **counts(messages, findings.ledger.wrong_payloads),
         "latency_s": _latency(messages),
         "traffic_start_s": round(findings.start_s, 3),

@@ -1,0 +1,68 @@
+"""The report as one HTML file that needs no other, with its plots as files beside it."""
+
+import base64
+import io
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib import rc_context
+
+from .. import files
+from .cases import Case, load
+from .plots import PLOTS, Plot
+
+PAGE = "report.html"
+
+
+def write(folders: Sequence[Path], out: Path) -> Path:
+    """Report on the runs in `folders`, into the folder `out`. Returns the page's path."""
+    cases = load(folders)
+    drawn = []
+    for plot, image in _draw(cases):
+        files.write(out / "plots" / f"{plot.name}.png", image)
+        drawn.append((plot, base64.b64encode(image).decode()))
+    environment = Environment(
+        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
+    )
+    page = environment.get_template("report.html.jinja").render(
+        title=", ".join(folder.resolve().name for folder in folders),
+        bases=dict.fromkeys(case.first.basis for case in cases),
+        cases=cases,
+        table=[_row(case) for case in cases],
+        plots=drawn,
+        as_json=lambda value: json.dumps(value, indent=2),
+    )
+    files.write(out / PAGE, page.encode(errors="replace"))
+    return out / PAGE
+
+
+def _draw(cases: Sequence[Case]) -> Iterator[tuple[Plot, bytes]]:
+    with rc_context({"text.parse_math": False}):
+        for plot in PLOTS:
+            if figure := plot.draw(cases):
+                image = io.BytesIO()
+                figure.savefig(image, format="png", dpi=110)
+                yield plot, image.getvalue()
+
+
+def _row(case: Case) -> dict[str, Any]:
+    def shown(value: float | None, style: str) -> str:
+        return "" if value is None else format(value, style)
+
+    times = case.latencies_s
+    counts = ("offered", "refused", "acknowledged", "discarded", "without_result", "retransmitted")
+    return {
+        "": case.label,
+        "on": case.first.testbed,
+        "runs": len(case.runs),
+        **{key.replace("_", " "): case.total(key) for key in counts},
+        "delivered twice": case.total("duplicates"),
+        "wrong payloads": case.total("wrong_payloads"),
+        "median latency (s)": shown(times[len(times) // 2] if times else None, ".2f"),
+        "channel use": shown(case.channel_use, ".1%"),
+        "observer is right": shown(case.observed("observer_top1"), ".1%"),
+        "entropy (bits)": shown(case.observed("observer_entropy_bits"), ".2f"),
+    }
