@@ -11,6 +11,8 @@ from .errors import SphinxnetError
 _COMMANDS = {
     "bench": ".bench.command",
     "demo": ".demo",
+    "directory": ".keygen.directory_command",
+    "key": ".keygen.key_command",
     "keygen": ".keygen.command",
     "node": ".node.command",
     "provision": ".provision",

@@ -20,6 +20,7 @@ from .errors import SphinxnetError
 VERSION = 1
 ID_MAX = 0x7FFF
 NAME_PATTERN = r"^[A-Za-z][A-Za-z0-9_-]{0,22}$"
+NAME_RULE = "a name is a letter, then up to 22 letters, digits, - or _"
 
 _COSE_SIGN1 = 18
 _ES256 = cbor2.dumps({1: -7})

@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import re
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
@@ -10,7 +12,8 @@ import click
 from . import files
 from .console import Console
 from .console.serial_port import open_serial
-from .directory import Entry, authority_point
+from .directory import Directory, Entry, authority_point
+from .errors import SphinxnetError
 from .keygen import Folder, Keyring
 from .keygen.c_source import key_source
 from .keygen.history import History
@@ -39,9 +42,10 @@ async def give_directory(console: Console, signed: bytes, authority: bytes) -> N
     await console.command("sphinx pki load", "sphinx: directory: ")
 
 
-async def give_key(console: Console, private_key: bytes, *, unused: bool) -> None:
+async def give_key(console: Console, private_key: bytes, *, unused: bool, keep: bool = False) -> None:
     await stage(console, private_key)
-    await console.command("sphinx key import" + " --unused" * unused, "sphinx: public key: ")
+    options = " --unused" * unused + " --keep" * keep
+    await console.command(f"sphinx key import{options}", "sphinx: fingerprint: ")
 
 
 async def give_time(console: Console) -> None:
@@ -68,35 +72,109 @@ async def set_up_from(keyring: Keyring, console: Console, *, unused: bool = True
     )
 
 
+@dataclass(frozen=True)
+class Board:
+    """What `sphinx status` says that a board has."""
+
+    public_key: bytes | None
+    own_key: bool
+    """Only a reset replaces the key."""
+    network_id: bytes | None
+    serial: int | None
+
+    @classmethod
+    async def ask(cls, console: Console) -> "Board":
+        lines: list[str] = []
+        console.listeners.append(lines.append)
+        try:
+            await console.command("sphinx status", "sphinx: state: ")
+        finally:
+            console.listeners.remove(lines.append)
+        text = "\n".join(lines)
+        key = re.search(r"^sphinx: public key: ([0-9a-f]{64})\n.* \((.*)\)$", text, re.M)
+        held = re.search(r"^sphinx: directory: network ([0-9a-f]{32}), serial (\d+)", text, re.M)
+        return cls(
+            public_key=bytes.fromhex(key[1]) if key else None,
+            own_key=bool(key and "," in key[2]),
+            network_id=bytes.fromhex(held[1]) if held else None,
+            serial=int(held[2]) if held else None,
+        )
+
+
+async def bring_up_to_date(folder: Folder, console: Console, *, keep: bool = False) -> str:
+    """Give a board what it lacks to be the node `console.name`. One that has its key runs on."""
+    directory = folder.directory()
+    entry = directory.find(console.name)
+    board = await Board.ask(console)
+    key = _key_for(board, folder, directory, entry, keep)
+
+    await give_entropy(console)
+    if board.serial != directory.serial:
+        signed, authority = files.read(folder.directory_file), authority_point(folder.authority())
+        await give_directory(console, signed, authority)
+    if key:
+        await console.command("sphinx stop", "sphinx: stopped$")
+        await give_key(console, key, unused=_claim(folder, entry), keep=keep)
+    await give_time(console)
+    return (await console.command("sphinx start", "sphinx: started.*"))[0]
+
+
+def _key_for(board: Board, folder: Folder, directory: Directory, entry: Entry, keep: bool) -> bytes | None:
+    """The private key, if the board needs it. Refuses a board that cannot become this node."""
+    reset = "reset it with `sphinx key reset`"
+    if board.network_id not in (None, directory.network_id):
+        raise SphinxnetError(f"the board belongs to another network: {reset}")
+    if board.public_key == entry.public_key and (board.own_key or not keep):
+        return None
+    if not folder.has_key(entry):
+        held = directory.suite.fingerprint(board.public_key) if board.public_key else "none"
+        raise SphinxnetError(
+            f"there is no {folder.key_file(entry)}, and the board does not have that key: "
+            f"{entry.name} has {directory.suite.fingerprint(entry.public_key)}, the board {held}"
+        )
+    if board.own_key:
+        raise SphinxnetError(f"the board keeps another key: enrol that key, or {reset}")
+    return folder.private_key(entry, directory.suite)
+
+
 @click.command()
 @click.argument("path", metavar="DIR", type=click.Path(path_type=Path))
 @click.argument("name")
 @click.option("--port", metavar="DEVICE", help="The board's serial line, or socket://HOST:PORT.")
 @click.option("--baud", type=click.IntRange(1), default=115_200, show_default=True)
+@click.option("--keep", is_flag=True, help="Have the board store the key; needs sphinx_storage.")
 @click.option(
     "--c-file", type=click.Path(path_type=Path), help="Write the key as C, for SPHINX_KEY."
 )
-def provision(path: Path, name: str, port: str | None, baud: int, c_file: Path | None) -> None:
-    """Make a board the node NAME of the network that keygen wrote to DIR."""
+def provision(path: Path, name: str, port: str | None, baud: int, keep: bool, c_file: Path | None) -> None:
+    """Make a board the node NAME of the network that keygen wrote to DIR.
+
+    A board that is this node already gets the latest directory and the time, and keeps running.
+    """
     if (port is None) == (c_file is None):
         raise click.UsageError("give either --port or --c-file")
+    if keep and c_file:
+        raise click.UsageError("--keep goes with --port")
     folder = Folder(path)
     directory = folder.directory()
     entry = directory.find(name)
-    key = folder.private_key(entry, directory.suite)
-    if c_file:
-        files.write(c_file, key_source(entry, key).encode(), private=True)
+    if port is not None:
+        click.echo(asyncio.run(_over_serial(folder, entry, port, baud, keep)))
+    elif c_file:
+        _write_source(c_file, key_source(entry, folder.private_key(entry, directory.suite)))
         _claim(folder, entry)
         click.echo(f"Wrote the private key of {entry.name} to {c_file}")
-    elif port:
-        click.echo(asyncio.run(_over_serial(folder, entry, key, port, baud)))
 
 
-async def _over_serial(folder: Folder, entry: Entry, key: bytes, port: str, baud: int) -> str:
-    signed, authority = files.read(folder.directory_file), authority_point(folder.authority())
+def _write_source(path: Path, source: str) -> None:
+    if os.path.lexists(path) and files.read(path) != source.encode():
+        raise SphinxnetError(f"{path} exists and has other contents: remove it first")
+    files.write(path, source.encode(), private=True)
+
+
+async def _over_serial(folder: Folder, entry: Entry, port: str, baud: int, keep: bool) -> str:
     async with open_serial(entry.name, port, baud) as console:
-        await console.command("sphinx status", "sphinx: state: ")
-        return await set_up(console, signed, authority, key, unused=_claim(folder, entry))
+        return await bring_up_to_date(folder, console, keep=keep)
 
 
 def _claim(folder: Folder, entry: Entry) -> bool:

@@ -1,6 +1,7 @@
 """The groups that a network can use, and their keys. docs/protocol.md defines both."""
 
 import hmac
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
@@ -10,6 +11,12 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X
 PrivateKey = X25519PrivateKey | ec.EllipticCurvePrivateKey
 
 _FINGERPRINT_SIZE = 12
+
+
+def parse_public_key(text: str) -> bytes:
+    if not re.fullmatch("[0-9A-Fa-f]{64}", text.strip()):
+        raise ValueError("a public key is 64 hex digits, as `sphinx key` prints them")
+    return bytes.fromhex(text.strip())
 
 
 class Suite(ABC):

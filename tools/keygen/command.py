@@ -32,8 +32,11 @@ def keygen(file: Path, out: Path, base_port: int | None, force: bool) -> None:
         members = [member.on_loopback(base_port) for member in members]
 
     params = plan.params
-    Folder(out).create(generate(members, params), force=force)
-    click.echo(f"Wrote the directory and the keys of {len(members)} nodes to {out}")
+    keyring = generate(members, params, enrolled=plan.enrolled)
+    Folder(out).create(keyring, force=force)
+    click.echo(f"Wrote the directory and the keys of {len(keyring.keys)} nodes to {out}")
+    for name, key in plan.enrolled.items():
+        click.echo(f"Enrolled {name}: fingerprint {keyring.directory.suite.fingerprint(key)}")
     click.echo(
         f"Packets have {params.packet_size} bytes and carry {params.data_size}. An epoch lasts "
         f"{params.epoch_s} s, and a sender waits {params.timeout_ms / 1000:.1f} s for a reply."

@@ -1,5 +1,9 @@
 """The folder that keygen writes and that nodes are started from."""
 
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +15,12 @@ from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat
 from .. import files
 from ..directory import Directory, Entry
 from ..errors import SphinxnetError
-from ..suites import PrivateKey, Suite
+from ..suites import P256, PrivateKey, Suite
+from . import pem
 from .c_source import directory_source
 from .generate import Keyring
 from .history import History
+from .issued import Issued
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,18 @@ class Folder:
     def authority_file(self) -> Path:
         return self.path / "authority.pub"
 
+    @property
+    def authority_key_file(self) -> Path:
+        return self.path / "authority.key"
+
+    @property
+    def source_file(self) -> Path:
+        return self.path / "directory.c"
+
+    @property
+    def issued_file(self) -> Path:
+        return self.path / "issued.json"
+
     def key_file(self, node: Entry) -> Path:
         return self.path / "keys" / f"{node.name}.key"
 
@@ -39,7 +57,7 @@ class Folder:
         return self.path / "state" / f"{node.name}.journal"
 
     def create(self, keyring: Keyring, *, force: bool = False) -> None:
-        old = [self.directory_file, self.path / "authority.key", *self.path.glob("keys/*.key")]
+        old = [self.directory_file, self.authority_key_file, *self.path.glob("keys/*.key")]
         if not force and any(path.exists() for path in old):
             raise SphinxnetError(
                 f"{self.path} has keys already: choose another folder, or replace them with --force"
@@ -49,18 +67,50 @@ class Folder:
                 files.remove(path)
 
         directory = keyring.directory
-        for node in directory.nodes:
-            key = directory.suite.wrap(keyring.keys[node.name])
-            files.write(self.key_file(node), _private_pem(key), private=True)
-            History(node.public_key).save(self.state_file(node))
-        files.write(self.path / "authority.key", _private_pem(keyring.authority), private=True)
+        for name, key in keyring.keys.items():
+            self.write_key(directory.find(name), directory.suite.wrap(key))
+        pem.write(self.authority_key_file, keyring.authority)
         public = keyring.authority.public_key()
         files.write(
             self.authority_file,
             public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo),
         )
-        files.write(self.path / "directory.c", directory_source(directory).encode())
-        files.write(self.directory_file, keyring.signed)
+        Issued.first(directory).save(self.issued_file)
+        self.publish(directory, keyring.signed)
+
+    def write_key(self, node: Entry, key: PrivateKey) -> None:
+        """The key has just been made."""
+        pem.write(self.key_file(node), key)
+        History(node.public_key).save(self.state_file(node))
+
+    def forget(self, node: Entry) -> None:
+        for path in [*self.path.glob(f"keys/{node.name}.key"), *self.path.glob(f"state/{node.name}.*")]:
+            files.remove(path)
+
+    def publish(self, directory: Directory, signed: bytes) -> None:
+        files.write(self.source_file, directory_source(directory).encode())
+        files.write(self.directory_file, signed)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Wait until no other process is changing the directory."""
+        try:
+            descriptor = os.open(self.path, os.O_RDONLY)
+        except OSError as error:
+            raise SphinxnetError(f"cannot open {self.path}: {error.strerror}") from error
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def authority_key(self) -> ec.EllipticCurvePrivateKey:
+        key = P256.wrap(pem.read(self.authority_key_file, P256)[1])
+        if key.public_key() != self.authority():
+            raise SphinxnetError(
+                f"{self.authority_key_file} is the wrong key: {self.authority_file} has another"
+            )
+        return key
 
     def authority(self) -> ec.EllipticCurvePublicKey:
         try:
@@ -78,25 +128,14 @@ class Folder:
         except SphinxnetError as error:
             raise SphinxnetError(f"{self.directory_file} is refused: {error}") from error
 
+    def has_key(self, node: Entry) -> bool:
+        return os.access(self.key_file(node), os.F_OK)
+
     def private_key(self, node: Entry, suite: Suite) -> bytes:
         path = self.key_file(node)
-        key = _read_private(path, suite)
+        _, key = pem.read(path, suite)
         if suite.public_key(key) != node.public_key:
             raise SphinxnetError(
                 f"{path} is the wrong key: the directory has another for {node.name}"
             )
         return key
-
-
-def _read_private(path: Path, suite: Suite) -> bytes:
-    try:
-        key = suite.unwrap(serialization.load_pem_private_key(files.read_text(path).encode(), None))
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        key = None
-    if key is None:
-        raise SphinxnetError(f"{path} is damaged, or not a private key of the suite {suite.name}")
-    return key
-
-
-def _private_pem(key: PrivateKey) -> bytes:
-    return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, serialization.NoEncryption())

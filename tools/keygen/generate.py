@@ -27,13 +27,18 @@ class Keyring:
 
 
 def generate(
-    members: Sequence[Member], params: Params, random: Callable[[int], bytes] = os.urandom
+    members: Sequence[Member],
+    params: Params,
+    random: Callable[[int], bytes] = os.urandom,
+    *,
+    enrolled: Mapping[str, bytes] | None = None,
 ) -> Keyring:
-    """Only a simulation replaces `random`."""
-    suite = suites.BY_ID[params.suite]
-    keys = {member.name: suite.generate(random) for member in members}
-    nodes = tuple(
-        Entry(m.id, m.name, m.roles, m.endpoint, suite.public_key(keys[m.name])) for m in members
-    )
+    """`enrolled` has public keys by name. Only a simulation replaces `random`."""
+    suite, public = suites.BY_ID[params.suite], dict(enrolled or {})
+    keys = {member.name: suite.generate(random) for member in members if member.name not in public}
+    public |= {name: suite.public_key(key) for name, key in keys.items()}
+    nodes = tuple(Entry(m.id, m.name, m.roles, m.endpoint, public[m.name]) for m in members)
     directory = Directory(network_id=random(16), serial=1, params=params, nodes=nodes)
+    if enrolled:
+        directory.check()
     return Keyring(directory, ec.generate_private_key(ec.SECP256R1()), keys)

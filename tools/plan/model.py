@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Tag, ValidationError, model_validator
 
-from ..directory import NAME_PATTERN, Params, Role
+from ..directory import NAME_PATTERN, NAME_RULE, Params, Role
 from ..errors import SphinxnetError
 from .experiment import Faults, Radio, Traffic
 from .iotlab import IotLab
@@ -42,6 +42,12 @@ class Plan(Section):
             return self.nodes.members()
         return [node.member(node_id) for node_id, node in enumerate(self.nodes, 1)]
 
+    @property
+    def enrolled(self) -> dict[str, bytes]:
+        """The public keys, by name, of the nodes that have made their own."""
+        listed = [] if isinstance(self.nodes, Counted) else self.nodes
+        return {node.name: bytes.fromhex(node.public_key) for node in listed if node.public_key}
+
     @cached_property
     def params(self) -> Params:
         return self.network.params()
@@ -72,6 +78,5 @@ def _describe(error: Mapping[str, Any]) -> str:
         case "value_error":
             return f"{key}: {error['ctx']['error']}".removeprefix(": ")
         case "string_pattern_mismatch" if error["ctx"]["pattern"] == NAME_PATTERN:
-            rule = "a name is a letter, then up to 22 letters, digits, - or _"
-            return f"{key} = {error['input']!r}: {rule}"
+            return f"{key} = {error['input']!r}: {NAME_RULE}"
     return f"{key} = {error['input']!r}: {error['msg'].removeprefix('Input ')}"

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from ..directory import ID_MAX, NAME_PATTERN, Role
 from ..endpoint import Endpoint
+from ..suites import parse_public_key
 from .section import AnyCase, Section
 
 PORT = 61621
@@ -36,7 +37,7 @@ def default_endpoint(node_id: int) -> Endpoint:
     return Endpoint.of(_LINK_LOCAL + node_id, PORT)
 
 
-def _unicast(text: str) -> str:
+def unicast(text: str) -> str:
     address = ip_address(text)
     if address.is_multicast or address.is_unspecified:
         raise ValueError(f"{address} is not one node's address")
@@ -50,8 +51,9 @@ class Listed(Section):
     roles: list[Annotated[Literal["client", "mix", "server", "clock"], AnyCase]] = Field(
         min_length=1
     )
-    address: Annotated[str, AfterValidator(_unicast)] | None = None
+    address: Annotated[str, AfterValidator(unicast)] | None = None
     port: int = Field(PORT, ge=1, le=0xFFFF)
+    public_key: Annotated[str, AfterValidator(lambda text: parse_public_key(text).hex())] | None = None
 
     def member(self, node_id: int) -> Member:
         roles = Role(sum({Role[role.upper()] for role in self.roles}))

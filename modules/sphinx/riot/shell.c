@@ -48,7 +48,7 @@ static const pki_directory_t *_keep_directory(void *arg)
 
     pki_cbor_copy(&_file, &dir, nodes);
     /* at boot, the bytes come from storage and not through `sphinx data` */
-    if (IS_USED(MODULE_SPHINX_STORAGE) && sphinx_riot_node.place.id && _shell.staged_length &&
+    if (IS_USED(MODULE_SPHINX_STORAGE) && _shell.staged_length &&
         !sphinx_storage_save(_shell.authority, _staged, _shell.staged_length)) {
         puts("sphinx: error: the directory is in use, but could not be stored");
     }
@@ -140,7 +140,7 @@ static void _restore(void)
     if (res && res != SPHINX_ERR_NO_KEY) {
         printf("sphinx: error: stored key refused: %s\n", sphinx_strerror(res));
     }
-    if (res || !IS_USED(MODULE_PKI_CBOR)) {
+    if (!IS_USED(MODULE_PKI_CBOR)) {
         return;
     }
     int length = sphinx_storage_load(_shell.authority, _staged, sizeof(_staged));

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The directory of a node whose key is stored. The signature is checked again at each boot.
+/* A node's directory in flash. The signature is checked again at each boot.
  *
  * file  | version (1) | the authority's key (65) | the signed directory | */
 
