@@ -7,6 +7,13 @@ from support.networks import LinuxNetwork, NativeNetwork
 
 def pytest_addoption(parser):
     parser.addoption("--firmware", type=Path, help="app/ built for native64")
+    parser.addoption(
+        "--other-firmware",
+        type=Path,
+        action="append",
+        default=[],
+        help="the same with other modules",
+    )
     parser.addoption("--fuzz-seconds", type=int, help="fuzz each target this long, with new seeds")
     parser.addoption("--engine", type=Path, help="another build of the simulator's extension")
 

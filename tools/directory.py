@@ -132,6 +132,8 @@ class Directory:
             _, network_id, serial, params, rows = _BODY.validate_python(body)
         except (cbor2.CBORError, ValidationError) as error:
             raise SphinxnetError("its contents are malformed") from error
+        if payload != cbor2.dumps([VERSION, network_id, serial, params, rows]):
+            raise SphinxnetError("its contents are malformed")
         nodes = tuple(
             Entry(node_id, name, Role(roles), Endpoint(address, port), key)
             for node_id, name, roles, address, port, key in rows

@@ -42,7 +42,9 @@ async def give_directory(console: Console, signed: bytes, authority: bytes) -> N
     await console.command("sphinx pki load", "sphinx: directory: ")
 
 
-async def give_key(console: Console, private_key: bytes, *, unused: bool, keep: bool = False) -> None:
+async def give_key(
+    console: Console, private_key: bytes, *, unused: bool, keep: bool = False
+) -> None:
     await stage(console, private_key)
     options = " --unused" * unused + " --keep" * keep
     await console.command(f"sphinx key import{options}", "sphinx: fingerprint: ")
@@ -119,7 +121,9 @@ async def bring_up_to_date(folder: Folder, console: Console, *, keep: bool = Fal
     return (await console.command("sphinx start", "sphinx: started.*"))[0]
 
 
-def _key_for(board: Board, folder: Folder, directory: Directory, entry: Entry, keep: bool) -> bytes | None:
+def _key_for(
+    board: Board, folder: Folder, directory: Directory, entry: Entry, keep: bool
+) -> bytes | None:
     """The private key, if the board needs it. Refuses a board that cannot become this node."""
     reset = "reset it with `sphinx key reset`"
     if board.network_id not in (None, directory.network_id):
@@ -146,7 +150,9 @@ def _key_for(board: Board, folder: Folder, directory: Directory, entry: Entry, k
 @click.option(
     "--c-file", type=click.Path(path_type=Path), help="Write the key as C, for SPHINX_KEY."
 )
-def provision(path: Path, name: str, port: str | None, baud: int, keep: bool, c_file: Path | None) -> None:
+def provision(
+    path: Path, name: str, port: str | None, baud: int, keep: bool, c_file: Path | None
+) -> None:
     """Make a board the node NAME of the network that keygen wrote to DIR.
 
     A board that is this node already gets the latest directory and the time, and keeps running.

@@ -1,13 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
+/* The directory uses four of CBOR's types, with definite lengths and numbers of up to 32 bits. The
+ * reader knows no more than that. Its first fault sticks, and all that it reads then is empty. */
+
 #include <string.h>
 
-#include "container.h"
 #include "pki/cbor.h"
 #include "psa/crypto.h"
 
 #define SIGNATURE_SIZE 64
 #define HASH_SIZE      32
+#define BODY_FIELDS    5
+#define NODE_FIELDS    6
+
+typedef enum {
+    UNSIGNED = 0,
+    BYTES = 2,
+    TEXT = 3,
+    ARRAY = 4
+} type_t;
+
+typedef struct {
+    const uint8_t *at;
+    size_t left;
+    bool failed;
+} reader_t;
 
 /* Tag 18, an array of four, the protected header {1: -7} and an empty unprotected one. The
  * payload and the signature follow as byte strings. */
@@ -20,7 +37,7 @@ static bool _verify(const uint8_t *authority, const uint8_t *payload, size_t len
                     const uint8_t *signature)
 {
     const psa_algorithm_t ecdsa = PSA_ALG_ECDSA(PSA_ALG_SHA_256);
-    psa_hash_operation_t op = PSA_HASH_OPERATION_INIT;
+    psa_hash_operation_t op = psa_hash_operation_init();
     psa_key_attributes_t attr = psa_key_attributes_init();
     uint8_t hash[HASH_SIZE];
     size_t hash_length;
@@ -45,133 +62,141 @@ static bool _verify(const uint8_t *authority, const uint8_t *payload, size_t len
     return status == PSA_SUCCESS;
 }
 
-/* nanocbor leaves a string's head out of its bounds check, so the end is checked again */
-static bool _get_string(nanocbor_value_t *it, bool text, const uint8_t **start, size_t *length)
+/* the next @p length bytes, or NULL */
+static const uint8_t *_take(reader_t *reader, size_t length)
 {
-    int res = text ? nanocbor_get_tstr(it, start, length) : nanocbor_get_bstr(it, start, length);
-
-    return res >= 0 && it->cur <= it->end;
-}
-
-static bool _get_bytes(nanocbor_value_t *it, uint8_t *out, size_t size)
-{
-    const uint8_t *start;
-    size_t length;
-
-    if (!_get_string(it, false, &start, &length) || length != size) {
-        return false;
+    reader->failed |= length > reader->left;
+    if (reader->failed) {
+        return NULL;
     }
-    memcpy(out, start, size);
-    return true;
+    reader->at += length;
+    reader->left -= length;
+    return reader->at - length;
 }
 
-static bool _enter(const nanocbor_value_t *it, nanocbor_value_t *array)
+/* An item's head: | type (3 bits) | a number below 24; or 24, 25, 26 if 1, 2, 4 bytes follow | */
+static uint32_t _head(reader_t *reader, type_t type, uint32_t least, uint32_t most)
 {
-    return nanocbor_enter_array(it, array) >= 0 && !nanocbor_container_indefinite(array);
+    const uint8_t *first = _take(reader, 1);
+
+    if (!first || *first >> 5 != type || (*first & 31) > 26) {
+        reader->failed = true;
+        return 0;
+    }
+    uint32_t number = *first & 31;
+    if (number >= 24) {
+        size_t size = (size_t)1 << (number - 24);
+        const uint8_t *bytes = _take(reader, size);
+        number = 0;
+        for (size_t i = 0; bytes && i < size; i++) {
+            number = number << 8 | bytes[i];
+        }
+        reader->failed |= number < (size == 1 ? 24 : 1UL << 4 * size); /* not the shortest form */
+    }
+    reader->failed |= number < least || number > most;
+    return reader->failed ? 0 : number;
 }
 
-static bool _leave(nanocbor_value_t *it, nanocbor_value_t *array)
+static uint32_t _number(reader_t *reader, uint32_t most)
 {
-    bool whole = nanocbor_container_remaining(array) == 0;
-
-    nanocbor_leave_container(it, array);
-    return whole;
+    return _head(reader, UNSIGNED, 0, most);
 }
 
-static bool _get_params(nanocbor_value_t *it, pki_params_t *p)
+static size_t _string(reader_t *reader, type_t type, void *out, uint32_t least, uint32_t most)
+{
+    size_t length = _head(reader, type, least, most);
+    const uint8_t *bytes = _take(reader, length);
+
+    if (!bytes) {
+        return 0;
+    }
+    memcpy(out, bytes, length);
+    return length;
+}
+
+static void _bytes(reader_t *reader, uint8_t *out, uint32_t size)
+{
+    _string(reader, BYTES, out, size, size);
+}
+
+static void _params(reader_t *reader, pki_params_t *p)
 {
     uint32_t *const fields[] = {
         &p->suite,  &p->min_mixes, &p->max_mixes,  &p->data_size, &p->epoch_s,
         &p->skew_s, &p->delay_ms,  &p->cover_ms,   &p->answer_ms, &p->timeout_ms,
         &p->tries,  &p->link_ms,   &p->link_tries,
     };
-    nanocbor_value_t array;
+    const uint32_t count = sizeof(fields) / sizeof(fields[0]);
 
-    if (!_enter(it, &array)) {
-        return false;
+    _head(reader, ARRAY, count, count);
+    for (unsigned i = 0; i < count; i++) {
+        *fields[i] = _number(reader, UINT32_MAX);
     }
-    for (unsigned i = 0; i < ARRAY_SIZE(fields); i++) {
-        if (nanocbor_get_uint32(&array, fields[i]) < 0) {
-            return false;
-        }
-    }
-    return _leave(it, &array);
 }
 
-static bool _get_node(nanocbor_value_t *it, pki_node_t *node)
+static void _node(reader_t *reader, pki_node_t *node)
 {
-    nanocbor_value_t array;
-    const uint8_t *name;
-    size_t length;
-
     memset(node, 0, sizeof(*node));
-    if (!_enter(it, &array) || nanocbor_get_uint16(&array, &node->id) < 0 ||
-        !_get_string(&array, true, &name, &length) || length > PKI_NAME_MAX ||
-        memchr(name, '\0', length)) {
-        return false;
-    }
-    memcpy(node->name, name, length);
-    return nanocbor_get_uint8(&array, &node->roles) >= 0 &&
-           _get_bytes(&array, node->endpoint.address, sizeof(node->endpoint.address)) &&
-           nanocbor_get_uint16(&array, &node->endpoint.port) >= 0 &&
-           _get_bytes(&array, node->public_key, PKI_KEY_SIZE) && _leave(it, &array);
+    _head(reader, ARRAY, NODE_FIELDS, NODE_FIELDS);
+    node->id = (uint16_t)_number(reader, UINT16_MAX);
+    size_t length = _string(reader, TEXT, node->name, 0, PKI_NAME_MAX);
+    reader->failed |= strlen(node->name) != length;
+    node->roles = (uint8_t)_number(reader, UINT8_MAX);
+    _bytes(reader, node->endpoint.address, sizeof(node->endpoint.address));
+    node->endpoint.port = (uint16_t)_number(reader, UINT16_MAX);
+    _bytes(reader, node->public_key, PKI_KEY_SIZE);
 }
 
 static const char *_read_payload(pki_cbor_t *file, const uint8_t *payload, size_t length)
 {
     static const char malformed[] = "its contents are malformed";
+    reader_t reader = { .at = payload, .left = length };
     pki_directory_t *dir = &file->header;
-    nanocbor_value_t top;
-    nanocbor_value_t it;
 
     memset(file, 0, sizeof(*file));
-    nanocbor_decoder_init(&top, payload, length);
-    if (!_enter(&top, &it) || nanocbor_get_uint32(&it, &dir->version) < 0) {
-        return malformed;
-    }
-    if (dir->version != PKI_VERSION) {
+    uint32_t fields = _head(&reader, ARRAY, 1, UINT32_MAX);
+    dir->version = _number(&reader, UINT32_MAX);
+    if (!reader.failed && dir->version != PKI_VERSION) {
         return pki_check_header(dir);
     }
-    if (!_get_bytes(&it, dir->network_id, PKI_NETWORK_ID_SIZE) ||
-        nanocbor_get_uint32(&it, &dir->serial) < 0 || !_get_params(&it, &dir->params) ||
-        !_enter(&it, &file->nodes)) {
+    _bytes(&reader, dir->network_id, PKI_NETWORK_ID_SIZE);
+    dir->serial = _number(&reader, UINT32_MAX);
+    _params(&reader, &dir->params);
+    dir->count = _head(&reader, ARRAY, 1, PKI_ID_MAX);
+    if (reader.failed || fields != BODY_FIELDS) {
         return malformed;
     }
+    if (dir->count > CONFIG_PKI_NODES_MAX) {
+        return "it has more nodes than CONFIG_PKI_NODES_MAX";
+    }
+    file->nodes = reader.at;
+    file->nodes_size = reader.left;
 
-    nanocbor_value_t nodes = file->nodes;
     const char *fault = pki_check_header(dir);
-    for (unsigned previous = 0; !fault && !nanocbor_at_end(&nodes); dir->count++) {
+    unsigned previous = 0;
+    for (size_t i = 0; !fault && i < dir->count; i++) {
         pki_node_t node;
-        if (dir->count == CONFIG_PKI_NODES_MAX) {
-            return "it has more nodes than CONFIG_PKI_NODES_MAX";
-        }
-        fault = _get_node(&nodes, &node) ? pki_check_node(&node, previous) : malformed;
+        _node(&reader, &node);
+        fault = reader.failed ? malformed : pki_check_node(&node, previous);
         previous = node.id;
     }
-    if (!fault &&
-        !(dir->count > 0 && _leave(&it, &nodes) && _leave(&top, &it) && top.cur == top.end)) {
-        return malformed;
-    }
-    return fault;
+    return !fault && reader.left ? malformed : fault;
 }
 
 const char *pki_cbor_read(pki_cbor_t *file, const uint8_t authority[PKI_AUTHORITY_SIZE],
                           const uint8_t *data, size_t length)
 {
-    static const char damaged[] = "it is cut off or not a signed directory";
+    reader_t reader = { .at = data, .left = length };
     uint8_t signature[SIGNATURE_SIZE];
-    const uint8_t *payload;
-    size_t payload_length;
-    nanocbor_value_t it;
 
-    if (length < sizeof(_cose_start) || memcmp(data, _cose_start, sizeof(_cose_start)) != 0) {
-        return damaged;
-    }
-    const uint8_t *item = data + sizeof(_cose_start);
-    nanocbor_decoder_init(&it, item, length - sizeof(_cose_start));
-    if (!_get_string(&it, false, &payload, &payload_length) ||
-        !_get_bytes(&it, signature, sizeof(signature)) || it.cur != it.end) {
-        return damaged;
+    const uint8_t *start = _take(&reader, sizeof(_cose_start));
+    const uint8_t *item = reader.at;
+    size_t payload_length = _head(&reader, BYTES, 0, UINT32_MAX);
+    const uint8_t *payload = _take(&reader, payload_length);
+    _bytes(&reader, signature, sizeof(signature));
+
+    if (reader.failed || reader.left || memcmp(start, _cose_start, sizeof(_cose_start)) != 0) {
+        return "it is cut off or not a signed directory";
     }
     if (!_verify(authority, item, (size_t)(payload - item) + payload_length, signature)) {
         return "its signature is wrong";
@@ -182,11 +207,11 @@ const char *pki_cbor_read(pki_cbor_t *file, const uint8_t authority[PKI_AUTHORIT
 void pki_cbor_copy(const pki_cbor_t *file, pki_directory_t *dir,
                    pki_node_t nodes[CONFIG_PKI_NODES_MAX])
 {
-    nanocbor_value_t it = file->nodes;
+    reader_t reader = { .at = file->nodes, .left = file->nodes_size };
 
     *dir = file->header;
     dir->nodes = nodes;
     for (size_t i = 0; i < dir->count; i++) {
-        _get_node(&it, &nodes[i]);
+        _node(&reader, &nodes[i]);
     }
 }

@@ -47,7 +47,9 @@ class Authority:
 
     def add(self, name: str, roles: Role, endpoint: Endpoint, public_key: bytes | None) -> Entry:
         """Without a public key, the node gets a key file."""
-        entry, private_key = self._keyed(Entry(self.next_id, name, roles, endpoint, b""), public_key)
+        entry, private_key = self._keyed(
+            Entry(self.next_id, name, roles, endpoint, b""), public_key
+        )
         self._issue([*self.directory.nodes, entry], entry, private_key)
         return entry
 

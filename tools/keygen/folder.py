@@ -10,7 +10,7 @@ from pathlib import Path
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat, PublicFormat
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from .. import files
 from ..directory import Directory, Entry
@@ -84,7 +84,10 @@ class Folder:
         History(node.public_key).save(self.state_file(node))
 
     def forget(self, node: Entry) -> None:
-        for path in [*self.path.glob(f"keys/{node.name}.key"), *self.path.glob(f"state/{node.name}.*")]:
+        for path in [
+            *self.path.glob(f"keys/{node.name}.key"),
+            *self.path.glob(f"state/{node.name}.*"),
+        ]:
             files.remove(path)
 
     def publish(self, directory: Directory, signed: bytes) -> None:

@@ -53,7 +53,9 @@ class Listed(Section):
     )
     address: Annotated[str, AfterValidator(unicast)] | None = None
     port: int = Field(PORT, ge=1, le=0xFFFF)
-    public_key: Annotated[str, AfterValidator(lambda text: parse_public_key(text).hex())] | None = None
+    public_key: Annotated[str, AfterValidator(lambda text: parse_public_key(text).hex())] | None = (
+        None
+    )
 
     def member(self, node_id: int) -> Member:
         roles = Role(sum({Role[role.upper()] for role in self.roles}))

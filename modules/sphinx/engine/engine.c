@@ -69,7 +69,10 @@ void sphinx_engine_follow(sphinx_engine_t *engine, uint64_t now, const pki_node_
     const pki_directory_t *dir = engine->directory;
 
     engine->self = self;
-    engine->cover_due = 0; /* the gaps have no memory, so drawing one again does not show */
+    /* the next slot stays where it is, unless the new directory has no gap that long */
+    if (engine->cover_due > now + 2 * (uint64_t)dir->params.cover_ms) {
+        engine->cover_due = 0;
+    }
     sphinx_clock_stop(engine);
     sphinx_clock_start(engine, now);
     if (!SPHINX_BUILT_CLIENT) {

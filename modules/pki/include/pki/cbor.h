@@ -12,7 +12,6 @@
  * a second one.
  */
 
-#include "nanocbor/nanocbor.h"
 #include "pki.h"
 
 #ifdef __cplusplus
@@ -30,7 +29,8 @@ extern "C" {
 /** @brief  A verified file; it points into the bytes that were read */
 typedef struct {
     pki_directory_t header; /**< all but the entries */
-    nanocbor_value_t nodes; /**< where the entries are */
+    const uint8_t *nodes;   /**< where the entries are */
+    size_t nodes_size;      /**< bytes in them */
 } pki_cbor_t;
 
 /**

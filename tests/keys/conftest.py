@@ -1,0 +1,86 @@
+import os
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from keys.tools import Operator
+
+from sphinxnet.console import ProcessConsole
+
+ROOT = Path(__file__).parents[2]
+MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "P256", "KEYGEN")
+WRAPPED = ("psa_raw_key_agreement", "psa_mac_compute", "psa_cipher_decrypt")
+CC = [
+    "gcc",
+    "-std=gnu11",
+    "-Wall",
+    "-Werror",
+    "-fsanitize=address,undefined",
+    "-fno-sanitize-recover=all",
+    "-DCONFIG_PKI_NODES_MAX=8",
+    *(f"-DMODULE_SPHINX_{name}" for name in MODULES),
+    *(f"-I{ROOT}/modules/{name}/include" for name in ("pki", "sphinx")),
+    *shlex.split(os.environ.get("CFLAGS", "")),
+]
+
+
+@pytest.fixture(scope="session")
+def link_device(tmp_path_factory):
+    """Links device.c with any more C files."""
+    folder = tmp_path_factory.mktemp("device")
+    sources = [ROOT / f"modules/pki/{name}.c" for name in ("cbor", "check", "lookup", "path")]
+    for name in ("packet", "engine", "node", "shell"):
+        sources += sorted(ROOT.glob(f"modules/sphinx/{name}/*.c"))
+    whole = folder / "device.o"
+    subprocess.run([*CC, "-r", "-o", whole, *sources, ROOT / "tests/keys/device.c"], check=True)
+
+    def link(path, *more):
+        flags = [f"-Wl,--wrap={name}" for name in WRAPPED]
+        flags += shlex.split(os.environ.get("LDFLAGS", ""))
+        subprocess.run([*CC, "-o", path, whole, *more, *flags, "-lmbedcrypto"], check=True)
+        return path
+
+    return link
+
+
+@pytest.fixture(scope="session")
+def device_image(link_device, tmp_path_factory):
+    return link_device(tmp_path_factory.mktemp("image") / "device")
+
+
+class Device(ProcessConsole):
+    def __init__(self, image, folder):
+        super().__init__("mix-1")
+        self.image, self.folder, self.lines = image, folder, []
+        self.listeners.append(self.lines.append)
+        folder.mkdir()
+
+    async def boot(self):
+        """Cut the power if it is on. Returns what became of the stored key."""
+        await self.stop(signal.SIGKILL)
+        await self.start([self.image], cwd=self.folder)
+        return (await self.expect("sphinx: ready: (.*)"))[1]
+
+    async def ask(self, command, answer):
+        """The rest of the line `sphinx: <answer>: ...`."""
+        return (await self.command(f"sphinx {command}", f"sphinx: {answer}:? ?(.*)"))[1]
+
+    async def state(self):
+        return await self.ask("status", "state")
+
+
+@pytest.fixture
+async def device(device_image, tmp_path):
+    console = Device(device_image, tmp_path / "flash")
+    await console.boot()
+    yield console
+    gone = console.gone
+    await console.stop()
+    assert not gone, console.lines[-40:]
+
+
+@pytest.fixture
+def operator(tmp_path):
+    return Operator(tmp_path / "net")

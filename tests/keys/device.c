@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* A node that starts with nothing, like a board: the firmware's shell and directory parser on
+ * standard input, with Mbed TLS, which stores keys in the working directory. It has no network.
+ *
+ * The environment's DEVICE_BREAK spoils a backend. Lines that start with `test` reach the P-256
+ * arithmetic and the node's input. */
+
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "pki/cbor.h"
+#include "sphinx/shell.h"
+
+#define STORED_KEY         7
+#define WORDS_MAX          8
+#define TABLE(type, count) (type[count]){}, count
+
+/* only if a test links keygen's C files in */
+extern const pki_directory_t pki_static_directory __attribute__((weak));
+extern const uint8_t sphinx_static_key[PKI_KEY_SIZE] __attribute__((weak));
+
+static sphinx_node_t _node;
+static pki_cbor_t _file;
+static unsigned _agreements;
+
+#define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
+WRAP(psa_raw_key_agreement);
+WRAP(psa_mac_compute);
+WRAP(psa_cipher_decrypt);
+
+static void _spoil(const char *backend, uint8_t *output)
+{
+    const char *broken = getenv("DEVICE_BREAK");
+
+    if (broken && strcmp(broken, backend) == 0) {
+        output[5] ^= 1;
+    }
+}
+
+psa_status_t __wrap_psa_raw_key_agreement(psa_algorithm_t alg, psa_key_id_t key,
+                                          const uint8_t *peer, size_t peer_length, uint8_t *output,
+                                          size_t size, size_t *length)
+{
+    psa_status_t status =
+        __real_psa_raw_key_agreement(alg, key, peer, peer_length, output, size, length);
+
+    _agreements++;
+    _spoil("agreement", output);
+    return status;
+}
+
+psa_status_t __wrap_psa_mac_compute(psa_key_id_t key, psa_algorithm_t alg, const uint8_t *input,
+                                    size_t input_length, uint8_t *mac, size_t size, size_t *length)
+{
+    psa_status_t status = __real_psa_mac_compute(key, alg, input, input_length, mac, size, length);
+
+    _spoil("hmac", mac);
+    return status;
+}
+
+psa_status_t __wrap_psa_cipher_decrypt(psa_key_id_t key, psa_algorithm_t alg, const uint8_t *input,
+                                       size_t input_length, uint8_t *output, size_t size,
+                                       size_t *length)
+{
+    psa_status_t status =
+        __real_psa_cipher_decrypt(key, alg, input, input_length, output, size, length);
+
+    _spoil("chacha20", output);
+    return status;
+}
+
+static uint64_t _now(void *arg)
+{
+    return 1;
+}
+
+static int _open(void *arg, const pki_node_t *self)
+{
+    return 0;
+}
+
+static void _nothing(void *arg)
+{
+}
+
+static bool _transmit(void *arg, const pki_endpoint_t *to, const uint8_t *data, size_t length)
+{
+    return true;
+}
+
+static void _print(void *arg, const char *text)
+{
+    fputs(text, stdout);
+}
+
+static void _format_endpoint(void *arg, const pki_endpoint_t *endpoint, char *text)
+{
+    char address[INET6_ADDRSTRLEN];
+
+    inet_ntop(AF_INET6, endpoint->address, address, sizeof(address));
+    snprintf(text, SPHINX_ENDPOINT_TEXT_SIZE, "[%s]:%u", address, endpoint->port);
+}
+
+static bool _parse_endpoint(void *arg, const char *text, pki_endpoint_t *endpoint)
+{
+    endpoint->port = 0;
+    return inet_pton(AF_INET6, text, endpoint->address) == 1;
+}
+
+static unsigned _add_entropy(void *arg, const uint8_t *data, size_t length)
+{
+    return 0;
+}
+
+static const char *_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
+                                   size_t length, pki_directory_t *header)
+{
+    const char *fault = pki_cbor_read(&_file, authority, data, length);
+
+    *header = _file.header;
+    return fault;
+}
+
+static const pki_directory_t *_keep_directory(void *arg)
+{
+    static pki_node_t nodes[CONFIG_PKI_NODES_MAX];
+    static pki_directory_t dir;
+
+    pki_cbor_copy(&_file, &dir, nodes);
+    return &dir;
+}
+
+static void _print_agreements(void *arg)
+{
+    printf(",\"agreements\":%u", _agreements);
+}
+
+static bool _erase(void *arg)
+{
+    _node.directory = NULL;
+    return true;
+}
+
+static size_t _unhex(uint8_t *out, size_t size, const char *text)
+{
+    size_t length = 0;
+
+    while (text && length < size && sscanf(&text[2 * length], "%2hhx", &out[length]) == 1) {
+        length++;
+    }
+    return length;
+}
+
+static void _test(const char *name, const char *first, const char *second)
+{
+    uint8_t a[512];
+    uint8_t b[SPHINX_P256_POINT_SIZE];
+    size_t length = _unhex(a, sizeof(a), first);
+    size_t shown = SPHINX_KEY_SIZE;
+
+    if (strcmp(name, "lift") == 0) {
+        shown = sphinx_p256_lift(b, a) ? SPHINX_P256_POINT_SIZE : 0;
+    }
+    else if (strcmp(name, "blind") == 0) {
+        _unhex(b, sizeof(b), second);
+        sphinx_p256_blind(b, a);
+    }
+    else {
+        sphinx_node_input(&_node, &(pki_endpoint_t){}, a, length);
+        while (sphinx_node_step(&_node) <= _now(NULL)) {
+        }
+        shown = 0;
+    }
+    printf("test: ");
+    for (size_t i = 0; i < shown; i++) {
+        printf("%02x", b[i]);
+    }
+    printf("\n");
+}
+
+int main(void)
+{
+    static const sphinx_host_t host = { _now, _open, _nothing, _transmit, NULL };
+    static const sphinx_shell_host_t shell_host = {
+        _print,          _format_endpoint,  _parse_endpoint, _add_entropy, _read_directory,
+        _keep_directory, _print_agreements, _nothing,        _erase,       { .id = STORED_KEY },
+    };
+    const sphinx_memory_t memory = {
+        TABLE(sphinx_slot_t, 4),   TABLE(uint32_t, 4),        TABLE(uint32_t, 32),
+        TABLE(sphinx_id_t, 4),     TABLE(sphinx_answer_t, 1), TABLE(sphinx_message_t, 2),
+        TABLE(sphinx_ticket_t, 2), &(sphinx_builder_t){},
+    };
+    static uint8_t staged[PKI_CBOR_SIZE_MAX(CONFIG_PKI_NODES_MAX)];
+    static sphinx_shell_t shell;
+    char line[2048];
+
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    sphinx_node_init(&_node, &memory, &host, NULL);
+    sphinx_shell_init(&shell, &_node, &shell_host, staged, sizeof(staged));
+    _node.directory = &pki_static_directory;
+    int res = sphinx_static_key ? sphinx_node_set_key(&_node, sphinx_static_key, false)
+                                : sphinx_node_restore_key(&_node, STORED_KEY);
+    printf("sphinx: ready: %s\n", sphinx_strerror(res));
+
+    while (fgets(line, sizeof(line), stdin)) {
+        char *argv[WORDS_MAX] = { strtok(line, " \n") };
+        int argc = 0;
+        while (argv[argc] && argc + 1 < WORDS_MAX) {
+            argv[++argc] = strtok(NULL, " \n");
+        }
+        if (argc > 2 && strcmp(argv[0], "test") == 0) {
+            _test(argv[1], argv[2], argv[3]);
+        }
+        else if (argc > 0) {
+            sphinx_shell_command(&shell, argc, argv);
+        }
+    }
+    sphinx_node_deinit(&_node);
+    return 0;
+}

@@ -1,0 +1,93 @@
+"""What needs RIOT native images with other modules. docs/backends.md says how to build them."""
+
+import itertools
+import signal
+
+import pytest
+from keys.tools import SUITES, Operator
+
+from sphinxnet.console import Refused
+from sphinxnet.keygen import Folder
+from sphinxnet.provision import bring_up_to_date, give_time
+from sphinxnet.tasks import all_of
+
+
+@pytest.fixture
+def images(request, firmware):
+    if not (more := request.config.getoption("--other-firmware")):
+        pytest.skip("needs images with other backends: --other-firmware ELF")
+    return [firmware, *more]
+
+
+@pytest.fixture
+def storing(request, firmware):
+    paths = [firmware, *request.config.getoption("--other-firmware")]
+    if not (found := [path for path in paths if b"/sphinx.dir" in path.read_bytes()]):
+        pytest.skip("needs an image with sphinx_storage: --other-firmware ELF")
+    return found
+
+
+async def test_nodes_with_different_backends_work_together(native, images):
+    native.plan({"mesh": 2 * len(images)})
+    names = [node.name for node in native.directory.nodes]
+    await all_of(map(native.start, names, itertools.cycle(images)))
+    backends = {
+        (await native.nodes[name].command("sphinx status", "sphinx: backends: x25519 (\\w+)"))[1]
+        for name in names
+    }
+
+    for sender, recipient in itertools.permutations(names, 2):
+        assert await native.send(f"{recipient} from {sender}", sender) == "acknowledged"
+
+    assert len(backends) > 1
+
+
+@pytest.mark.parametrize("suite", SUITES)
+async def test_an_enrolled_node_works_again_after_a_reboot(native, storing, suite):
+    await native.up(without=["client-1"], suite=suite)
+    operator = Operator(native.path / "net")
+    Folder(operator.path).create(native.keyring)
+
+    for image in storing:
+        client = await native.boot("client-1", image)
+        made = await client.command(f"sphinx key generate {suite}", r"sphinx: public key: (\w+)")
+        operator("rekey", "client-1", "--public-key", made[1])
+        for console in native.nodes.values():
+            await bring_up_to_date(operator.folder, console)
+        assert await native.send("server-1 before") == "acknowledged"
+
+        await client.stop(signal.SIGKILL)
+        await native.boot("client-1", image)
+        await give_time(client)
+        await client.command("sphinx key", f"sphinx: public key: {made[1]}")
+        assert await native.send("server-1 after") == "acknowledged"
+
+        await client.command("sphinx key reset", "sphinx: key destroyed")
+        await client.stop(signal.SIGKILL)
+        await native.boot("client-1", image)
+        for command, cause in [("sphinx key", "no key"), ("sphinx pki", "no directory")]:
+            with pytest.raises(Refused, match=cause):
+                await client.command(command, "sphinx: (public key|directory): ")
+        await client.stop(signal.SIGKILL)
+
+
+async def test_a_stored_mix_refuses_replays_and_survives_damaged_flash(native, storing):
+    native.plan()
+    folder = Folder(native.path / "net")
+    folder.create(native.keyring)
+    mix = await native.boot("mix-1", storing[0])
+    assert await bring_up_to_date(folder, mix, keep=True) == "sphinx: started as mix-1"
+    await mix.stop(signal.SIGKILL)
+    await native.boot("mix-1", storing[0])
+    await mix.command(f"sphinx time {2**31}", "sphinx: started as mix-1, refusing packets")
+    await mix.stop(signal.SIGKILL)
+
+    for path in (native.path / "mix-1").rglob("*"):
+        if path.is_file():
+            path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(Refused, match="stored key refused"):
+        await native.boot("mix-1", storing[0])
+    await native.wait("mix-1", "sphinx: error: stored directory refused: it is cut off")
+
+    await mix.command("sphinx key reset", "sphinx: key destroyed")
+    assert "started as mix-1" in await bring_up_to_date(folder, mix, keep=True)

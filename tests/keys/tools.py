@@ -1,0 +1,58 @@
+"""The command line, as an operator uses it on one folder."""
+
+from click.testing import CliRunner
+
+from sphinxnet.cli import main
+from sphinxnet.keygen import Folder
+
+SUITES = ["x25519", "p256"]
+
+
+def run(*words, fails=None):
+    """Returns standard output, having checked for success or for the cause `fails`."""
+    result = CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+    assert bool(result.exit_code) == bool(fails), result.output
+    assert (fails or "") in result.stderr
+    return result.stdout
+
+
+def listed(**extra):
+    """A plan's [[nodes]], with more lines for some nodes: listed(mix_1="port = 5")."""
+    names = ["client-1", "mix-1", "mix-2", "server-1"]
+    return "".join(
+        f'[[nodes]]\nname = "{n}"\nroles = ["{n[:-2]}"]\n{extra.get(n.replace("-", "_"), "")}\n'
+        for n in names
+    )
+
+
+class Operator:
+    def __init__(self, path):
+        self.path, self.folder = path, Folder(path)
+
+    def keygen(
+        self,
+        *options,
+        nodes="[nodes]\nclients = 1\nmixes = 3\nservers = 1\n",
+        suite="x25519",
+        fails=None,
+    ):
+        plan = self.path.with_suffix(".toml")
+        plan.write_text(f'{nodes}[network]\nsuite = "{suite}"\n')
+        return run("keygen", plan, "--out", self.path, *options, fails=fails)
+
+    def __call__(self, verb, *words, fails=None):
+        """Run `sphinxnet directory`. A refusal must leave every file as it was."""
+        before = self.files()
+        output = run("directory", verb, self.path, *words, fails=fails)
+        assert not fails or self.files() == before
+        return output
+
+    def files(self):
+        paths = [path for path in self.path.rglob("*") if path.is_file()]
+        return {str(path.relative_to(self.path)): path.read_bytes() for path in paths}
+
+    def node(self, name):
+        return self.folder.directory().find(name)
+
+    def sign(self, directory):
+        return directory.sign(self.folder.authority_key())
