@@ -38,8 +38,7 @@ def demo() -> None:
 async def _show(folder: Path, names: Sequence[str]) -> None:
     nodes = {name: ProcessConsole(name) for name in names}
     async with contextlib.AsyncExitStack() as stack:
-        for node in nodes.values():
-            stack.push_async_callback(node.stop)
+        stack.push_async_callback(lambda: asyncio.gather(*(n.stop() for n in nodes.values())))
         await all_of(node.start_linux(folder, "--trace") for node in nodes.values())
         await _send(nodes)
 
@@ -60,5 +59,7 @@ async def _send(nodes: Mapping[str, ProcessConsole]) -> None:
     result = await nodes["client-1"].command(
         _COMMAND, r"sphinx: \w+: message (acknowledged|discarded)", timeout_s=60
     )
+    for node in nodes.values():
+        node.listeners.pop()
     if result[1] == "discarded":
         raise SphinxnetError("the message was not acknowledged")

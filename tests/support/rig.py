@@ -1,0 +1,182 @@
+"""Engines in this process, on a clock and a wire that the test controls."""
+
+import json
+import random
+from dataclasses import dataclass, replace
+
+from sphinxnet.boards import BOARDS
+from sphinxnet.engine import CDirectory, Engine, Host
+from sphinxnet.keygen import generate
+from sphinxnet.plan import Plan
+
+from .outsider import Outsider
+
+UNIX_START_MS = 1_800_000_030_000  # the middle of a 60 s epoch
+NODES = {"clients": 1, "mixes": 4, "servers": 1}
+
+
+@dataclass(frozen=True)
+class Datagram:
+    time_ms: int
+    source: str
+    destination: str
+    data: bytes
+
+
+class Node(Host):
+    def __init__(self, rig, entry, tables, ask_clocks):
+        self._rig, self.entry = rig, entry
+        self.lines = []
+        self.engine = Engine(rig.binding, self, tables, ask_clocks=ask_clocks)
+
+    def now(self):
+        return self._rig.now
+
+    def transmit(self, to, datagram):
+        self._rig.carry(self.entry.name, to, datagram)
+        return True
+
+    def print(self, line):
+        self.lines.append(line)
+
+    def open(self, entry):
+        pass
+
+    def close(self):
+        pass
+
+    def ask(self, line):
+        """What a command prints."""
+        before = len(self.lines)
+        self.engine.command(line)
+        answer = self.lines[before:]
+        del self.lines[before:]
+        return "\n".join(answer)
+
+    @property
+    def stats(self):
+        return json.loads(self.ask("sphinx stats"))
+
+    @property
+    def drops(self):
+        return {k[5:]: v for k, v in self.stats.items() if k.startswith("drop_") and v}
+
+    @property
+    def received(self):
+        prefix = "sphinx: message received: "
+        return [line.removeprefix(prefix) for line in self.lines if line.startswith(prefix)]
+
+
+class Rig:
+    def __init__(self, binding, nodes=NODES, *, seed=1, uptime_ms=0, agreement_ms=0, **network):
+        binding.lib.sim_seed(seed)
+        plan = Plan.parse({"nodes": nodes, "network": network})
+        self.binding, self.params = binding, plan.params
+        self.use(generate(plan.members, plan.params, random.Random(seed).randbytes))
+        self.now = self._start = uptime_ms
+        self.nodes = {}
+        self.wire = []
+        """Everything that a node has transmitted."""
+        self.tamper = lambda datagram: datagram.data
+        """Gives the bytes that arrive, or None for a loss."""
+        self._agreement_ms = agreement_ms
+        self._under_way = []
+
+    def use(self, keyring):
+        """For the nodes that boot from now on."""
+        self.keyring = keyring
+        self.outsider = Outsider(keyring, lambda: self.unix_ms / 1000)
+        self._directory = CDirectory(self.binding.ffi, keyring.directory)
+        self._names = {entry.endpoint: entry.name for entry in keyring.directory.nodes}
+
+    @property
+    def unix_ms(self):
+        return UNIX_START_MS + self.now - self._start
+
+    @property
+    def agreements(self):
+        """Scalar multiplications so far, by all nodes."""
+        return self.binding.lib.sim_work.agreements
+
+    def boot(self, name, *, unused=True, offset_ms=0, with_time=True, **sizes):
+        """A node that is running loses its power first."""
+        self.power_off(name)
+        tables = replace(BOARDS["iotlab-m3"].tables, **sizes)
+        node = self.nodes[name] = Node(self, self.keyring.directory.find(name), tables, True)
+        node.engine.set_directory(self._directory)
+        node.engine.set_key(self.keyring.keys[name], unused=unused)
+        if with_time:
+            node.engine.set_time(self.unix_ms + offset_ms)
+        node.engine.start()
+        return node
+
+    def boot_all(self, **options):
+        for name in self._names.values():
+            self.boot(name, **options)
+        return self
+
+    def power_off(self, name):
+        if name in self.nodes:
+            self.nodes.pop(name).engine.close()
+
+    def __getitem__(self, name):
+        return self.nodes[name]
+
+    def send(self, data=b"hello", sender="client-1", recipient="server-1"):
+        """The list that will get the message's result."""
+        results = []
+        self[sender].engine.send(self.keyring.directory.find(recipient).id, data, results.append)
+        return results
+
+    def carry(self, source, to, data):
+        self.wire.append(Datagram(self.now, source, self._names[to], data))
+        self._under_way.append(self.wire[-1])
+
+    def inject(self, name, data, source=None):
+        source = source or self.keyring.directory.nodes[0].name
+        self[name].engine.input(self.keyring.directory.find(source).endpoint, data)
+
+    def packets(self, source=None, destination=None):
+        """Packets on the wire, without their repeats."""
+        first = {}
+        for d in self.wire:
+            wanted = source in (None, d.source) and destination in (None, d.destination)
+            if wanted and len(d.data) == self.params.packet_size:
+                first.setdefault(d.data, d)
+        return list(first.values())
+
+    def run(self, seconds):
+        end = self.now + round(1000 * seconds)
+        while True:
+            while self._under_way:
+                datagram = self._under_way.pop(0)
+                data = self.tamper(datagram)
+                if data is not None and datagram.destination in self.nodes:
+                    self.inject(datagram.destination, data, datagram.source)
+            dues = [(node.engine.deadline(), name) for name, node in self.nodes.items()]
+            due, name = min((pair for pair in dues if pair[0] is not None), default=(end + 1, ""))
+            if due > end:
+                self.now = max(self.now, end)
+                return
+            self.now = max(self.now, due)
+            before = self.agreements
+            self[name].engine.step()
+            self.now += self._agreement_ms * (self.agreements - before)
+
+    def through(self, name, packet, seconds=15):
+        """The packets that a node sends on after it has been given this one."""
+        self.wire.clear()
+        self.inject(name, packet)
+        self.run(seconds)
+        return [datagram.data for datagram in self.packets(source=name)]
+
+
+def flip(data, bit):
+    changed = bytearray(data)
+    changed[bit // 8] ^= 1 << bit % 8
+    return bytes(changed)
+
+
+def distance(a, b):
+    """The share of bits that differ."""
+    return (int.from_bytes(a) ^ int.from_bytes(b)).bit_count() / (8 * len(a))
