@@ -67,6 +67,9 @@ class User:
     def summary(self):
         return json.loads((self.out / "summary.json").read_text())
 
+    def report(self):
+        return (self.out / "report.html").read_text()
+
 
 @pytest.fixture
 def user(fence, tmp_path, monkeypatch):

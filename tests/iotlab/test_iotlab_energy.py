@@ -14,6 +14,7 @@ from sphinxnet.iotlab.meter import sampling
 from sphinxnet.run.traffic import Offer
 from support.iotlab.board import IDLE_W, OML_HEADER, TRANSMISSION_J
 from support.iotlab.plans import assert_nothing_lost
+from support.pages import table_after
 
 ENERGY = {"energy": True, "idle_s": 1}
 NO_TRAFFIC = {"duration_s": 0.01, "interval_s": 1000}
@@ -133,6 +134,12 @@ def test_a_run_measures_what_the_stand_in_spends(lab, user, monkeypatch, via):
     assert sorted(path.stem for path in (user.out / "consumption").iterdir()) == sorted(nodes)
     assert not lab.rest.profiles and not summary["iotlab"]["warnings"]
 
+    rows = {row["role"]: row for row in table_after("Power and energy by role", user.report())}
+    assert list(rows) == ["client", "mix", "server", "all"]
+    assert rows["mix"]["nodes measured"] == "2 of 2"
+    assert float(rows["all"]["mJ a message"]) == pytest.approx(figures["mj_per_message"], abs=0.01)
+    assert {"energy", "power"} <= {path.stem for path in (user.out / "plots").iterdir()}
+
 
 def test_a_node_with_no_meter_is_named(lab, user):
     user.patience["flush_s"] = 0.1
@@ -142,6 +149,7 @@ def test_a_node_with_no_meter_is_named(lab, user):
     assert first == "no consumption profile on m3-1"
     assert "1 of 4 nodes" in second and "(m3-1) in ~/.iot-lab/4711/consumption is missing" in second
     assert summary["energy"]["roles"]["client+mix+server"]["measured_nodes"] == 3
+    assert first in user.report()
 
 
 def test_energy_is_kept_when_the_experiment_is_stopped(lab, user):
@@ -180,3 +188,7 @@ def test_bench_beside_its_estimates(lab, user, monkeypatch):
     assert create["measured_ms"] > 0 and create["estimated_ms"] is None
     (warning,) = summary["iotlab"]["warnings"]
     assert "failed on 1 nodes" in warning and "no room" in warning
+
+    rows = {row["operation"]: row for row in table_after("Time for each operation", user.report())}
+    assert list(rows["forward"].values())[-3:] == ["60.001", "55.500", "1.08"]
+    assert rows["create mixes=2"]["estimated (ms)"] == ""

@@ -1,6 +1,7 @@
 """Finished runs, read from their folders. Runs that differ only in their seed make one case."""
 
 import csv
+import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from .. import files
 from ..errors import SphinxnetError
@@ -23,10 +24,39 @@ class _Total(BaseModel):
     runs: list[str] | None = None
 
 
-class Summary(BaseModel):
-    """What the report needs of summary.json. Other keys are in `model_extra`."""
+class RoleEnergy(BaseModel):
+    nodes: int
+    measured_nodes: int
+    idle_mw: float
+    traffic_mw: float
+    mj_per_message: float | None
+    error_mj: float | None
 
-    model_config = ConfigDict(extra="allow", frozen=True)
+
+class Energy(BaseModel):
+    messages: int
+    mj_per_message: float | None
+    error_mj: float | None
+    roles: dict[str, RoleEnergy]
+    idle_s: tuple[float, float]
+    traffic_s: float
+    power_mw: dict[str, list[float | None]]
+
+
+class Timing(BaseModel):
+    boards: int
+    measured_ms: float
+    min_ms: float
+    max_ms: float
+    estimated_ms: float | None
+
+
+class _Booking(BaseModel):
+    warnings: list[str] = []
+
+
+class Summary(BaseModel):
+    """What the report needs of summary.json."""
 
     testbed: str
     basis: str
@@ -53,6 +83,9 @@ class Summary(BaseModel):
     observer_entropy_bits: float | None = None
     observer_forward_top1: float | None = None
     observer_forward_entropy_bits: float | None = None
+    iotlab: _Booking = _Booking()
+    energy: Energy | None = None
+    bench: dict[str, Timing] = {}
     swept: dict[str, Any]
     settings: dict[str, Any]
     parameters: dict[str, int]
@@ -89,10 +122,33 @@ class Case:
         seconds = sum(run.end_s for run in self.runs.values())
         return sum(airtime_us) / 1e6 / seconds if airtime_us and seconds else None
 
+    @property
+    def energies(self) -> list[Energy]:
+        return [run.energy for run in self.runs.values() if run.energy]
+
+    def energy_mj(self, role: str) -> tuple[float, float] | None:
+        """A role's mean over the acknowledged messages of all runs, and its standard error."""
+        parts = [
+            (run.messages, figures.mj_per_message, figures.error_mj or 0)
+            for run in self.energies
+            if run.messages and (figures := run.roles.get(role))
+            if figures.mj_per_message is not None
+        ]
+        if not (messages := sum(count for count, _, _ in parts)):
+            return None
+        return (
+            sum(count * mean for count, mean, _ in parts) / messages,
+            math.hypot(*(count * error for count, _, error in parts)) / messages,
+        )
+
     @cached_property
     def latencies_s(self) -> list[float]:
         """From the offer to the acknowledgement, in rising order."""
         return sorted(time for folder in self.runs for time in _latencies(folder / MESSAGES))
+
+    @property
+    def median_latency_s(self) -> float | None:
+        return statistics.median(self.latencies_s) if self.latencies_s else None
 
 
 def load(folders: Sequence[Path]) -> list[Case]:

@@ -5,12 +5,12 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 
 from .. import files
+from . import tables
 from .cases import Case, load
 from .plots import PLOTS, Plot
 
@@ -31,7 +31,9 @@ def write(folders: Sequence[Path], out: Path) -> Path:
         title=", ".join(folder.resolve().name for folder in folders),
         bases=dict.fromkeys(case.first.basis for case in cases),
         cases=cases,
-        table=[_row(case) for case in cases],
+        overview=tables.overview(cases),
+        energy=tables.energy(cases),
+        bench=tables.bench(cases),
         plots=drawn,
         as_json=lambda value: json.dumps(value, indent=2),
     )
@@ -46,23 +48,3 @@ def _draw(cases: Sequence[Case]) -> Iterator[tuple[Plot, bytes]]:
                 image = io.BytesIO()
                 figure.savefig(image, format="png", dpi=110)
                 yield plot, image.getvalue()
-
-
-def _row(case: Case) -> dict[str, Any]:
-    def shown(value: float | None, style: str) -> str:
-        return "" if value is None else format(value, style)
-
-    times = case.latencies_s
-    counts = ("offered", "refused", "acknowledged", "discarded", "without_result", "retransmitted")
-    return {
-        "": case.label,
-        "on": case.first.testbed,
-        "runs": len(case.runs),
-        **{key.replace("_", " "): case.total(key) for key in counts},
-        "delivered twice": case.total("duplicates"),
-        "wrong payloads": case.total("wrong_payloads"),
-        "median latency (s)": shown(times[len(times) // 2] if times else None, ".2f"),
-        "channel use": shown(case.channel_use, ".1%"),
-        "observer is right": shown(case.observed("observer_top1"), ".1%"),
-        "entropy (bits)": shown(case.observed("observer_entropy_bits"), ".2f"),
-    }

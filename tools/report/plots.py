@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from .cases import Case
 
 _BLUE, _SKY, _ORANGE, _RED, _GREY = "#0072b2", "#56b4e9", "#e69f00", "#d55e00", "#999999"
+_POWER_CASES_MAX = 12
 
 
 class Plot(NamedTuple):
@@ -131,6 +133,45 @@ def _anonymity(cases: Sequence[Case]) -> Figure | None:
     return figure
 
 
+def _energy(cases: Sequence[Case]) -> Figure | None:
+    named = dict.fromkeys(role for case in cases for run in case.energies for role in run.roles)
+    if not (roles := [role for role in named if any(case.energy_mj(role) for case in cases)]):
+        return None
+    figure, panels = rows(cases, *["mJ a message"] * len(roles))
+    for axes, role in zip(panels, roles, strict=True):
+        found = [case.energy_mj(role) for case in cases]
+        means, errors = zip(*(each or (0, 0) for each in found), strict=True)
+        bars = axes.barh(range(len(cases)), means, xerr=errors, color=_BLUE, ecolor=_ORANGE)
+        axes.bar_label(bars, [f"{each[0]:,.1f}" if each else "" for each in found], padding=3)
+        axes.set_title(role, fontsize="medium")
+        axes.margins(x=0.3)
+        if axes is not panels[0]:
+            axes.sharex(panels[0])
+    return figure
+
+
+def _power(cases: Sequence[Case]) -> Figure | None:
+    measured = [(case.label, case.energies[0]) for case in cases if case.energies]
+    if not (measured := measured[:_POWER_CASES_MAX]):
+        return None
+    figure = Figure(figsize=(9, 0.8 + 2.2 * len(measured)), layout="constrained")
+    panels = figure.subplots(len(measured), squeeze=False)[:, 0]
+    for axes, (label, run) in zip(panels, measured, strict=True):
+        axes.axvspan(*run.idle_s, color=_GREY, alpha=0.2, linewidth=0, label="idle")
+        axes.axvline(0, color=_GREY, linewidth=1)
+        for (role, figures), colour in zip(run.roles.items(), cycle((_BLUE, _ORANGE, _SKY, _RED))):
+            above = np.array(run.power_mw.get(role, []), dtype=float) - figures.idle_mw
+            edges = np.linspace(run.idle_s[0], run.traffic_s, len(above) + 1)
+            middles, known = (edges[:-1] + edges[1:]) / 2, np.isfinite(above)
+            axes.plot(middles[known], above[known], color=colour, label=role)
+        axes.set_title(label, fontsize="medium", loc="left")
+        axes.set_ylabel("mW above idle")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
+    panels[-1].set_xlabel("seconds from the start of the traffic")
+    return figure
+
+
 def _bars(axes: Axes, values: Sequence[float | None], style: str) -> None:
     bars = axes.barh(range(len(values)), [value or 0 for value in values], color=_BLUE)
     axes.bar_label(bars, ["" if v is None else style.format(v) for v in values], padding=3)
@@ -161,5 +202,19 @@ PLOTS = [
         "Anonymity",
         "An observer of all frames tries to name the sender of each delivered message.",
         _anonymity,
+    ),
+    Plot(
+        "energy",
+        "Energy",
+        "What all nodes of a role spent above idle, for each acknowledged message. The line is the "
+        "standard error from the meter's noise.",
+        _energy,
+    ),
+    Plot(
+        "power",
+        "Power",
+        f"The mean node of each role, in the first run of up to {_POWER_CASES_MAX} cases. The "
+        "nodes are set up between the idle time and the traffic.",
+        _power,
     ),
 ]

@@ -1,0 +1,76 @@
+"""The report's tables. A row has its cells by heading."""
+
+from collections.abc import Iterator, Sequence
+
+from .cases import Case, Energy, RoleEnergy, Summary
+
+Row = dict[str, object]
+_COUNTS = ("offered", "refused", "acknowledged", "discarded", "without_result", "retransmitted")
+
+
+def overview(cases: Sequence[Case]) -> list[Row]:
+    return [
+        {
+            "": case.label,
+            "on": case.first.testbed,
+            "runs": len(case.runs),
+            **{key.replace("_", " "): case.total(key) for key in _COUNTS},
+            "delivered twice": case.total("duplicates"),
+            "wrong payloads": case.total("wrong_payloads"),
+            "median latency (s)": _shown(case.median_latency_s, ".2f"),
+            "channel use": _shown(case.channel_use, ".1%"),
+            "observer is right": _shown(case.observed("observer_top1"), ".1%"),
+            "entropy (bits)": _shown(case.observed("observer_entropy_bits"), ".2f"),
+        }
+        for case in cases
+    ]
+
+
+def energy(cases: Sequence[Case]) -> list[Row]:
+    def row(title: str, role: str, figures: Energy | RoleEnergy) -> Row:
+        one = figures if isinstance(figures, RoleEnergy) else None
+        return {
+            "": title,
+            "role": role,
+            "nodes measured": f"{one.measured_nodes} of {one.nodes}" if one else "",
+            "idle (mW)": f"{one.idle_mw:.3f}" if one else "",
+            "with traffic (mW)": f"{one.traffic_mw:.3f}" if one else "",
+            "mJ a message": _shown(figures.mj_per_message, ",.2f"),
+            "standard error (mJ)": _shown(figures.error_mj, ",.2f"),
+        }
+
+    rows = []
+    for title, run in _runs(cases):
+        if run.energy:
+            rows += [row(title, role, figures) for role, figures in run.energy.roles.items()]
+            rows.append(row(title, "all", run.energy))
+    return rows
+
+
+def bench(cases: Sequence[Case]) -> list[Row]:
+    return [
+        {
+            "": title,
+            "operation": label,
+            "boards": times.boards,
+            "fastest (ms)": f"{times.min_ms:,.3f}",
+            "slowest (ms)": f"{times.max_ms:,.3f}",
+            "measured (ms)": f"{times.measured_ms:,.3f}",
+            "estimated (ms)": _shown(times.estimated_ms, ",.3f"),
+            "measured / estimated": (
+                f"{times.measured_ms / times.estimated_ms:.2f}" if times.estimated_ms else ""
+            ),
+        }
+        for title, run in _runs(cases)
+        for label, times in run.bench.items()
+    ]
+
+
+def _runs(cases: Sequence[Case]) -> Iterator[tuple[str, Summary]]:
+    for case in cases:
+        for run in case.runs.values():
+            yield case.label + f", seed {run.seed}" * (len(case.runs) > 1), run
+
+
+def _shown(value: float | None, style: str) -> str:
+    return "" if value is None else format(value, style)
