@@ -13,7 +13,7 @@ _FOLDERS = ("packet", "engine", "node", "shell")
 _BENCH = Path("modules/sphinx/bench")
 _X25519 = Path("sys/psa_crypto/x25519")
 _MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "P256")
-_SIMULATED = (
+SIMULATED = (
     "psa_generate_random",
     "psa_import_key",
     "psa_destroy_key",
@@ -77,5 +77,5 @@ def simulated() -> Any:
         Path("tools/sim/psa.h"),
         [Path("tools/sim/psa.c"), *sorted(_X25519.glob("*.c"))],
         [],
-        [f"-Wl,--wrap={function}" for function in _SIMULATED],
+        [f"-Wl,--wrap={function}" for function in SIMULATED],
     )

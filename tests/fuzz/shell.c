@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* Shell lines on a running node. Spaces split a line into words, and a second passes after each. */
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "subject.h"
+
+#define WORDS_MAX 16
+#define STAGED    80
+
+static void _print(void *arg, const char *text)
+{
+    (void)arg;
+    for (; *text; text++) {
+        REQUIRE(*text == '\n' || (*text >= ' ' && *text <= '~'));
+    }
+}
+
+static void _format_endpoint(void *arg, const pki_endpoint_t *endpoint, char *text)
+{
+    (void)arg;
+    snprintf(text, SPHINX_ENDPOINT_TEXT_SIZE, "[::]:%u", endpoint->port);
+}
+
+static bool _parse_endpoint(void *arg, const char *text, pki_endpoint_t *endpoint)
+{
+    uint32_t port;
+
+    (void)arg;
+    if (!sphinx_parse_number(text, &port)) {
+        return false;
+    }
+    *endpoint = (pki_endpoint_t){ .port = (uint16_t)port };
+    return true;
+}
+
+static unsigned _add_entropy(void *arg, const uint8_t *data, size_t length)
+{
+    (void)arg;
+    return sphinx_is_zero(data, length);
+}
+
+/* CBOR and signatures are the host's part. Here the directory only loses its last node. */
+static const char *_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
+                                   size_t length, pki_directory_t *header)
+{
+    (void)arg;
+    (void)authority;
+    *header = subject_directory;
+    return sphinx_is_zero(data, length) || header->count == 0 ? "bad signature" : NULL;
+}
+
+static const pki_directory_t *_keep_directory(void *arg)
+{
+    (void)arg;
+    subject_directory.count--;
+    return &subject_directory;
+}
+
+static void _print_nothing(void *arg)
+{
+    (void)arg;
+}
+
+static bool _erase(void *arg)
+{
+    (void)arg;
+    return true;
+}
+
+static void _run_line(sphinx_shell_t *shell, char *line)
+{
+    char *argv[WORDS_MAX + 1] = { "sphinx" };
+    char *rest;
+    int argc = 1;
+
+    for (char *word = strtok_r(line, " ", &rest); word && argc < WORDS_MAX;
+         word = strtok_r(NULL, " ", &rest)) {
+        argv[argc++] = word;
+    }
+    sphinx_shell_command(shell, argc, argv);
+    subject_run(1000);
+}
+
+/* any bytes as a received message */
+static void _show_as_message(sphinx_shell_t *shell, input_t input)
+{
+    sphinx_event_t event = { .kind = SPHINX_EVENT_RECEIVED, .length = (uint8_t)input.length };
+
+    input_read(&input, event.data, event.length);
+    sphinx_shell_event(shell, &event);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
+{
+    static const sphinx_shell_host_t host = {
+        .print = _print,
+        .format_endpoint = _format_endpoint,
+        .parse_endpoint = _parse_endpoint,
+        .add_entropy = _add_entropy,
+        .read_directory = _read_directory,
+        .keep_directory = _keep_directory,
+        .print_stats = _print_nothing,
+        .print_backends = _print_nothing,
+        .erase = _erase,
+    };
+    input_t input = { data, length };
+    uint8_t staged[STAGED];
+    sphinx_shell_t shell;
+    char *rest;
+
+    subject_start(&input);
+    sphinx_shell_init(&shell, &subject, &host, staged, sizeof(staged));
+    _show_as_message(&shell, input);
+    char *text = strndup((const char *)input.data, input.length);
+    REQUIRE(text);
+    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        _run_line(&shell, line);
+    }
+    free(text);
+    subject_stop();
+    return 0;
+}

@@ -1,0 +1,91 @@
+"""libFuzzer on the engine, under ASan and UBSan: a short seeded run, or `make fuzz`."""
+
+import os
+import runpy
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+QUICK_RUNS = 500
+
+# Where each target starts: the node's two bytes of options, then actions as the target reads them.
+MESSAGE = bytes.fromhex("00 01020304050607 01 05 02")
+ACKNOWLEDGEMENT = bytes.fromhex("00 00000000000000 03 00 00")
+KEY = "11" * 32
+STARTS = {
+    "packets": [
+        b"\0\0" + b"\1\x10\x02" + MESSAGE + b"\1\x11\x0a" + MESSAGE + b"\3\x10",
+        b"\0\1" + b"\4\5\3\1" + b"\2\0" + ACKNOWLEDGEMENT + b"\0\1",
+    ],
+    "receipts": [b"\0\2" + b"\1\0\3\1\0\0\xff" + b"\4\5\2\0\0\xff"],
+    "clock": [b"\xa2\0" + b"\3\x40\2\0\0\0\1\xa0\0\0\0\0", b"\0\0" + b"\0\0\2\1\1\3\1"],
+    "shell": [
+        b"\0\0" + lines.encode()
+        for lines in (
+            "send n5 a b\nsend --hex 1004 00ff\nstatus\nnet\nstats\ntime 1800000009\nhelp\nstop",
+            f"stop\nkey reset\nentropy 12\ndata 0 {KEY}\nkey import --unused --keep\nkey\nstart",
+            f"data 0 04{KEY}{KEY}\npki trust\ndata 0 01\npki load\npki\nkey generate p256",
+        )
+    ],
+}
+# Functions that a run must enter, or its target no longer gets past the authentication.
+REACHES = {
+    "packets": ["sphinx_server_deliver", "sphinx_engine_reply", "sphinx_reply_decrypt"],
+    "receipts": ["sphinx_link_receipt"],
+    "clock": ["sphinx_clock_answer", "sphinx_clock_request"],
+    "shell": ["sphinx_engine_send", "sphinx_node_set_directory", "sphinx_node_destroy_key"],
+}
+
+
+@pytest.fixture(scope="module")
+def link(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fuzz")
+    build = runpy.run_path(ROOT / "tools/engine/build.py")
+    x25519 = ROOT / "sys/psa_crypto/x25519"
+    clang = ["clang", "-g", "-DMODULE_SPHINX_KEYGEN", f"-I{x25519}/include"]
+    clang += [f"-I{ROOT / path}" for path in build["INCLUDES"]]
+    clang += [f"-D{name}={value}" for name, value in build["MACROS"]]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(ROOT)
+        sources = [ROOT / path for path in build["sources"]()] + [HERE / "subject.c"]
+    # tests/x25519 has the field arithmetic under sanitizers; here they would take all the time
+    plain = [ROOT / "tools/sim/psa.c", *x25519.glob("*.c")]
+    subprocess.run([*clang, "-O2", "-c", *plain], cwd=folder, check=True)
+    for n, source in enumerate(sources):
+        command = [*clang, *SANITIZE, "-fsanitize=fuzzer-no-link", "-c", source, "-o", f"{n}.o"]
+        subprocess.run(command, cwd=folder, check=True)
+    wraps = [f"-Wl,--wrap={name}" for name in (*build["SIMULATED"], "sphinx_self_test")]
+
+    def link(target):
+        command = [*clang, *SANITIZE, "-fsanitize=fuzzer", HERE / f"{target}.c"]
+        command += [*folder.glob("*.o"), *wraps, "-lmbedcrypto", "-o", folder / target]
+        subprocess.run(command, check=True)
+        return folder / target
+
+    return link
+
+
+@pytest.mark.parametrize("target", STARTS)
+def test_no_input_breaks_the_node(link, target, tmp_path, request):
+    seconds = request.config.getoption("--fuzz-seconds")
+    for n, start in enumerate(STARTS[target]):
+        (tmp_path / f"start-{n}").write_bytes(start)
+    limit = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={QUICK_RUNS}"]
+    done = subprocess.run(
+        [link(target), *limit, "-max_len=512", "-timeout=60", "-print_coverage=1", tmp_path],
+        cwd=tmp_path,
+        env=os.environ | {"UBSAN_OPTIONS": "print_stacktrace=1"},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    lines = done.stderr.splitlines()
+    told = [line for line in lines if not line.lstrip().startswith(("COVERED", "UNCOVERED"))]
+    assert done.returncode == 0, "\n".join([f"in {tmp_path}:", *told[-50:]])
+    print(*(line for line in told if line.startswith("Done")))
+    entered = {word for line in lines if line.startswith("COVERED_FUNC") for word in line.split()}
+    assert set(REACHES[target]) <= entered
