@@ -14,7 +14,7 @@ class Board:
     agreement_ms: float
     """One X25519 through PSA; estimated, see docs/performance.md."""
     symmetric_ms: float
-    """An average HMAC or ChaCha20 call; likewise."""
+    """The rest of a packet operation, for each of its HMAC and ChaCha20 calls; likewise."""
     tables: Tables = _LARGE
     reassembly_slots: int = 8
     socket_queue: int = 8
@@ -26,8 +26,8 @@ class Board:
 
 
 BOARDS = {
-    "samr21-xpro": Board(66, 1.0, _SMALL, reassembly_slots=5, socket_queue=4),
-    "iotlab-m3": Board(30.5, 0.36),
-    "nrf52840dk": Board(9, 0.4),
+    "samr21-xpro": Board(65.8, 0.6, _SMALL, reassembly_slots=5, socket_queue=4),
+    "iotlab-m3": Board(30.4, 0.2),
+    "nrf52840dk": Board(8.9, 0.22),
     "native64": Board(0.2, 0.01),
 }
