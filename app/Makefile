@@ -10,6 +10,9 @@ EXTERNAL_MODULE_DIRS += $(CURDIR)/../modules $(CURDIR)/../sys/psa_crypto
 # One image serves any node, unless it is told fewer roles.
 SPHINX_ROLES ?= client mix server clock
 USEMODULE += sphinx sphinx_shell $(addprefix sphinx_,$(SPHINX_ROLES))
+ifeq (1,$(RPL))
+  USEMODULE += sphinx_rpl
+endif
 DEFAULT_MODULE += sphinx_bench
 
 # Without a compiled-in directory, it takes one through the shell.

@@ -14,6 +14,7 @@ def pytest_addoption(parser):
         default=[],
         help="the same with other modules",
     )
+    parser.addoption("--images", type=Path, help="the images that docs/routing.md lists")
     parser.addoption("--fuzz-seconds", type=int, help="fuzz each target this long, with new seeds")
     parser.addoption("--engine", type=Path, help="another build of the simulator's extension")
 

@@ -26,3 +26,18 @@ def until():
                 await asyncio.sleep(0.01)
 
     return wait
+
+
+@pytest.fixture
+def image(request):
+    folder = request.config.getoption("--images")
+    if not folder:
+        pytest.skip("needs built images: see docs/routing.md, then make test IMAGES=DIR")
+
+    def find(name, board="native64"):
+        found = list(folder.absolute().glob(f"{name}/{board}/*.elf"))
+        if not found:
+            pytest.skip(f"needs an image in {folder / name / board}")
+        return found[0]
+
+    return find

@@ -1,6 +1,7 @@
 """A node's sockets."""
 
 import asyncio
+import contextlib
 import socket
 from collections.abc import Callable
 from ipaddress import ip_address
@@ -11,6 +12,7 @@ _FAMILIES = {4: socket.AF_INET, 6: socket.AF_INET6}
 _READ_SIZE = 512  # more than any packet, so a longer datagram is still seen as too long
 _BATCH = 32
 _BUFFER_BYTES = 1 << 20
+_IPV6_AUTOFLOWLABEL = 70
 
 
 class Sockets:
@@ -42,6 +44,9 @@ class Sockets:
         try:
             sock.setblocking(False)
             sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
+            if version == 6:  # 6LoWPAN cannot compress a flow label, which may cost a frame
+                with contextlib.suppress(OSError):
+                    sock.setsockopt(socket.IPPROTO_IPV6, _IPV6_AUTOFLOWLABEL, False)
             if own:
                 sock.bind((str(own.ip), own.port))
         except OSError:

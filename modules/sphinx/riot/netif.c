@@ -1,34 +1,70 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* One image serves any node, so the radio takes the address that the directory has for it. */
+/* One image serves any node, so an interface takes the address that the directory has for it. */
 
 #include <string.h>
 
 #include "internal.h"
+#include "modules.h"
+#include "net/gnrc/ipv6/nib.h"
 #include "net/gnrc/netif.h"
 #include "net/gnrc/netif/internal.h"
 
-/* On 6LoWPAN, neighbours work a link-local address's EUI-64 out from the address itself. */
-static int _readdress(gnrc_netif_t *netif, const ipv6_addr_t *address)
+#if IS_USED(MODULE_SPHINX_RPL)
+#  include "net/gnrc/rpl.h"
+#endif
+
+static gnrc_netif_t *_radio(void)
+{
+    gnrc_netif_t *netif = NULL;
+
+    while ((netif = gnrc_netif_iter(netif)) && netif->device_type != NETDEV_TYPE_IEEE802154) {
+    }
+    return netif;
+}
+
+/* On 6LoWPAN, an address's lower half comes from the EUI-64, and a global prefix from a router. */
+static bool _readdress(gnrc_netif_t *netif, const ipv6_addr_t *address)
 {
     ipv6_addr_t old[CONFIG_GNRC_NETIF_IPV6_ADDRS_NUMOF];
-    int size = gnrc_netif_ipv6_addrs_get(netif, old, sizeof(old));
     uint8_t eui64[8];
 
     memcpy(eui64, &address->u8[8], sizeof(eui64));
     eui64[0] ^= 0x02;
+    if (netif->l2addr_len == sizeof(eui64) && !memcmp(netif->l2addr, eui64, sizeof(eui64))) {
+        return true;
+    }
     if (gnrc_netapi_set(netif->pid, NETOPT_ADDRESS_LONG, 0, eui64, sizeof(eui64)) < 0) {
-        return SPHINX_ERR_ADDRESS;
+        return false;
     }
+    gnrc_ipv6_nib_iface_down(netif, false);
+    int size = gnrc_netif_ipv6_addrs_get(netif, old, sizeof(old));
     for (int i = 0; i < size / (int)sizeof(old[0]); i++) {
-        if (ipv6_addr_is_link_local(&old[i])) {
-            gnrc_netif_ipv6_addr_remove(netif, &old[i]);
-        }
+        gnrc_netif_ipv6_addr_remove(netif, &old[i]);
     }
-    if (gnrc_netif_ipv6_addr_add(netif, address, 64, GNRC_NETIF_IPV6_ADDRS_FLAGS_STATE_VALID) < 0) {
-        return SPHINX_ERR_ADDRESS;
+    gnrc_ipv6_nib_iface_up(netif);
+    return true;
+}
+
+/* the interface that has the address, or will have it once a router has answered; else NULL */
+static gnrc_netif_t *_adopt(const ipv6_addr_t *address)
+{
+    gnrc_netif_t *netif = gnrc_netif_get_by_ipv6_addr(address);
+
+    if (netif) {
+        return netif;
     }
-    return netif->pid;
+    if ((netif = _radio())) {
+        bool done = _readdress(netif, address) &&
+                    (!ipv6_addr_is_link_local(address) || gnrc_netif_get_by_ipv6_addr(address));
+        return done ? netif : NULL;
+    }
+    netif = gnrc_netif_iter(NULL);
+    if (!netif ||
+        gnrc_netif_ipv6_addr_add(netif, address, 64, GNRC_NETIF_IPV6_ADDRS_FLAGS_STATE_VALID) < 0) {
+        return NULL;
+    }
+    return netif;
 }
 
 int sphinx_netif_adopt(const pki_endpoint_t *own)
@@ -39,18 +75,13 @@ int sphinx_netif_adopt(const pki_endpoint_t *own)
     if (ipv6_addr_is_ipv4_mapped(&address) || ipv6_addr_is_loopback(&address)) {
         return SPHINX_ERR_ADDRESS;
     }
-    if (!ipv6_addr_is_link_local(&address)) {
-        return 0; /* it comes from a router, or from the application */
+    const gnrc_netif_t *netif = _adopt(&address);
+    if (!netif) {
+        return SPHINX_ERR_ADDRESS;
     }
-
-    gnrc_netif_t *netif = gnrc_netif_get_by_ipv6_addr(&address);
-    if (netif) {
-        return netif->pid;
-    }
-    while ((netif = gnrc_netif_iter(netif))) {
-        if (netif->device_type == NETDEV_TYPE_IEEE802154) {
-            return _readdress(netif, &address);
-        }
-    }
-    return SPHINX_ERR_ADDRESS;
+#if IS_USED(MODULE_SPHINX_RPL)
+    /* not at boot, or its neighbours would route through an address that it then gives up */
+    gnrc_rpl_init(netif->pid);
+#endif
+    return ipv6_addr_is_link_local(&address) ? netif->pid : 0;
 }

@@ -1,0 +1,38 @@
+APPLICATION = border_router
+BOARD ?= native64
+
+ifeq (,$(RIOTBASE))
+  $(error Set RIOTBASE to your checkout of RIOT 2026.07)
+endif
+
+# Two /64 prefixes: of the radio nodes, and of the Linux nodes behind the uplink.
+RADIO_PREFIX ?= fd00:1::
+UPLINK_PREFIX ?= fd00:2::
+CFLAGS += -DRADIO_PREFIX='"$(RADIO_PREFIX)"' -DUPLINK_PREFIX='"$(UPLINK_PREFIX)"'
+
+USEMODULE += auto_init_gnrc_netif gnrc_sixlowpan_border_router_default gnrc_icmpv6_echo
+USEMODULE += event_periodic_callback event_thread ztimer_sec
+USEMODULE += shell shell_cmd_gnrc_netif shell_cmd_gnrc_ipv6_nib
+ifeq (1,$(RPL))
+  USEMODULE += gnrc_rpl shell_cmd_gnrc_rpl
+endif
+
+ifneq (,$(filter native%,$(BOARD)))
+  USEMODULE += netdev netdev_tap socket_zep socket_zep_hello
+else
+  # the uplink is Ethernet over the serial line
+  USEMODULE += netdev_default stdio_ethos
+  ETHOS_BAUDRATE ?= 115200
+  CFLAGS += -DETHOS_BAUDRATE=$(ETHOS_BAUDRATE)
+endif
+
+SPHINX_ROUTER = 1
+SPHINX_SMALL = $(filter samr21-xpro,$(BOARD))
+SPHINX_QUEUE_EXP = 0
+include $(CURDIR)/../../modules/sphinx/gnrc.mk
+
+LOG_LEVEL ?= LOG_ERROR
+DEVELHELP ?= 1
+QUIET ?= 1
+
+include $(RIOTBASE)/Makefile.include

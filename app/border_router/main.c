@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* A 6LoWPAN border router with two fixed prefixes. It is no Sphinx node, and holds no key. */
+
+#include <stdio.h>
+
+#include "event/periodic_callback.h"
+#include "event/thread.h"
+#include "net/gnrc/ipv6/nib.h"
+#include "net/gnrc/netif.h"
+#include "net/gnrc/netif/internal.h"
+#include "net/gnrc/rpl.h"
+#include "net/gnrc/sixlowpan/ctx.h"
+#include "shell.h"
+
+#define PREFIX_BITS 64
+#define RENEW_S     3600
+
+static const ipv6_addr_t _host = { .u8 = { 0xfe, 0x80, [15] = 1 } };
+static const ipv6_addr_t _own = { .u8 = { 0xfe, 0x80, [15] = 2 } };
+
+static ipv6_addr_t _prefixes[2]; /* by context id */
+static ipv6_addr_t _address;
+
+/* GNRC lets even a border router's own contexts and authority expire */
+static void _renew(void *arg)
+{
+    (void)arg;
+    for (unsigned id = 0; id < ARRAY_SIZE(_prefixes); id++) {
+        gnrc_sixlowpan_ctx_update(id, &_prefixes[id], PREFIX_BITS, UINT16_MAX, true);
+    }
+    gnrc_ipv6_nib_abr_add(&_address);
+}
+
+/* NULL, or what went wrong */
+static const char *_set_up(void)
+{
+    gnrc_netif_t *radio = NULL;
+    gnrc_netif_t *uplink = NULL;
+
+    for (gnrc_netif_t *netif = NULL; (netif = gnrc_netif_iter(netif));) {
+        *(gnrc_netif_is_6ln(netif) ? &radio : &uplink) = netif;
+    }
+    if (!radio || !uplink) {
+        return "it needs a radio and an uplink";
+    }
+    if (!ipv6_addr_from_str(&_prefixes[0], RADIO_PREFIX) ||
+        !ipv6_addr_from_str(&_prefixes[1], UPLINK_PREFIX) ||
+        ipv6_addr_match_prefix(&_prefixes[0], &_prefixes[1]) >= PREFIX_BITS) {
+        return "RADIO_PREFIX and UPLINK_PREFIX must be two /64 prefixes, written like fd00:1::";
+    }
+
+    int index = gnrc_netif_ipv6_add_prefix(radio, _prefixes, PREFIX_BITS, UINT32_MAX, UINT32_MAX);
+    if (index < 0 ||
+        gnrc_netif_ipv6_addr_add(uplink, &_own, PREFIX_BITS,
+                                 GNRC_NETIF_IPV6_ADDRS_FLAGS_STATE_VALID) < 0 ||
+        gnrc_ipv6_nib_ft_add(NULL, 0, &_host, uplink->pid, 0) < 0) {
+        return "GNRC has no room for its addresses";
+    }
+    _address = radio->ipv6.addrs[index];
+    _renew(NULL);
+    gnrc_ipv6_nib_change_rtr_adv_iface(radio, true);
+    gnrc_rpl_configure_root(radio, &_address);
+    return NULL;
+}
+
+int main(void)
+{
+    static event_periodic_callback_t renewal;
+    char line[SHELL_DEFAULT_BUFSIZE];
+    const char *fault = _set_up();
+
+    if (fault) {
+        printf("border_router: error: %s\n", fault);
+        return 1;
+    }
+    event_periodic_callback_create(&renewal, ZTIMER_SEC, RENEW_S, EVENT_PRIO_LOWEST, _renew, NULL);
+    puts("border_router: ready");
+    shell_run(NULL, line, sizeof(line));
+    return 0;
+}

@@ -1,0 +1,161 @@
+"""RIOT native nodes behind a border router, in a network namespace of the test's own."""
+
+import asyncio
+import contextlib
+import ctypes
+import os
+import subprocess
+import sys
+import tomllib
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from sphinxnet import Node
+from sphinxnet.keygen import Folder, generate
+from sphinxnet.plan import Plan
+from sphinxnet.provision import set_up_from
+from sphinxnet.radio import mac
+from sphinxnet.radio.channel import Channel
+from sphinxnet.radio.zep import Medium
+from sphinxnet.tasks import all_of
+from support.networks import Network
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+CLONE_NEWNET = 0x40000000
+UPLINK = """\
+link set lo up
+tuntap add sphinx0 mode tap
+address add fe80::1/64 dev sphinx0 nodad
+address add fd00:2::ff:fe00:1/128 dev sphinx0 nodad
+link set sphinx0 up
+route add fd00:1::/64 via fe80::2 dev sphinx0
+"""
+
+
+class Corridor(Medium):
+    """Rooms in a row. A radio is heard in its own room and the two beside it."""
+
+    def __init__(self, channel):
+        super().__init__(channel)
+        self.rooms = {}
+        """By the last byte of an EUI-64."""
+
+    def _deliver(self, port, frame):
+        own = next(a for a, s in self._channel.stations.items() if s is self._stations[port])
+        if abs(self.rooms[own[-1]] - self.rooms[mac.parse(frame).source[-1]]) <= 1:
+            super()._deliver(port, frame)
+
+
+class Site(Network):
+    def __init__(self, path, image):
+        super().__init__(path)
+        self.image = image
+        self.frames = []
+
+    def plan(self, tables):
+        plan = Plan.parse(tables)
+        self.keyring = generate(plan.members, plan.params)
+        self.directory = self.keyring.directory
+        self.folder = Folder(self.path / "net")
+        self.folder.create(self.keyring)
+        channel = Channel(plan.radio, 1, lambda _, frame: self.frames.append(mac.parse(frame)))
+        self.enter_context(contextlib.closing(channel))
+        self.medium = self.enter_context(contextlib.closing(Corridor(channel)))
+
+    async def boot(self, name, image, room, *arguments):
+        """The radio starts with an address of its own, as on a board."""
+        console = self.console(name)
+        serial = 0x80 + list(self.nodes).index(name)
+        self.medium.rooms[serial] = room
+        eui64 = f"--eui64=aa:bb:cc:dd:ee:ff:00:{serial:02x}"
+        await console.start([self.image(image), *arguments, "-z", self.medium.address, eui64])
+        await console.expect(r"\w+: ready")
+
+    async def start(self, name, image, room):
+        self.medium.rooms[self.directory.find(name).endpoint.address[-1]] = room
+        await self.boot(name, image, room)
+        await asyncio.sleep(2)  # lets it meet the router under the wrong address
+        await set_up_from(self.keyring, self.nodes[name])
+
+    def frames_a_packet(self):
+        """How many frames the packets have had on the air; see RFC 4944, 5.3."""
+        size, offsets = 48 + self.directory.params.packet_size, defaultdict(set)
+        for source, _, payload in self.frames:
+            if payload[0] & 0xD8 == 0xC0 and int.from_bytes(payload[:2]) & 0x7FF == size:
+                offsets[source, payload[2:4]].add(payload[4] if payload[0] & 0x20 else 0)
+        return max(map(len, offsets.values()))
+
+
+@pytest.fixture
+def namespace(image):
+    """Moves this thread, and so the processes that it starts."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    with Path("/proc/thread-self/ns/net").open() as outside:
+        if libc.unshare(CLONE_NEWNET):
+            pytest.skip(f"cannot make a network namespace: {os.strerror(ctypes.get_errno())}")
+        try:
+            subprocess.run(["ip", "-batch", "-"], input=UPLINK, text=True, check=True)
+            yield
+        finally:
+            assert libc.setns(outside.fileno(), CLONE_NEWNET) == 0
+
+
+@pytest.fixture
+async def site(tmp_path, image, namespace):
+    async with Site(tmp_path, image) as site:
+        yield site
+
+
+@pytest.mark.parametrize(("profile", "frames"), [("standard", 4), ("compact", 3)])
+async def test_sensors_reach_the_python_server_through_a_border_router(site, profile, frames):
+    tables = tomllib.loads((EXAMPLES / "network.toml").read_text())
+    site.plan(tables | {"network": {"profile": profile}})
+    server = site.console("server-1")
+    await server.start([sys.executable, EXAMPLES / "server.py", site.folder.path, "server-1"])
+    await site.boot("router", "router", 0, "sphinx0")
+
+    await all_of(site.start(f"mix-{n}", "node", 1) for n in (1, 2))
+    await all_of(site.start(f"sensor-{n}", "sensor", 1) for n in (1, 2))
+
+    for sensor in ("sensor-1", "sensor-2"):
+        await site.wait(sensor, "sensor: reporting every 60 s")
+    await site.wait("server-1", "'temperature': 21.5 'Cel'", count=2)
+    assert site.frames_a_packet() == frames
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize(("profile", "frames"), [("standard", 4), ("compact", 3)])
+async def test_three_radio_hops_under_rpl(site, profile, frames):
+    rooms = {"mix-1": 1, "mix-2": 2, "mix-3": 2, "mix-4": 3, "client-1": 3, "client-2": 3}
+    nodes = [
+        {"name": name, "roles": [name[:-2]], "address": f"fd00:1::ff:fe00:{n}"}
+        for n, name in enumerate(rooms, 1)
+    ] + [{"name": "server-1", "roles": ["server"], "address": "fd00:2::ff:fe00:1"}]
+    network = {"profile": profile, "delay_ms": 100}
+    site.plan({"nodes": nodes, "network": network, "radio": {"frame_loss": 0.05}})
+    received = []
+
+    async def store(data):
+        received.append(data.decode())
+
+    async def send_all(client, worker):
+        results = []
+        for n in range(25):
+            message_id = await site.queue(f"server-1 {client}/{worker}/{n}", client)
+            pattern = f"sphinx: {message_id}: message (acknowledged|discarded)"
+            results.append((await site.nodes[client].expect(pattern, timeout_s=400))[1])
+        return results
+
+    await site.enter_async_context(Node(site.folder.path, "server-1", store))
+    await site.boot("router", "router-rpl", 0, "sphinx0")
+    await all_of(site.start(name, "node-rpl", room) for name, room in rooms.items())
+    batches = await all_of(send_all(f"client-{c}", worker) for c in (1, 2) for worker in (1, 2))
+
+    acknowledged = [result for batch in batches for result in batch].count("acknowledged")
+    print(f"{profile}: {acknowledged} of 100 acknowledged")
+    assert acknowledged >= 99
+    assert len(received) == len(set(received)) >= acknowledged
+    assert site.frames_a_packet() == frames
+    await site.nodes["router"].command("nib route", "fd00:1::ff:fe00:5/128 via fe80::ff:fe00:1 ")
