@@ -13,7 +13,11 @@
 #include "thread.h"
 #include "ztimer.h"
 
-enum { SENML_NAME, SENML_UNIT, SENML_VALUE };
+enum {
+    SENML_NAME,
+    SENML_UNIT,
+    SENML_VALUE
+};
 
 static atomic_uint _interval_s = 5;
 
