@@ -73,6 +73,21 @@ def test_an_enrolled_key_replaces_the_key_file(operator):
     assert operator.node("mix-1").public_key[:2] == b"\x09\0"
 
 
+@pytest.mark.parametrize("suite", SUITES)
+@pytest.mark.parametrize("words", [["add", "extra", "--roles", "mix"], ["rekey", "mix-1"]])
+def test_enrolling_a_key_keeps_its_own_file(operator, suite, words):
+    operator.keygen(suite=suite)
+    path = operator.path / f"keys/{words[1]}.key"
+    path.unlink(missing_ok=True)
+    public_key = run("key", "generate", path, "--suite", suite).split()[2]
+    made = path.read_bytes()
+
+    operator(*words, "--public-key", public_key)
+
+    assert path.read_bytes() == made
+    operator("verify")
+
+
 @pytest.mark.parametrize(
     ("options", "endpoint"), [([], "[fe80::6]:61621"), (["--base-port", 7000], "127.0.0.1:7006")]
 )

@@ -98,6 +98,6 @@ class Authority:
         if keyed and private_key:
             self._folder.write_key(keyed, directory.suite.wrap(private_key))
         self._folder.publish(directory, directory.sign(self._key))
-        if keyed and not private_key:
+        if keyed and not private_key and not self._folder.holds_key(keyed, directory.suite):
             self._folder.forget(keyed)
         self.directory, self._issued = directory, issued

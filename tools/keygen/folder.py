@@ -134,6 +134,14 @@ class Folder:
     def has_key(self, node: Entry) -> bool:
         return os.access(self.key_file(node), os.F_OK)
 
+    def holds_key(self, node: Entry, suite: Suite) -> bool:
+        """Whether the node's key file is there, and has the key of this entry."""
+        try:
+            self.private_key(node, suite)
+        except SphinxnetError:
+            return False
+        return True
+
     def private_key(self, node: Entry, suite: Suite) -> bytes:
         path = self.key_file(node)
         _, key = pem.read(path, suite)
