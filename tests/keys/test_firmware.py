@@ -80,14 +80,17 @@ async def test_a_stored_mix_refuses_replays_and_survives_damaged_flash(native, s
     await mix.stop(signal.SIGKILL)
     await native.boot("mix-1", storing[0])
     await mix.command(f"sphinx time {2**31}", "sphinx: started as mix-1, refusing packets")
-    await mix.stop(signal.SIGKILL)
 
-    for path in (native.path / "mix-1").rglob("*"):
-        if path.is_file():
-            path.write_bytes(path.read_bytes()[:-9])
-    with pytest.raises(Refused, match="stored key refused"):
+    flash = native.path / "mix-1/MEMORY.bin"
+    for part, cause in [
+        (b"server-1", "stored directory refused: its signature is wrong"),
+        (native.keyring.keys["mix-1"][1:-1], "stored key refused"),
+    ]:
+        await mix.stop(signal.SIGKILL)
+        assert part in flash.read_bytes()
+        flash.write_bytes(flash.read_bytes().replace(part, part[::-1]))
         await native.boot("mix-1", storing[0])
-    await native.wait("mix-1", "sphinx: error: stored directory refused: it is cut off")
+        await native.wait("mix-1", f"sphinx: error: {cause}")
 
     await mix.command("sphinx key reset", "sphinx: key destroyed")
     assert "started as mix-1" in await bring_up_to_date(folder, mix, keep=True)
