@@ -69,8 +69,9 @@ void sphinx_engine_follow(sphinx_engine_t *engine, uint64_t now, const pki_node_
     const pki_directory_t *dir = engine->directory;
 
     engine->self = self;
-    /* the next slot stays where it is, unless the new directory has no gap that long */
-    if (engine->cover_due > now + 2 * (uint64_t)dir->params.cover_ms) {
+    /* Gaps are uniform from 0.5 to 1.5 times the mean, so drawing again would show the reload on
+     * the air. The next slot stays where it is, unless the new mean allows no gap that long. */
+    if (engine->cover_due > now + 3 * (uint64_t)dir->params.cover_ms / 2) {
         engine->cover_due = 0;
     }
     sphinx_clock_stop(engine);
