@@ -48,12 +48,12 @@ class Peer:
         receipt = reference.receipt(packet)
         self._seen.discard(receipt)
         async with asyncio.timeout(PATIENCE_S):
-            for tick in itertools.count():
-                if receipt in self._seen:
-                    return
-                if tick % 30 == 0:
-                    await self.send_once(name, packet)
-                await asyncio.sleep(0.01)
+            for tries in itertools.count(1):
+                await self.send_once(name, packet)
+                for _ in range(30 * tries):
+                    await asyncio.sleep(0.01)
+                    if receipt in self._seen:
+                        return
 
     async def packet(self):
         """The next packet that is not a repeat."""

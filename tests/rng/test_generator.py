@@ -1,0 +1,63 @@
+"""psa_rng's generator on Mbed TLS, under ASan and UBSan, against its description."""
+
+import hashlib
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+MODULE = HERE.parents[1] / "sys/psa_crypto/psa_rng"
+SEED = bytes(range(32))
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    program = tmp_path_factory.mktemp("rng") / "main"
+    command = ["gcc", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", f"-I{MODULE}"]
+    command += [HERE / "main.c", MODULE / "generator.c", "-lmbedcrypto", "-o", program]
+    subprocess.run(command, check=True)
+
+    def run(*words):
+        arguments = [word.hex() if isinstance(word, bytes) else str(word) for word in words]
+        return subprocess.check_output([program, *arguments], text=True).split()
+
+    return run
+
+
+def step(key, use, block=0, data=b""):
+    return hashlib.sha256(key + bytes([use]) + block.to_bytes(4) + data).digest()
+
+
+def test_output_follows_the_description_and_the_key_moves_on(run):
+    key = step(bytes(32), 0, data=SEED)
+    expected = []
+    for length in (1, 32, 33, 100):
+        expected.append(b"".join(step(key, 1, block) for block in range(4))[:length].hex())
+        key = step(key, 2)
+
+    assert run("add", SEED, 256, "read", 1, "read", 32, "read", 33, "read", 100) == expected
+
+
+def test_nothing_comes_out_before_256_bits_have_gone_in(run):
+    outputs = run("read", 4, "add", SEED, 255, "read", 4, "add", b"x", 1, "read", 4)
+    assert [output == "unseeded" for output in outputs] == [True, True, False]
+
+
+def test_short_data_is_not_credited_with_more_bits_than_it_has(run):
+    assert run("add", SEED[:31], 256, "read", 4) == ["unseeded"]
+
+
+def test_data_without_credit_still_changes_the_output(run):
+    assert run("add", SEED, 256, "read", 16) != run("add", SEED, 256, "add", b"x", 0, "read", 16)
+
+
+def test_broken_noise_is_told_from_good(run):
+    source = random.Random(1)
+    good = [source.randbytes(64) for _ in range(200)]
+    stuck, cycle = bytes(64), source.randbytes(32) * 2
+    biased = bytes(byte & 0x1F for byte in good[0])
+    words = [word for sample in (*good, stuck, cycle, biased) for word in ("check", sample)]
+
+    assert run(*words) == ["healthy"] * 200 + ["broken"] * 3
