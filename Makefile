@@ -52,7 +52,7 @@ bench: .venv/built
 
 fuzz: .venv/built .venv/dev
 	@.ci/need-packages $(FUZZ_PACKAGES)
-	$(BIN)/pytest -rP tests/fuzz --fuzz-seconds $(FUZZ_S)
+	$(BIN)/pytest -rP tests/fuzz --fuzz-seconds $(FUZZ_S) --timeout 0
 
 clean:
 	rm -rf .venv build dist *.egg-info tools/*/_engine*.so
