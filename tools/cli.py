@@ -18,6 +18,7 @@ _COMMANDS = {
     "provision": ".provision",
     "report": ".report.command",
     "run": ".run.command",
+    "size": ".bench.size_command",
 }
 
 

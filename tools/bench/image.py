@@ -21,6 +21,8 @@ class Section:
     address: int
     data: bytes
     writable: bool
+    stored: bool
+    """Whether its contents take flash."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,6 @@ class Image:
     by_address: tuple[Symbol, ...]
     architecture: int | None
     """Tag_CPU_arch of ARM's build attributes."""
-    flash_bytes: int
-    ram_bytes: int
-    """Variables and stacks, without the heap."""
 
     @classmethod
     def load(cls, path: Path) -> "Image":
@@ -52,15 +51,11 @@ class Image:
                 symbols = _symbols(elf)
                 loaded = [s for s in elf.iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC]
                 return cls(
-                    tuple(
-                        Section(s["sh_addr"], s.data(), _writable(s)) for s in loaded if s.data_size
-                    ),
+                    tuple(_section(section) for section in loaded if section.data_size),
                     # global symbols come last, so they win over static ones of the same name
                     {symbol.name: symbol for symbol in symbols},
                     tuple(sorted(symbols, key=lambda symbol: symbol.address)),
                     _architecture(elf),
-                    sum(s.data_size for s in loaded if s["sh_type"] != "SHT_NOBITS"),
-                    sum(s.data_size for s in loaded if _writable(s)),
                 )
         except OSError as error:
             raise SphinxnetError(f"cannot read {path}: {error.strerror}") from error
@@ -72,6 +67,18 @@ class Image:
         """The size of the code and the constants."""
         return sum(len(section.data) for section in self.sections if not section.writable)
 
+    @property
+    def flash_bytes(self) -> int:
+        return sum(len(section.data) for section in self.sections if section.stored)
+
+    @property
+    def ram_bytes(self) -> int:
+        """Variables and stacks, without the heap."""
+        return sum(len(section.data) for section in self.sections if section.writable)
+
+    def section_at(self, address: int) -> Section | None:
+        return next((s for s in self.sections if 0 <= address - s.address < len(s.data)), None)
+
     def symbol(self, name: str) -> Symbol:
         if name not in self.symbols:
             raise SphinxnetError(f"the image has no symbol {name}")
@@ -82,8 +89,9 @@ class Image:
         return self.by_address[place - 1].name if place else "?"
 
 
-def _writable(section: ELFSection) -> bool:
-    return bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
+def _section(section: ELFSection) -> Section:
+    writable = bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
+    return Section(section["sh_addr"], section.data(), writable, section["sh_type"] != "SHT_NOBITS")
 
 
 def _architecture(elf: ELFFile) -> int | None:

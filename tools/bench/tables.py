@@ -6,7 +6,7 @@ from dataclasses import astuple
 from rich import box
 from rich.table import Column, Table
 
-from . import scalarmult
+from . import footprint, scalarmult
 from .baseline import Baseline
 from .cores import Core
 from .firmware import Report, split
@@ -58,6 +58,12 @@ def operations(report: Report) -> Table:
 
     headings = [*_COUNTS, "ms\n(est.)", "stack\n(bytes)"]
     return _table("", ["", *headings, "PSA adds\n(cycles)"], map(row, report.costs))
+
+
+def memory(parts: Mapping[str, footprint.Size]) -> Table:
+    rows = [(part, *astuple(size)) for part, size in parts.items()]
+    total = ("total", *map(sum, zip(*map(astuple, parts.values()), strict=True)))
+    return _table("", ["", "flash\n(bytes)", "RAM\n(bytes)"], [*rows, total])
 
 
 def profiles(report: Report) -> list[Table]:
