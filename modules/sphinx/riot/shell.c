@@ -17,9 +17,10 @@
 /* the same with or without an element, so that a new image finds the key */
 #define STORED_KEY PSA_ECDH_SE_KEY_ID
 
-#define BACKEND_OF(module)                                  \
-    (IS_USED(MODULE_##module##_BACKEND_RIOT)     ? "riot"   \
-     : IS_USED(MODULE_##module##_BACKEND_PERIPH) ? "periph" \
+#define BACKEND_OF(module)                                   \
+    (IS_USED(MODULE_##module##_BACKEND_BUILTIN)  ? "builtin" \
+     : IS_USED(MODULE_##module##_BACKEND_RIOT)   ? "riot"    \
+     : IS_USED(MODULE_##module##_BACKEND_PERIPH) ? "periph"  \
                                                  : "custom")
 
 static sphinx_shell_t _shell;

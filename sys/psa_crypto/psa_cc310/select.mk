@@ -12,19 +12,22 @@ psa_is_open = $(and $(filter $1,$(USEMODULE)),\
   $(if $(filter $1_custom_backend $1_backend_%,$(USEMODULE)),,$1))
 psa_choose = $(if $(call psa_is_open,$1),$1_custom_backend $1_backend_$2)
 
-PSA_SOFTWARE_BACKEND := riot
-PSA_FAST_BACKEND := $(if $(filter 1,$(PSA_CRYPTOCELL)),periph,$(PSA_SOFTWARE_BACKEND))
+PSA_FAST_BACKEND := $(if $(filter 1,$(PSA_CRYPTOCELL)),periph,builtin)
 
 PSA_CHOSEN := $(call psa_choose,psa_cipher_chacha20,$(PSA_FAST_BACKEND))
 PSA_CHOSEN += $(call psa_choose,psa_mac_hmac_sha_256,$(PSA_FAST_BACKEND))
 
 # The random generator hashes on any thread, and the CryptoCell has no lock.
-PSA_CHOSEN += $(call psa_choose,psa_hash_sha_256,$(PSA_SOFTWARE_BACKEND))
+PSA_CHOSEN += $(call psa_choose,psa_hash_sha_256,riot)
 
 # RIOT's CryptoCell backend cannot import a key pair, and a signature is checked once a directory.
 PSA_CHOSEN += $(call psa_choose,psa_asymmetric_ecc_p256r1,microecc)
 
 USEMODULE := $(USEMODULE) $(PSA_CHOSEN)
+
+ifneq (,$(filter psa_cipher_%_backend_builtin psa_mac_%_backend_builtin,$(USEMODULE)))
+  USEMODULE += psa_symmetric
+endif
 
 ifneq (,$(filter periph_cryptocell_310,$(FEATURES_PROVIDED)))
   ifneq (,$(filter psa_mac_hmac_sha_256_backend_periph,$(USEMODULE)))
