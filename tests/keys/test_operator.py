@@ -157,6 +157,22 @@ def test_verify_names_a_bad_file(operator, tmp_path, name, half, foreign):
             operator("remove", "mix-3", fails=cause)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"serial": 1', '"serial": "1"', "'serial': Input should be a valid integer"),
+        ('"version": 1', '"version": 2', "'version': Input should be 1"),
+        ("[]", "[],", "trailing comma at line 7"),
+    ],
+)
+def test_a_fault_in_issued_json_is_located(operator, old, new, cause):
+    operator.keygen()
+    path = operator.folder.issued_file
+    path.write_text(path.read_text().replace(old, new))
+
+    operator("rekey", "mix-1", fails=cause)
+
+
 def test_verify_finds_open_and_stray_keys_and_bad_parameters(operator):
     operator.keygen()
     (operator.path / "keys/mix-1.key").chmod(0o640)

@@ -32,7 +32,9 @@ class Issued(BaseModel):
         try:
             issued = cls.model_validate_json(files.read_text(path))
         except ValidationError as error:
-            raise SphinxnetError(f"{path} is damaged, or of an unknown version") from error
+            first = error.errors()[0]
+            cause = ": ".join([*map(repr, first["loc"]), first["msg"]])
+            raise SphinxnetError(f"{path} is damaged, or of an unknown version: {cause}") from error
         if issued.network_id != directory.network_id.hex():
             raise SphinxnetError(f"{path} is for another network")
         if issued.serial < directory.serial:
