@@ -36,14 +36,14 @@ int sphinx_set_time(uint32_t unix_seconds)
     return sphinx_run(_set_time, &unix_seconds);
 }
 
-static int _start(void *node)
+static int _start_node(void *node)
 {
     return sphinx_node_start(node);
 }
 
 int sphinx_start(void)
 {
-    return sphinx_run(_start, _node);
+    return sphinx_run(_start_node, _node);
 }
 
 static int _stop(void *node)

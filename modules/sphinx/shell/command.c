@@ -22,7 +22,7 @@ void sphinx_shell_announce(const sphinx_shell_t *shell)
     sphinx_print_waiting(shell);
 }
 
-static int _start(sphinx_shell_t *shell, int argc, char **argv)
+static int _start_node(sphinx_shell_t *shell, int argc, char **argv)
 {
     (void)argc;
     (void)argv;
@@ -49,7 +49,7 @@ static int _stop(sphinx_shell_t *shell, int argc, char **argv)
 void sphinx_shell_autostart(sphinx_shell_t *shell)
 {
     if (!shell->held && !shell->node->engine.self && sphinx_node_missing(shell->node) == 0) {
-        _start(shell, 0, NULL);
+        _start_node(shell, 0, NULL);
     }
 }
 
@@ -58,7 +58,7 @@ static const struct {
     const char *arguments; /* empty if it takes none */
     sphinx_shell_handler_t *run;
 } _commands[] = {
-    { "start", "", _start },
+    { "start", "", _start_node },
     { "stop", "", _stop },
     { "net", "", sphinx_shell_net },
     { "send", " [--hex] <dest> <data>", sphinx_shell_send },
