@@ -20,4 +20,7 @@ ifneq (,$(SPHINX_HOP))
     $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,8)
     $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,12)
   endif
+else ifneq (,$(SPHINX_SMALL))
+  $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,2)
+  $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,4)
 endif
