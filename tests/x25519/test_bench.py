@@ -44,7 +44,7 @@ def test_the_table_has_the_figures_of_the_json(report):
     lines = run().splitlines()
     for name, figures in report["x25519"].items():
         (row,) = [line for line in lines if name in line]
-        assert all(f" {figure:,} " in row for figure in figures.values())
+        assert row.split() == [name, *(f"{figure:,}" for figure in figures.values())]
 
 
 def test_a_missing_compiler_is_named(monkeypatch, tmp_path):
