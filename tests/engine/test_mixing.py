@@ -144,3 +144,24 @@ def test_a_mix_logs_nothing_about_a_packet(make):
     rig.run(30)
     assert results[0].acknowledged
     assert [line for mix in mixes for line in mix.lines] == []
+
+
+def test_a_late_reply_does_not_empty_a_cover_slot(make):
+    rig = make(link_tries=1, delay_ms=0, cover_s=10, timeout_ms=1000).boot_all()
+    client = rig["client-1"]
+    rig.tamper = lambda datagram: None if datagram.destination == "client-1" else datagram.data
+    results = rig.send()
+    while not rig.packets(destination="client-1"):
+        rig.run(0.1)
+    (reply,) = rig.packets(destination="client-1")
+    before = rig.agreements
+    while rig.agreements < before + 2:  # into the building of the second try
+        rig.now = max(rig.now, client.engine.deadline())
+        client.engine.step()
+
+    rig.inject("client-1", reply.data)
+    rig.run(2)
+
+    assert [result.acknowledged for result in results] == [True]
+    assert (client.stats["retransmitted"], client.stats["decoys_sent"]) == (0, 1)
+    assert len(rig.packets(source="client-1")) == 2

@@ -97,6 +97,20 @@ def test_a_reboot_lets_no_old_packet_through(rig, after_s, before_ms, after_ms):
     assert passes(rig, fresh(rig))
 
 
+@pytest.mark.parametrize("behind_s", [35, 120, 86_400])
+def test_correcting_the_time_after_a_reboot_revives_nothing(rig, behind_s):
+    rig.boot("mix-1")
+    packet = fresh(rig)
+    assert passes(rig, packet)
+    mix = rig.boot("mix-1", unused=False, offset_ms=-1000 * behind_s)
+    rig.run(1)
+    mix.ask(f"sphinx time {rig.unix_ms // 1000}")
+    assert "refusing packets for 39 s" in mix.ask("sphinx status")
+    assert not passes(rig, packet)
+    rig.run(40)
+    assert passes(rig, fresh(rig))
+
+
 def test_status_says_how_long_a_reboot_refuses(rig):
     mix = rig.boot("mix-1", unused=False)
     assert "refusing packets for 40 s" in mix.ask("sphinx status")

@@ -1,11 +1,15 @@
 """libFuzzer on the engine, under ASan and UBSan: a short seeded run, or `make fuzz`."""
 
 import os
+import random
 import runpy
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from sphinxnet.keygen import generate
+from sphinxnet.plan import Plan
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -16,7 +20,10 @@ QUICK_RUNS = 500
 MESSAGE = bytes.fromhex("00 01020304050607 01 05 02")
 ACKNOWLEDGEMENT = bytes.fromhex("00 00000000000000 03 00 00")
 KEY = "11" * 32
+PLAN = Plan.parse({"nodes": {"clients": 1, "mixes": 2, "servers": 1}})
+KEYRING = generate(PLAN.members, PLAN.params, random.Random(1).randbytes)
 STARTS = {
+    "directory": [KEYRING.directory.sign(KEYRING.authority)],
     "packets": [
         b"\0\0" + b"\1\x10\x02" + MESSAGE + b"\1\x11\x0a" + MESSAGE + b"\3\x10",
         b"\0\1" + b"\4\5\3\1" + b"\2\0" + ACKNOWLEDGEMENT + b"\0\1",
@@ -34,6 +41,7 @@ STARTS = {
 }
 # Functions that a run must enter, or its target no longer gets past the authentication.
 REACHES = {
+    "directory": ["pki_cbor_copy"],
     "packets": ["sphinx_server_deliver", "sphinx_engine_reply", "sphinx_reply_decrypt"],
     "receipts": ["sphinx_link_receipt"],
     "clock": ["sphinx_clock_answer", "sphinx_clock_request"],
@@ -51,7 +59,8 @@ def link(tmp_path_factory):
     clang += [f"-D{name}={value}" for name, value in build["MACROS"]]
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(ROOT)
-        sources = [ROOT / path for path in build["sources"]()] + [HERE / "subject.c"]
+        sources = [ROOT / path for path in build["sources"]()]
+    sources += [ROOT / "modules/pki/cbor.c", HERE / "subject.c"]
     # tests/x25519 has the field arithmetic under sanitizers; here they would take all the time
     plain = [ROOT / "tools/sim/psa.c", *x25519.glob("*.c")]
     subprocess.run([*clang, "-O2", "-c", *plain], cwd=folder, check=True)
@@ -62,6 +71,7 @@ def link(tmp_path_factory):
 
     def link(target):
         command = [*clang, *SANITIZE, "-fsanitize=fuzzer", HERE / f"{target}.c"]
+        command += ["-Wl,--wrap=psa_verify_hash"] if target == "directory" else []
         command += [*folder.glob("*.o"), *wraps, "-lmbedcrypto", "-o", folder / target]
         subprocess.run(command, check=True)
         return folder / target

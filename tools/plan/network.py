@@ -15,7 +15,7 @@ PROFILES = {
 }
 PRESETS: dict[str, dict[str, Any]] = {
     "low-latency": {"profile": "compact", "delay_ms": 50},
-    "private": {"min_mixes": 4, "delay_ms": 5000, "cover_s": 15},
+    "private": {"min_mixes": 4, "delay_ms": 5000, "cover_s": 15, "link_tries": 6, "link_ms": 600},
 }
 
 _DAY_S = 86_400

@@ -86,7 +86,10 @@ sphinx_message_t *sphinx_client_find(const sphinx_engine_t *engine, const sphinx
 static void _finish(sphinx_engine_t *engine, sphinx_message_t *message, sphinx_event_kind_t result,
                     sphinx_output_t *out)
 {
-    if (engine->carrying == message) {
+    if (engine->carrying == message && engine->directory->params.cover_ms) {
+        engine->carrying = NULL; /* it leaves as a decoy, as an empty slot would show on the air */
+    }
+    else if (engine->carrying == message) {
         sphinx_create_abort(engine);
     }
     out->event.kind = result;

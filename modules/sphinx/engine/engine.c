@@ -28,6 +28,19 @@ uint32_t sphinx_epoch_of(const sphinx_engine_t *engine, uint64_t unix_ms)
     return (uint32_t)(unix_ms / (1000 * engine->directory->params.epoch_s));
 }
 
+/* Senders bind their time minus the skew, so no honest packet from before the tags were lost has a
+ * later epoch than that moment. When the clock is corrected forward, the moment moves with it. */
+static uint32_t _first_epoch(const sphinx_engine_t *engine)
+{
+    uint32_t first = engine->replay.first_epoch;
+
+    if (engine->lost_at == SPHINX_NEVER) {
+        return first;
+    }
+    uint32_t after_loss = sphinx_epoch_of(engine, engine->lost_at + engine->clock.offset) + 1;
+    return after_loss > first ? after_loss : first;
+}
+
 static void _advance_epoch(sphinx_engine_t *engine, uint64_t now)
 {
     sphinx_replay_t *replay = &engine->replay;
@@ -36,18 +49,19 @@ static void _advance_epoch(sphinx_engine_t *engine, uint64_t now)
         return;
     }
     sphinx_replay_advance(replay, sphinx_epoch_of(engine, sphinx_engine_time(engine, now)));
-    /* Senders bind their time minus the skew, so no honest packet from before this moment has a
-     * later epoch, whatever this node's clock showed then. */
     if (engine->history_lost) {
         replay->first_epoch = replay->epoch + 1;
+        engine->lost_at = now;
         engine->history_lost = false;
     }
+    replay->first_epoch = _first_epoch(engine);
 }
 
 void sphinx_engine_init(sphinx_engine_t *engine, const sphinx_memory_t *memory)
 {
     memset(engine, 0, sizeof(*engine));
     engine->memory = *memory;
+    engine->lost_at = SPHINX_NEVER;
     engine->replay.tags = memory->tags;
     engine->replay.capacity = memory->tag_count / 2;
 }
@@ -95,6 +109,7 @@ void sphinx_engine_forget(sphinx_engine_t *engine)
 
     engine->directory = NULL;
     engine->replay = (sphinx_replay_t){ .tags = memory->tags, .capacity = memory->tag_count / 2 };
+    engine->lost_at = SPHINX_NEVER;
     engine->id_next = 0;
     engine->ids_stored = 0;
     for (size_t i = 0; i < memory->answer_count; i++) {
@@ -127,7 +142,8 @@ uint64_t sphinx_engine_wait(const sphinx_engine_t *engine, uint64_t now)
         return 0;
     }
     /* the epoch may be ahead of the time if it was restored after the clock had been set back */
-    uint64_t first = replay->epoch > replay->first_epoch ? replay->epoch - 1 : replay->first_epoch;
+    uint64_t first = _first_epoch(engine);
+    first = replay->epoch > first ? replay->epoch - 1 : first;
     uint64_t until = (first * params->epoch_s + params->skew_s) * 1000;
     return until > time ? until - time : 0;
 }

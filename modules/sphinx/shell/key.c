@@ -115,6 +115,9 @@ static int _reset(sphinx_shell_t *shell)
         return sphinx_shell_fail(shell, "the storage failed, and a copy of the key may be left",
                                  NULL);
     }
+    if (shell->host->place.id) {
+        sphinx_print(shell, "sphinx: flash keeps deleted files: erase it before disposal\n");
+    }
     sphinx_print(shell, "sphinx: key destroyed\n");
     return 0;
 }

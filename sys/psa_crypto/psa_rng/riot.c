@@ -3,6 +3,8 @@
 /* Seeds the generator at boot, and puts it behind psa_generate_random(). Neither the nRF52's
  * generator nor a radio's noise has been read by this code on hardware. */
 
+#include <string.h>
+
 #include "auto_init_utils.h"
 #include "container.h"
 #include "crypto/helper.h"
@@ -76,13 +78,17 @@ static bool _read_noise(uint8_t sample[PSA_RNG_SAMPLE_SIZE])
 static void _seed(void)
 {
     uint8_t sample[PSA_RNG_SAMPLE_SIZE] = { 0 };
+    uint8_t previous[PSA_RNG_SAMPLE_SIZE] = { 0 };
 
     psa_crypto_init();
     for (unsigned i = 0; i < SAMPLES_MAX && _read_noise(sample); i++) {
-        bool credit =
-            !IS_ACTIVE(CONFIG_PSA_RNG_DISTRUST_HARDWARE) && psa_rng_sample_is_healthy(sample);
+        bool credit = !IS_ACTIVE(CONFIG_PSA_RNG_DISTRUST_HARDWARE) &&
+                      psa_rng_sample_is_healthy(sample) &&
+                      !crypto_equals(sample, previous, sizeof(sample));
         psa_rng_add_entropy(sample, sizeof(sample), credit ? BITS_A_SAMPLE : 0);
+        memcpy(previous, sample, sizeof(sample));
     }
+    crypto_secure_wipe(previous, sizeof(previous));
     crypto_secure_wipe(sample, sizeof(sample));
 }
 

@@ -126,13 +126,14 @@ typedef struct {
     sphinx_replay_t replay;           /**< outlives a stop */
     sphinx_stats_t stats;             /**< outlive a stop */
 
-    uint64_t arrivals;          /**< packets taken in; orders them */
-    uint64_t link_free_at;      /**< when the next packet may leave */
-    uint64_t cover_due;         /**< the next slot, with cover on; 0 if none is drawn */
-    size_t recent_next;         /**< where the next fingerprint goes */
-    size_t id_next;             /**< where the next delivered id goes */
-    size_t ids_stored;          /**< entries of `ids` in use */
-    size_t answer_next;         /**< where the next answer goes */
+    uint64_t lost_at;      /**< when it first had the time after losing its tags, or SPHINX_NEVER */
+    uint64_t arrivals;     /**< packets taken in; orders them */
+    uint64_t link_free_at; /**< when the next packet may leave */
+    uint64_t cover_due;    /**< the next slot, with cover on; 0 if none is drawn */
+    size_t recent_next;    /**< where the next fingerprint goes */
+    size_t id_next;        /**< where the next delivered id goes */
+    size_t ids_stored;     /**< entries of `ids` in use */
+    size_t answer_next;    /**< where the next answer goes */
     sphinx_slot_t *building;    /**< the packet under construction, or NULL */
     sphinx_message_t *carrying; /**< its message; NULL for a decoy */
 } sphinx_engine_t;
