@@ -7,11 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "container.h"
 #include "macros/xtstr.h"
 #include "modules.h"
 #include "net/gnrc/netif.h"
 #include "net/ieee802154.h"
 #include "shell.h"
+#include "ztimer.h"
+
+#if IS_USED(MODULE_NETDEV_IEEE802154_SUBMAC)
+#  include "net/netdev/ieee802154_submac.h"
+#endif
 
 #if IS_USED(MODULE_PKI_CBOR)
 #  include "pki/cbor.h"
@@ -32,6 +38,9 @@
 #  define WITH_PLAIN ""
 #endif
 
+#define TUNE_TRIES  100
+#define TUNE_GAP_MS 10
+
 /* One constant, so that the runner can find it in the file before it books any node. */
 static const char _description[] =
     "testbed: version=1 board=" RIOT_BOARD " nodes_max=" NODES_MAX WITH_P256 WITH_PLAIN;
@@ -42,11 +51,27 @@ static int _fail(const char *cause)
     return 1;
 }
 
+/* A SubMAC that is busy with a frame keeps its channel, yet its netdev reports the new one. */
+static bool _tune(gnrc_netif_t *netif, uint16_t channel)
+{
+    if (gnrc_netapi_set(netif->pid, NETOPT_CHANNEL, 0, &channel, sizeof(channel)) < 0) {
+        return false;
+    }
+#if IS_USED(MODULE_NETDEV_IEEE802154_SUBMAC)
+    if (netif->dev->type == NETDEV_NRF802154 || netif->dev->type == NETDEV_SOCKET_ZEP) {
+        const netdev_ieee802154_submac_t *radio =
+            container_of(netif->dev, netdev_ieee802154_submac_t, dev.netdev);
+
+        return radio->submac.channel_num == channel;
+    }
+#endif
+    return true;
+}
+
 static int _set_channel(const char *text)
 {
     char *end;
     unsigned long number = strtoul(text, &end, 10);
-    uint16_t channel = (uint16_t)number;
     gnrc_netif_t *netif = NULL;
 
     if (*end || number < IEEE802154_CHANNEL_MIN || number > IEEE802154_CHANNEL_MAX) {
@@ -56,12 +81,14 @@ static int _set_channel(const char *text)
         if (netif->device_type != NETDEV_TYPE_IEEE802154) {
             continue;
         }
-        if (gnrc_netapi_set(netif->pid, NETOPT_CHANNEL, 0, &channel, sizeof(channel)) < 0 ||
-            gnrc_netapi_get(netif->pid, NETOPT_CHANNEL, 0, &channel, sizeof(channel)) < 0) {
-            return _fail("the radio refuses the channel");
+        for (unsigned i = 0; i < TUNE_TRIES; i++) {
+            if (_tune(netif, (uint16_t)number)) {
+                printf("testbed: channel %lu\n", number);
+                return 0;
+            }
+            ztimer_sleep(ZTIMER_MSEC, TUNE_GAP_MS);
         }
-        printf("testbed: channel %u\n", channel);
-        return 0;
+        return _fail("the radio refuses the channel");
     }
     return _fail("there is no 802.15.4 radio");
 }
