@@ -13,6 +13,25 @@ from ..errors import SphinxnetError
 from .base import Console
 
 _GRACE_S = 10
+_LINE_MAX = 1 << 16
+
+
+def _signal_group(pid: int, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(pid, number)
+
+
+class _Pipes(asyncio.subprocess.SubprocessStreamProtocol):
+    """Ends the group with its leader. A native image's helper would keep the output open."""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.SubprocessTransport)
+        self._pid = transport.get_pid()
+        super().connection_made(transport)
+
+    def process_exited(self) -> None:
+        _signal_group(self._pid, signal.SIGKILL)
+        super().process_exited()
 
 
 class ProcessConsole(Console):
@@ -21,13 +40,21 @@ class ProcessConsole(Console):
 
     async def start(self, argv: Sequence[str | Path], cwd: Path | None = None) -> None:
         """Start the process. No line is fed before the caller's next await."""
+        loop = asyncio.get_running_loop()
         try:
             # in a group of its own, as a native image forks a helper that would outlive it
-            self._process = await asyncio.create_subprocess_exec(
-                *argv, stdin=PIPE, stdout=PIPE, stderr=STDOUT, cwd=cwd, start_new_session=True
+            transport, pipes = await loop.subprocess_exec(
+                lambda: _Pipes(_LINE_MAX, loop),
+                *argv,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=STDOUT,
+                cwd=cwd,
+                start_new_session=True,
             )
         except OSError as error:
             raise SphinxnetError(f"cannot run {argv[0]}: {error.strerror}") from error
+        self._process = asyncio.subprocess.Process(transport, pipes, loop)
         self.gone = None
         self._reader = asyncio.create_task(self._read(self._process))
 
@@ -50,16 +77,12 @@ class ProcessConsole(Console):
         if not self._process:
             return None
         if not self._reader.done():
-            self._signal(number)
+            _signal_group(self.pid, number)
             await asyncio.wait([self._reader], timeout=_GRACE_S)
         if not self._reader.done():
-            self._signal(signal.SIGKILL)
+            _signal_group(self.pid, signal.SIGKILL)
         await self._reader
         return self._process.returncode
-
-    def _signal(self, number: int) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self.pid, number)
 
     async def _read(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout
@@ -70,6 +93,6 @@ class ProcessConsole(Console):
                 self.feed(line)
             await process.wait()
         finally:
-            self._signal(signal.SIGKILL)
+            _signal_group(self.pid, signal.SIGKILL)
             process.stdin.close()
             self.lost(f"has exited; its last line was {line!r}")
