@@ -113,7 +113,7 @@ def test_long_runs_average_more():
 
 
 @pytest.mark.parametrize("via", ["ssh", "direct"])
-def test_a_run_measures_what_the_stand_in_spends(lab, user, monkeypatch, via):
+def test_a_run_measures_what_the_stand_in_spends(lab, user, plots, monkeypatch, via):
     offers = [Offer(0.2, "server-1", f"message-{n}") for n in range(3)]
     monkeypatch.setattr("sphinxnet.run.conduct.offers", lambda *_: offers)
 
