@@ -1,8 +1,8 @@
 """The tables that only `sphinxnet run` acts on."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from .section import AnyCase, Section
 
@@ -27,6 +27,12 @@ class Radio(Section):
     board: Annotated[Literal["samr21-xpro", "iotlab-m3", "nrf52840dk", "native64"], AnyCase] = (
         "iotlab-m3"
     )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.min_be > self.max_be:
+            raise ValueError(f"min_be = {self.min_be} is above max_be = {self.max_be}")
+        return self
 
 
 class Faults(Section):

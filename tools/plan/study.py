@@ -33,7 +33,7 @@ class Study:
     def load(cls, path: Path) -> "Study":
         try:
             tables = tomllib.loads(files.read_text(path))
-        except tomllib.TOMLDecodeError as error:
+        except (ValueError, RecursionError) as error:
             raise SphinxnetError(f"{path} is not valid TOML: {error}") from error
         try:
             return cls._parse(tables)

@@ -3,7 +3,7 @@
 import base64
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -21,9 +21,13 @@ def write(folders: Sequence[Path], out: Path) -> Path:
     """Report on the runs in `folders`, into the folder `out`. Returns the page's path."""
     cases = load(folders)
     drawn = []
-    for plot, image in _draw(cases):
-        files.write(out / "plots" / f"{plot.name}.png", image)
-        drawn.append((plot, base64.b64encode(image).decode()))
+    for plot in PLOTS:
+        path = out / "plots" / f"{plot.name}.png"
+        if image := _draw(plot, cases):
+            files.write(path, image)
+            drawn.append((plot, base64.b64encode(image).decode()))
+        elif path.exists():  # of an earlier report
+            files.remove(path)
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
@@ -41,10 +45,10 @@ def write(folders: Sequence[Path], out: Path) -> Path:
     return out / PAGE
 
 
-def _draw(cases: Sequence[Case]) -> Iterator[tuple[Plot, bytes]]:
+def _draw(plot: Plot, cases: Sequence[Case]) -> bytes | None:
     with rc_context({"text.parse_math": False}):
-        for plot in PLOTS:
-            if figure := plot.draw(cases):
-                image = io.BytesIO()
-                figure.savefig(image, format="png", dpi=110)
-                yield plot, image.getvalue()
+        if not (figure := plot.draw(cases)):
+            return None
+        image = io.BytesIO()
+        figure.savefig(image, format="png", dpi=110)
+        return image.getvalue()

@@ -14,6 +14,7 @@ from .progress import Display
 from .results import SUMMARY
 from .study import run_study
 from .testbed import Testbed
+from .traffic import check_amount
 
 
 @click.command()
@@ -58,6 +59,8 @@ def run(
     Ctrl-C stops the nodes and keeps the results so far.
     """
     study = Study.load(file)
+    for point in study.points:
+        check_amount(point.plan)
     out = out or Path("results", f"{file.stem}-{where}")
     if where == "iotlab":
         from ..iotlab.command import choose  # its libraries are slow to import

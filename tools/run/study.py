@@ -23,6 +23,7 @@ def run_plan(
 ) -> dict[str, Any]:
     """Returns the summary. Once the traffic has begun, results are written whatever happens."""
     out.mkdir(parents=True, exist_ok=True)
+    (out / results.SUMMARY).unlink(missing_ok=True)  # an earlier run's, whose log is about to go
     begun: list[tuple[Run, Findings]] = []
 
     async def main() -> None:
@@ -68,6 +69,9 @@ def run_study(testbed: Testbed, study: Study, first_seed: int, out: Path, displa
         display.begin("")
         display.end(run_plan(testbed, plan, seed, out, display, swept))
         return
+    for folder in (out, *(out / name for name, *_ in runs)):
+        # or a study that ends early would count an earlier one's runs as its own
+        (folder / results.SUMMARY).unlink(missing_ok=True)
     try:
         for number, (name, plan, seed, swept) in enumerate(runs, 1):
             display.begin(f"{name} ({number} of {len(runs)})")

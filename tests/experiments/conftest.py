@@ -1,0 +1,81 @@
+import csv
+import itertools
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from sphinxnet.cli import main
+from sphinxnet.plan import Plan
+from sphinxnet.run.study import run_plan
+from sphinxnet.sim.testbed import Simulator
+
+SMALL = {
+    "nodes": {"clients": 3, "mixes": 4, "servers": 2},
+    "traffic": {"interval_s": 10, "duration_s": 40},
+}
+
+
+class Result(dict):
+    """A run's summary, with its folder."""
+
+    def __init__(self, folder):
+        super().__init__(json.loads((folder / "summary.json").read_text()))
+        self.folder = folder
+
+    @property
+    def messages(self):
+        with (self.folder / "messages.csv").open(newline="") as file:
+            return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def simulate(tmp_path):
+    numbers = itertools.count()
+
+    def simulate(seed=1, testbed=None, **tables):
+        out = tmp_path / f"run-{next(numbers)}"
+        run_plan(testbed or Simulator(), Plan.parse(SMALL | tables), seed, out)
+        return Result(out)
+
+    return simulate
+
+
+class User:
+    """Runs the command line in an empty folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def plan(self, **tables):
+        lines = []
+        for name, table in (SMALL | tables).items():
+            lines += [f"[{name}]", *(f"{k} = {json.dumps(v)}" for k, v in table.items())]
+        (self.folder / "plan.toml").write_text("\n".join(lines))
+        return "plan.toml"
+
+    def succeeds(self, *arguments):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result
+
+    def fails(self, *arguments):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == 1, result.output
+        return result.stderr.splitlines()[-1]
+
+    def result(self, name="out"):
+        return Result(self.folder / name)
+
+
+@pytest.fixture
+def plots():
+    """Only a test that asks for this gets them in its report, as they are slow to draw."""
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch, request):
+    monkeypatch.chdir(tmp_path)
+    if "plots" not in request.fixturenames:
+        monkeypatch.setattr("sphinxnet.report.page.PLOTS", [])
+    return User(tmp_path)

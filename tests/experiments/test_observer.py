@@ -1,0 +1,127 @@
+"""The observer, on traffic whose answer is known and on traffic that it has to judge."""
+
+import math
+import statistics
+
+import numpy as np
+import pytest
+
+from sphinxnet.keygen import generate
+from sphinxnet.observer.model import Model
+from sphinxnet.observer.score import Delivery, observe
+from sphinxnet.observer.sniffer import Transfer
+from sphinxnet.plan import Plan
+
+CLIENTS = 8
+MIXES, SERVERS = range(9, 41), range(41, 49)
+
+
+def judge(trips, **network):
+    """A trip is its nodes from the client and back, and the time at which each link is crossed."""
+    nodes = {"clients": CLIENTS, "mixes": len(MIXES), "servers": len(SERVERS)}
+    plan = Plan.parse({"nodes": nodes, "network": {"profile": "compact", **network}})
+    transfers = [
+        Transfer(source, destination, time, time, receipted=True)
+        for path, times in trips
+        for source, destination, time in zip(path, path[1:], times, strict=False)
+    ]
+    deliveries = [Delivery(path[0], path[3], times[2]) for path, times in trips]
+    transfers.sort(key=lambda transfer: transfer.sent_s)
+    return observe(transfers, deliveries, generate(plan.members, plan.params).directory, 0)
+
+
+def trip(client, start_s=0.0, gap_s=0.5, shared=()):
+    """Through mixes of its own, but for the places in `shared`."""
+    mixes = [MIXES[place if place in shared else 4 * (client - 1) + place] for place in range(4)]
+    path = [client, *mixes[:2], SERVERS[client - 1], *mixes[2:], client]
+    return path, [start_s + link * gap_s for link in range(6)]
+
+
+def assert_all(guesses, top1, bits):
+    """Where packets meet, it leaves about 2 % to a way that broke off, and so to any client."""
+    assert guesses
+    for guess in guesses:
+        assert guess.top1 == pytest.approx(top1)
+        assert guess.confidence == pytest.approx(top1, abs=0.01)
+        assert guess.entropy_bits == pytest.approx(bits, abs=0.15 if bits else 0.05)
+
+
+@pytest.mark.parametrize(
+    "trips",
+    [
+        [trip(3)],
+        [trip(client) for client in range(1, 9)],
+        [trip(client, start_s=60 * client, shared=range(4)) for client in range(1, 9)],
+    ],
+    ids=["alone", "together on separate paths", "on one path at separate times"],
+)
+def test_a_packet_that_meets_no_other_is_followed(trips):
+    assert_all([guess for pair in judge(trips) for guess in pair], top1=1, bits=0)
+
+
+@pytest.mark.parametrize("count", [2, 4, 8])
+def test_packets_that_meet_on_both_legs_are_equally_likely(count):
+    guesses = judge([trip(client + 1, shared=(0, 3)) for client in range(count)])
+    assert_all([guess for pair in guesses for guess in pair], 1 / count, math.log2(count))
+
+
+def test_a_reply_that_meets_no_other_gives_the_sender_away():
+    forward, both = zip(*judge([trip(client, shared=(0,)) for client in (1, 2, 3, 4)]), strict=True)
+    assert_all(forward, top1=1 / 4, bits=2)
+    assert_all(both, top1=1, bits=0)
+
+
+def test_the_order_of_arrival_tells_nothing_at_a_mix_with_exponential_delays():
+    (first, times), second = trip(1, gap_s=4, shared=(0, 3)), trip(2, gap_s=4, shared=(0, 3))
+    times[0] -= 3
+    for forward, _ in judge([(first, times), second], delay_ms=5000):
+        assert forward.confidence == pytest.approx(1 / 2, abs=0.01)
+
+
+def test_a_packet_that_has_left_hides_no_later_one():
+    trips = [trip(1, shared=(0, 3)), trip(2, shared=(0, 3)), trip(3, start_s=30, shared=(0, 3))]
+    first, second, late = judge(trips)
+    assert_all([*first, *second], top1=1 / 2, bits=1)
+    assert_all(late, top1=1, bits=0)
+
+
+def test_a_wrong_guess_counts_as_wrong():
+    path, times = trip(1)
+    plan = Plan.parse({"nodes": {"clients": CLIENTS, "mixes": len(MIXES), "servers": 1}})
+    transfers = [
+        Transfer(*link, link[2], True) for link in zip(path, path[1:], times, strict=False)
+    ]
+    directory = generate(plan.members, plan.params).directory
+    ((_, guess),) = observe(transfers, [Delivery(2, path[3], times[2])], directory, 0)
+    assert guess.top1 == 0 and guess.confidence > 0.99
+
+
+def test_the_model_draws_each_length_of_a_leg_equally_often():
+    model = Model(Plan.parse({"nodes": {"mesh": 9}}).params, 0)
+    assert model.transitions.sum(axis=1) == pytest.approx([1] * model.home + [0])
+    reached = [np.linalg.matrix_power(model.transitions, n)[0, model.delivery] for n in range(1, 6)]
+    assert reached == pytest.approx([0, 1 / 3, 1 / 3, 1 / 3, 0])
+
+
+def test_its_confidence_is_close_to_its_success(simulate):
+    """Belief propagation on a graph with loops is too sure of itself: by about 0.06 on average,
+    and by up to 0.15 where it gives its guess 0.8."""
+    run = simulate(
+        nodes={"clients": 18, "mixes": 9, "servers": 9},
+        network={"delay_ms": 3000},
+        traffic={"interval_s": 50, "duration_s": 1000},
+    )
+    guesses = sorted(
+        (float(row[f"observer_{legs}confidence"]), float(row[f"observer_{legs}top1"]))
+        for row in run.messages
+        for legs in ("forward_", "")
+    )
+    thirds = [np.mean(part, axis=0) for part in np.array_split(guesses, 3)]
+    assert thirds[0][0] < 0.5 and thirds[-1][0] > 0.9, "the run must have easy and hard messages"
+    for confidence, right in thirds:
+        assert -0.05 < confidence - right < 0.2
+    assert run["observer_confidence"] == pytest.approx(run["observer_top1"], abs=0.1)
+    assert run["observer_top1"] > run["observer_forward_top1"]
+    assert run["observer_top1"] == pytest.approx(
+        statistics.fmean(float(row["observer_top1"]) for row in run.messages), abs=1e-4
+    )

@@ -1,0 +1,111 @@
+"""`sphinxnet report`."""
+
+import base64
+import html
+import json
+import re
+
+import pytest
+
+from sphinxnet.report import cases
+from sphinxnet.report.plots import PLOTS
+from support.pages import table_after
+
+BAD_RADIO = {"network": {"link_tries": 1, "tries": 2}, "radio": {"frame_loss": 0.35}}
+
+
+def rewrite(run, **changes):
+    (run.folder / "summary.json").write_text(json.dumps(run | changes))
+
+
+def test_a_comparison_has_each_runs_figures_and_plots(user, plots, simulate):
+    runs = [simulate(), simulate(**BAD_RADIO)]
+    user.succeeds("report", "run-0", "run-1", "--out", "both")
+    page = (user.folder / "both/report.html").read_text()
+    for row, run in zip(table_after("run-0, run-1", page), runs, strict=True):
+        assert row[""] == run.folder.name and row["on"] == "sim"
+        for key in ("offered", "acknowledged", "discarded", "retransmitted"):
+            assert int(row[key]) == run[key]
+        assert float(row["median latency (s)"]) == pytest.approx(
+            run["latency_s"]["median"], abs=0.01
+        )
+        assert row["observer is right"] == f"{run['observer_top1']:.1%}"
+
+    names = ("outcomes", "latency", "losses", "channel", "anonymity")
+    images = [(user.folder / f"both/plots/{name}.png").read_bytes() for name in names]
+    sources = re.findall(r'(?:src|href)="(.*?)"', page)
+    assert [base64.b64decode(s.removeprefix("data:image/png;base64,")) for s in sources] == images
+    assert all(image.startswith(b"\x89PNG") for image in images) and "simulated" in page
+
+
+def test_the_bars_have_the_runs_shares(simulate):
+    run = simulate(**BAD_RADIO)
+    (axes,) = PLOTS[0].draw(cases.load([run.folder])).axes
+    counts = [bar.get_width() * run["offered"] / 100 for bar in axes.patches]
+    again = run["acknowledged"] - run["acknowledged_at_first_try"]
+    assert again > 0 and run["discarded"] > 0
+    assert counts == pytest.approx([run["acknowledged"] - again, again, run["discarded"], 0, 0])
+
+
+def test_a_run_with_no_message_keeps_no_plot_of_an_earlier_one(user, plots, simulate):
+    folder = simulate(traffic={"duration_s": 0.001}).folder
+    (folder / "plots").mkdir()
+    (folder / "plots/latency.png").write_bytes(b"old")
+    user.succeeds("report", folder)
+    assert {path.stem for path in (folder / "plots").iterdir()} == {"outcomes", "channel"}
+    assert table_after("run-0", (folder / "report.html").read_text())[0]["offered"] == "0"
+
+
+def test_users_text_stays_text(user, plots, simulate):
+    text = "<img src=x> & {{ 7 * 7 }} $\\nosuch{$ \"é'"
+    run = simulate()
+    rewrite(
+        run,
+        basis=text,
+        testbed=text,
+        failed_nodes={"a": text},
+        refusals={text: 1},
+        drops={text: 1},
+        swept={f"a.{text}": text},
+        settings={text: "</pre>" + text},
+        iotlab={"warnings": [text]},
+    )
+    user.succeeds("report", run.folder.rename(user.folder / text))
+    page = (user.folder / text / "report.html").read_text()
+    assert "<img src=x" not in page and page.count("<pre>") == page.count("</pre>")
+    assert html.unescape(page).count(f"seed 1: {text}</p>") == 2
+    assert table_after("", page)[0]["on"] == text
+
+
+def test_results_that_a_spreadsheet_has_saved(user, simulate):
+    folder = simulate().folder
+    user.succeeds("report", folder)
+    before = (folder / "report.html").read_text()
+    for name in ("summary.json", "messages.csv"):
+        text = (folder / name).read_text() + "\n\n"
+        (folder / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
+    user.succeeds("report", folder)
+    assert (folder / "report.html").read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "cause"),
+    [
+        ("summary.json", lambda text: text[:100], "not a run's summary of version 1: Invalid JSON"),
+        ("summary.json", lambda text: text.replace('"version": 1', '"version": 2'), "1: version"),
+        ("summary.json", lambda text: text.replace('"offered"', '"x"'), "offered: Field required"),
+        ("messages.csv", lambda text: text.replace(",", ";"), "has no column 'outcome'"),
+        ("messages.csv", lambda text: text.replace(".", "x"), "has a damaged row"),
+    ],
+)
+def test_a_damaged_file_is_named(user, simulate, name, damage, cause):
+    path = simulate().folder / name
+    path.write_text(damage(path.read_text()))
+    message = user.fails("report", path.parent)
+    assert name in message and cause in message
+    assert not (path.parent / "report.html").exists()
+
+
+def test_wrong_folders(user):
+    assert "cannot read nowhere/summary.json" in user.fails("report", "nowhere")
+    assert "give --out" in user.fails("report", "a", "b")
