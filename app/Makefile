@@ -7,12 +7,21 @@ endif
 
 EXTERNAL_MODULE_DIRS += $(CURDIR)/../modules $(CURDIR)/../sys/psa_crypto
 
+ifeq (1,$(RPL))
+  USEMODULE += sphinx_rpl
+  # to make room for a router's buffers and tables
+  ifeq (samr21-xpro,$(BOARD))
+    SPHINX_ROLES ?= client mix
+    PKI_NODES_MAX ?= 12
+    SPHINX_REASSEMBLY ?= 4
+  else ifeq (iotlab-m3,$(BOARD))
+    PKI_NODES_MAX ?= 40
+  endif
+endif
+
 # One image serves any node, unless it is told fewer roles.
 SPHINX_ROLES ?= client mix server clock
 USEMODULE += sphinx sphinx_shell $(addprefix sphinx_,$(SPHINX_ROLES))
-ifeq (1,$(RPL))
-  USEMODULE += sphinx_rpl
-endif
 DEFAULT_MODULE += sphinx_bench
 
 # Without a compiled-in directory, it takes one through the shell.

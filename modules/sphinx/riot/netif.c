@@ -11,6 +11,7 @@
 #include "net/gnrc/netif/internal.h"
 
 #if IS_USED(MODULE_SPHINX_RPL)
+#  include "auto_init_utils.h"
 #  include "net/gnrc/rpl.h"
 #endif
 
@@ -22,6 +23,27 @@ static gnrc_netif_t *_radio(void)
     }
     return netif;
 }
+
+#if IS_USED(MODULE_SPHINX_RPL)
+static void _set_forwarding(const gnrc_netif_t *netif, netopt_enable_t state)
+{
+    gnrc_netapi_set(netif->pid, NETOPT_IPV6_FORWARDING, 0, &state, sizeof(state));
+}
+
+/* A node is no router until it has its address. Otherwise its neighbours would go on registering
+ * with the one that it gives up, and their own addresses would lapse. */
+static void _hold_routing(void)
+{
+    const gnrc_netif_t *netif = _radio();
+
+    if (netif) {
+        _set_forwarding(netif, NETOPT_DISABLE);
+    }
+}
+
+/* after the network interfaces */
+AUTO_INIT(_hold_routing, 1608);
+#endif
 
 /* On 6LoWPAN, an address's lower half comes from the EUI-64, and a global prefix from a router. */
 static bool _readdress(gnrc_netif_t *netif, const ipv6_addr_t *address)
@@ -80,7 +102,7 @@ int sphinx_netif_adopt(const pki_endpoint_t *own)
         return SPHINX_ERR_ADDRESS;
     }
 #if IS_USED(MODULE_SPHINX_RPL)
-    /* not at boot, or its neighbours would route through an address that it then gives up */
+    _set_forwarding(netif, NETOPT_ENABLE);
     gnrc_rpl_init(netif->pid);
 #endif
     return ipv6_addr_is_link_local(&address) ? netif->pid : 0;
