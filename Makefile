@@ -28,8 +28,8 @@ demo: .venv/built
 
 test: .venv/built .venv/dev
 	@.ci/need-packages $(TEST_PACKAGES)
-	$(BIN)/pytest -q -n 2 $(if $(FIRMWARE),--firmware "$(FIRMWARE)") \
-	  $(if $(IMAGES),--images "$(IMAGES)")
+	$(BIN)/pytest -q -n 2 $(if $(FIRMWARE),--firmware="$(FIRMWARE)") \
+	  $(if $(IMAGES),--images="$(IMAGES)")
 
 lint: .venv/built .venv/dev
 	@.ci/need-packages $(LINT_PACKAGES)
