@@ -102,6 +102,24 @@ def test_a_correction_above_the_skew_is_refused(rig, error_s):
     assert (time_s(mix), mix.drops) == (rig.unix_ms // 1000, {"time_step": 1})
 
 
+@pytest.mark.parametrize("unix_ms", [1000 << 32, 2**64 - 600])
+def test_a_first_time_that_would_wrap_is_refused(rig, unix_ms):
+    mix = rig.boot("mix-1", with_time=False)
+    rig.inject("mix-1", answer(rig, request_of(rig, "mix-1"), unix_ms))
+    assert (time_s(mix), mix.drops) == (None, {"time_step": 1})
+    rig.inject("mix-1", answer(rig, request_of(rig, "mix-1"), rig.unix_ms))
+    assert time_s(mix) == rig.unix_ms // 1000
+
+
+def test_a_network_whose_time_starts_at_zero_needs_no_retry(rig):
+    for entry in rig.keyring.directory.nodes:
+        rig.boot(entry.name, offset_ms=-rig.unix_ms)
+    results = rig.send()
+    rig.run(12)
+    assert results[0].acknowledged
+    assert rig["client-1"].stats["retransmitted"] == 0
+
+
 def test_time_stands_still_rather_than_go_back(rig):
     rig.boot("clock-1")
     mix = rig.boot("mix-1", offset_ms=8000)

@@ -19,6 +19,8 @@
 #define RETRY_MS     4000 /* jitter on top of the longest wait for an answer */
 #define RESYNC_SKEWS 200  /* a clock 500 ppm off drifts by a tenth of the skew in this many */
 
+#define LATEST_MS (1000ULL * UINT32_MAX) /* the year 2106; much later, epochs would wrap */
+
 uint64_t sphinx_engine_time(const sphinx_engine_t *engine, uint64_t now)
 {
     const sphinx_clock_t *clock = &engine->clock;
@@ -34,7 +36,7 @@ int sphinx_engine_set_time(sphinx_engine_t *engine, uint64_t now, uint64_t unix_
 {
     uint64_t before = sphinx_engine_time(engine, now);
 
-    if (unix_ms + 1000 * (uint64_t)skew_s < before) {
+    if (unix_ms > LATEST_MS || unix_ms + 1000 * (uint64_t)skew_s < before) {
         return SPHINX_ERR_TIME_STEP;
     }
     engine->clock.known = true;

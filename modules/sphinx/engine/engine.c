@@ -25,6 +25,9 @@ void sphinx_trace(const sphinx_engine_t *engine, const sphinx_slot_t *slot, sphi
 
 uint32_t sphinx_epoch_of(const sphinx_engine_t *engine, uint64_t unix_ms)
 {
+    if (unix_ms > INT64_MAX) {
+        return 0; /* a step back from a time near 0, which a test bench may well be given */
+    }
     return (uint32_t)(unix_ms / (1000 * engine->directory->params.epoch_s));
 }
 

@@ -203,7 +203,7 @@ void sphinx_engine_stop(sphinx_engine_t *engine);
 
 /**
  * @brief   Sets the time from a trusted source. Time stands still after a step back
- * @retval  SPHINX_ERR_TIME_STEP    it is more than @p skew_s behind the node's
+ * @retval  SPHINX_ERR_TIME_STEP    it is more than @p skew_s behind the node's, or after 2106
  */
 int sphinx_engine_set_time(sphinx_engine_t *engine, uint64_t now, uint64_t unix_ms,
                            uint32_t skew_s);
