@@ -31,7 +31,8 @@ async def test_tshark_counts_the_frames_of_a_packet(native, profile, frames):
 
 
 async def test_five_neighbours_at_the_same_moment(native):
-    await native.up({"clients": 5, "mixes": 2, "servers": 1}, without=CLIENTS)
+    # these senders have no end-to-end retry, so the hop after the mix must not give up
+    await native.up({"clients": 5, "mixes": 2, "servers": 1}, without=CLIENTS, link_tries=8)
     outsider, peers = Outsider(native.keyring), [native.peer(name) for name in CLIENTS]
 
     for turn in range(3):

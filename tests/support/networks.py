@@ -168,6 +168,16 @@ class NativeNetwork(Network):
     def peer(self, name):
         peer, endpoint = Peer(self.directory), self.directory.find(name).endpoint
         stack = Stack(self.channel, lowpan.eui64(endpoint), reassembly_slots=8)
-        stack.sockets[endpoint.port] = peer.take
+        receipts = set()
+
+        def take(source, datagram):
+            """Without a receipt, the sender's repeats would crowd the channel."""
+            peer.take(source, datagram)
+            if len(datagram) == self.directory.params.packet_size:
+                sending = stack.send(endpoint.port, source, reference.receipt(datagram))
+                receipts.add(asyncio.create_task(sending))
+
+        self.callback(lambda: [task.cancel() for task in receipts])
+        stack.sockets[endpoint.port] = take
         peer.transmit = lambda to, datagram: stack.send(endpoint.port, to, datagram)
         return peer
