@@ -14,6 +14,7 @@ from support.networks import LinuxNetwork
 
 NODES = {"clients": 1, "mixes": 3, "servers": 2}
 RETRYING = {"timeout_ms": 600, "tries": 32, "link_ms": 50, "delay_ms": 30}
+ON_A_RADIO = {"tries": 32, "delay_ms": 200}  # shorter waits would swamp the channel
 
 
 async def up(net, nodes=NODES, **settings):
@@ -40,7 +41,7 @@ async def join(net, operator, name):
 
 
 async def test_a_mix_joins_and_another_leaves_under_traffic(net):
-    operator = await up(net, **RETRYING)
+    operator = await up(net, **(RETRYING if isinstance(net, LinuxNetwork) else ON_A_RADIO))
     results, going = [], True
 
     async def keep_sending(lane):
