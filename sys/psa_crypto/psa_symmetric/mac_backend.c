@@ -3,6 +3,7 @@
 /* HMAC-SHA-256 as RIOT's PSA layer calls it, which is for whole MACs only. Like RIOT's own backend,
  * this has no multi-part operations. */
 
+#include "crypto/helper.h"
 #include "psa_mac.h"
 #include "symmetric.h"
 
@@ -27,17 +28,14 @@ psa_status_t psa_mac_verify_hmac_sha256(const psa_key_attributes_t *attributes, 
 {
     uint32_t words[SYMMETRIC_MAC_SIZE / sizeof(uint32_t)];
     uint8_t *expected = (uint8_t *)words;
-    volatile uint8_t difference = 0;
 
     if (mac_length != SYMMETRIC_MAC_SIZE) {
         return PSA_ERROR_INVALID_SIGNATURE;
     }
     symmetric_hmac_sha256(expected, key, key_length, input, input_length);
-    for (unsigned i = 0; i < SYMMETRIC_MAC_SIZE; i++) {
-        difference |= expected[i] ^ mac[i];
-    }
+    int equal = crypto_equals(expected, mac, SYMMETRIC_MAC_SIZE);
     SYMMETRIC_WIPE(words);
-    return difference ? PSA_ERROR_INVALID_SIGNATURE : PSA_SUCCESS;
+    return equal ? PSA_SUCCESS : PSA_ERROR_INVALID_SIGNATURE;
 }
 
 #define UNSUPPORTED(step, ...)                             \
