@@ -28,6 +28,17 @@ def firmware(request):
 
 
 @pytest.fixture
+def plots():
+    """Only a test that asks for this gets them in its report, as they are slow to draw."""
+
+
+@pytest.fixture
+def plots_on_request(request, monkeypatch):
+    if "plots" not in request.fixturenames:
+        monkeypatch.setattr("sphinxnet.report.page.PLOTS", [])
+
+
+@pytest.fixture
 async def linux(tmp_path):
     async with LinuxNetwork(tmp_path) as network:
         yield network

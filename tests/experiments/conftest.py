@@ -69,13 +69,6 @@ class User:
 
 
 @pytest.fixture
-def plots():
-    """Only a test that asks for this gets them in its report, as they are slow to draw."""
-
-
-@pytest.fixture
-def user(tmp_path, monkeypatch, request):
+def user(tmp_path, monkeypatch, plots_on_request):
     monkeypatch.chdir(tmp_path)
-    if "plots" not in request.fixturenames:
-        monkeypatch.setattr("sphinxnet.report.page.PLOTS", [])
     return User(tmp_path)

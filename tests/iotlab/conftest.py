@@ -72,17 +72,10 @@ class User:
 
 
 @pytest.fixture
-def plots():
-    """Only a test that asks for this gets them in its report, as they are slow to draw."""
-
-
-@pytest.fixture
-def user(fence, tmp_path, monkeypatch, request):
+def user(fence, tmp_path, monkeypatch, plots_on_request):
     from sphinxnet.iotlab import testbed
 
     user, usual = User(tmp_path), testbed.Patience()
     monkeypatch.setattr(testbed, "Patience", lambda: dataclasses.replace(usual, **user.patience))
     monkeypatch.setattr("sphinxnet.run.conduct._TICK_S", 0.02)
-    if "plots" not in request.fixturenames:
-        monkeypatch.setattr("sphinxnet.report.page.PLOTS", [])
     return user
