@@ -12,13 +12,13 @@ LINT_PACKAGES := cppcheck
 
 C_FOLDERS := $(wildcard app examples modules sys tests tools)
 C_FILES := $(shell find $(C_FOLDERS) -name bin -prune -o -name '*.[ch]' -print)
-ENGINE_FILES := $(filter modules/% sys/% tools/%,$(C_FILES)) $(wildcard tools/engine/*.cffi)
+ENGINE_FILES := $(filter modules/% sys/% tools/%,$(C_FILES)) $(wildcard tools/binding/*.cffi)
 
 .PHONY: help demo test lint format bench fuzz clean
 
 help:
 	@echo "make demo     send a message through a network of Linux nodes"
-	@echo "make test     run the tests; FIRMWARE=ELF adds those on RIOT native"
+	@echo "make test     run the tests; FIRMWARE=ELF adds those on RIOT native, SLOW=1 the long ones"
 	@echo "make lint     run the linters; make format mends the layout"
 	@echo "make bench    count instructions on emulated Cortex-M cores"
 	@echo "make fuzz     run each fuzz target for FUZZ_S=$(FUZZ_S) seconds"
@@ -29,13 +29,14 @@ demo: .venv/built
 test: .venv/built .venv/dev
 	@.ci/need-packages $(TEST_PACKAGES)
 	$(BIN)/pytest -q -n 2 $(if $(FIRMWARE),--firmware="$(FIRMWARE)") \
-	  $(if $(IMAGES),--images="$(IMAGES)")
+	  $(if $(IMAGES),--images="$(IMAGES)") $(if $(SLOW),--slow)
 
 lint: .venv/built .venv/dev
 	@.ci/need-packages $(LINT_PACKAGES)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	@$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 	@cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,performance,portability \
 	  --inline-suppr -j 2 $(addprefix -I,$(wildcard modules/*/include sys/*/*/include)) \
@@ -55,7 +56,7 @@ fuzz: .venv/built .venv/dev
 	$(BIN)/pytest -rP tests/fuzz --fuzz-seconds $(FUZZ_S) --timeout 0
 
 clean:
-	rm -rf .venv build dist *.egg-info tools/*/_engine*.so
+	rm -rf .venv build dist *.egg-info tools/binding/*.so tools/lab/sim/*.so
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed")'
@@ -65,9 +66,9 @@ $(BIN)/pip:
 	  || .ci/need-packages python3-dev
 	$(PYTHON) -m venv .venv
 
-.venv/built: pyproject.toml tools/engine/build.py $(ENGINE_FILES) | $(BIN)/pip
+.venv/built: pyproject.toml tools/binding/build.py $(ENGINE_FILES) | $(BIN)/pip
 	@.ci/need-packages $(RUN_PACKAGES)
-	$(BIN)/pip install -q --disable-pip-version-check -e .
+	$(BIN)/pip install -q --disable-pip-version-check -e '.[bench,bridge,lab]'
 	@touch $@
 
 .venv/dev: pyproject.toml | .venv/built

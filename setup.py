@@ -1,3 +1,3 @@
 from setuptools import setup
 
-setup(cffi_modules=["tools/engine/build.py:linux", "tools/engine/build.py:simulated"])
+setup(cffi_modules=["tools/binding/build.py:linux", "tools/binding/build.py:simulated"])

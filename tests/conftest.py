@@ -17,6 +17,12 @@ def pytest_addoption(parser):
     parser.addoption("--images", type=Path, help="the images that docs/routing.md lists")
     parser.addoption("--fuzz-seconds", type=int, help="fuzz each target this long, with new seeds")
     parser.addoption("--engine", type=Path, help="another build of the simulator's extension")
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
+        pytest.skip("takes long: make test SLOW=1")
 
 
 @pytest.fixture
@@ -35,7 +41,7 @@ def plots():
 @pytest.fixture
 def plots_on_request(request, monkeypatch):
     if "plots" not in request.fixturenames:
-        monkeypatch.setattr("sphinxnet.report.page.PLOTS", [])
+        monkeypatch.setattr("sphinxnet.lab.report.page.PLOTS", [])
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ The names in __all__ are the public API, which docs/python-api.md describes.
 
 from typing import TYPE_CHECKING, Any
 
-from .errors import Discarded, SphinxnetError
+from .model.errors import Discarded, SphinxnetError
 
 if TYPE_CHECKING:
     from .node.api import Node

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from .errors import SphinxnetError
+from .model.errors import SphinxnetError
+from .model.extras import MissingExtra, needs
 
 # Imported on use, so that a node does not wait for the plotting library.
 _COMMANDS = {
@@ -16,10 +17,31 @@ _COMMANDS = {
     "keygen": ".keygen.command",
     "node": ".node.command",
     "provision": ".provision",
-    "report": ".report.command",
-    "run": ".run.command",
+    "report": ".lab.report.command",
+    "run": ".experiment",
     "size": ".bench.size_command",
 }
+_EXTRAS = {"bench": "bench", "report": "lab", "run": "lab", "size": "bench"}
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = getattr(importlib.import_module(_COMMANDS[name], __package__), name)
+    return command
+
+
+def _stand_in(name: str, error: MissingExtra) -> click.Command:
+    """Keeps a command in the list of `--help`, and fails with whatever arguments it gets."""
+
+    def fail(**_: object) -> None:
+        raise error
+
+    return click.Command(
+        name,
+        callback=fail,
+        help=f"Needs the extra `{_EXTRAS[name]}`.",
+        add_help_option=False,
+        context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
+    )
 
 
 class _Commands(click.Group):
@@ -29,9 +51,13 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        module = importlib.import_module(_COMMANDS[cmd_name], __package__)
-        command: click.Command = getattr(module, cmd_name)
-        return command
+        if cmd_name not in _EXTRAS:
+            return _load(cmd_name)
+        try:
+            with needs(_EXTRAS[cmd_name], f"`sphinxnet {cmd_name}`"):
+                return _load(cmd_name)
+        except MissingExtra as error:
+            return _stand_in(cmd_name, error)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 
 from .console import ProcessConsole
-from .errors import SphinxnetError
 from .interrupt import run_interruptible
-from .keygen import Folder, generate
-from .plan import Plan
+from .keygen import AuthorityFolder, generate
+from .model.errors import SphinxnetError
+from .model.plan import Plan
 from .ports import free_base_port
 from .tasks import all_of
 
@@ -29,7 +29,7 @@ def demo() -> None:
     base_port = free_base_port(len(plan.members))
     members = [member.on_loopback(base_port) for member in plan.members]
     with tempfile.TemporaryDirectory(prefix="sphinxnet-") as path:
-        Folder(Path(path)).create(generate(members, plan.params))
+        AuthorityFolder(Path(path)).create(generate(members, plan.params))
         click.echo(f"Starting {len(members)} nodes on 127.0.0.1, with tracing on.")
         run_interruptible(_show(Path(path), [member.name for member in members]))
     click.echo("\nEach hop re-encrypted the whole packet, and learnt only its two neighbours.")

@@ -4,7 +4,7 @@ import contextlib
 import secrets
 import socket
 
-from .errors import SphinxnetError
+from .model.errors import SphinxnetError
 
 _LOWEST, _SPAN = 20_000, 10_000  # below the ports that Linux hands out by itself
 

@@ -9,14 +9,15 @@ from pathlib import Path
 
 import click
 
-from . import files
 from .console import Console
 from .console.serial_port import open_serial
-from .directory import Directory, Entry, authority_point
-from .errors import SphinxnetError
-from .keygen import Folder, Keyring
+from .keygen import Keyring
 from .keygen.c_source import key_source
-from .keygen.history import History
+from .model import files
+from .model.directory import Directory, Entry, authority_point
+from .model.errors import SphinxnetError
+from .model.folder import Folder
+from .model.history import History
 
 _BYTES_A_LINE = 20  # keeps each line within a serial buffer of 64 bytes
 

@@ -1,6 +1,6 @@
 uses = $(filter $1,$(USEMODULE))
 
-SRC := $(wildcard packet/*.c engine/*.c node/*.c)
+SRC := $(wildcard packet/*.c continuous/*.c node/*.c)
 SRC += riot/api.c riot/netif.c riot/thread.c riot/udp.c
 SRC += $(if $(call uses,sphinx_shell),$(wildcard shell/*.c) riot/shell.c riot/gnrc_stats.c)
 SRC += $(if $(call uses,sphinx_storage),riot/storage.c)

@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from sphinxnet.cli import main
-from sphinxnet.keygen import Folder
+from sphinxnet.keygen import AuthorityFolder
 from sphinxnet.ports import free_base_port
 
 ROLES = {"client-1": "client", "mix-1": "mix", "mix-2": "mix", "server-1": "server"}
@@ -27,7 +27,7 @@ def keygen(tmp_path, addresses):
     (tmp_path / "net.toml").write_text("[network]\ndelay_ms = 1\n" + "".join(tables))
     arguments = ["keygen", str(tmp_path / "net.toml"), "--out", str(tmp_path / "net")]
     assert CliRunner().invoke(main, arguments).exit_code == 0
-    return Folder(tmp_path / "net")
+    return AuthorityFolder(tmp_path / "net")
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import pytest
 
-from sphinxnet import SphinxnetError, files
-from sphinxnet.keygen.history import History
+from sphinxnet import SphinxnetError
+from sphinxnet.model import files
+from sphinxnet.model.history import History
 from sphinxnet.node import journal
 from support.outsider import Outsider
 

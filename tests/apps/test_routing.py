@@ -13,12 +13,12 @@ from pathlib import Path
 import pytest
 
 from sphinxnet import Node
-from sphinxnet.keygen import Folder, generate
-from sphinxnet.plan import Plan
+from sphinxnet.keygen import AuthorityFolder, generate
+from sphinxnet.lab.radio.channel import Channel
+from sphinxnet.lab.radio.zep import Medium
+from sphinxnet.model import mac
+from sphinxnet.model.plan import Plan
 from sphinxnet.provision import set_up_from
-from sphinxnet.radio import mac
-from sphinxnet.radio.channel import Channel
-from sphinxnet.radio.zep import Medium
 from sphinxnet.tasks import all_of
 from support.networks import Network
 
@@ -58,7 +58,7 @@ class Site(Network):
         plan = Plan.parse(tables)
         self.keyring = generate(plan.members, plan.params)
         self.directory = self.keyring.directory
-        self.folder = Folder(self.path / "net")
+        self.folder = AuthorityFolder(self.path / "net")
         self.folder.create(self.keyring)
         channel = Channel(plan.radio, 1, lambda _, frame: self.frames.append(mac.parse(frame)))
         self.enter_context(contextlib.closing(channel))

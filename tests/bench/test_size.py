@@ -12,7 +12,7 @@ from sphinxnet.bench.cores import CORTEX_M3
 from sphinxnet.cli import main
 
 OBJECTS = {
-    "sphinx/engine/pool": "const char engine[400] = {1}; char dropped[999];",
+    "sphinx/continuous/pool": "const char engine[400] = {1}; char dropped[999];",
     "sphinx/riot/thread": "char a_name_so_long_that_the_map_breaks_its_line[200];",
     "sphinx/riot/shell": "char shell[40] = {1};",
     "pki/static": "const char directory[64] = {1};",
@@ -66,7 +66,7 @@ def test_a_missing_map_is_named(elf):
 
 def test_the_map_of_another_build_is_refused(elf, tmp_path):
     other = link(
-        tmp_path / "other", OBJECTS | {"sphinx/engine/pool": "const char engine[8] = {1};"}
+        tmp_path / "other", OBJECTS | {"sphinx/continuous/pool": "const char engine[8] = {1};"}
     )
     shutil.copy(other.with_suffix(".map"), elf.with_suffix(".map"))
     result = size(elf)

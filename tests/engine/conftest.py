@@ -5,7 +5,7 @@ import pytest
 
 from support.rig import Rig
 
-_MODULE = "sphinxnet.sim._engine"
+_MODULE = "sphinxnet.lab.sim._simulated"
 
 
 @pytest.fixture(scope="session")

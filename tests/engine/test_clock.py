@@ -3,7 +3,7 @@
 import pytest
 
 import reference
-from sphinxnet.errors import SphinxnetError
+from sphinxnet.model.errors import SphinxnetError
 from support.rig import flip
 
 NODES = {"clients": 1, "mixes": 4, "servers": 1, "clocks": 1}

@@ -6,7 +6,7 @@ import random
 import pytest
 
 import reference
-from sphinxnet.errors import SphinxnetError
+from sphinxnet.model.errors import SphinxnetError
 
 
 def test_the_receipt_comes_before_any_cryptography(make):

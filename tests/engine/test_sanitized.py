@@ -8,7 +8,7 @@ from pathlib import Path
 HERE = Path(__file__)
 ROOT = HERE.parents[2]
 SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all"
-BUILD = "import runpy; print(runpy.run_path('tools/engine/build.py')['simulated']().compile())"
+BUILD = "import runpy; print(runpy.run_path('tools/binding/build.py')['simulated']().compile())"
 
 
 def run(command, folder, **variables):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from sphinxnet import suites
-from sphinxnet.directory import Role
 from sphinxnet.keygen import Keyring
+from sphinxnet.model import suites
+from sphinxnet.model.directory import Role
 
 VECTORS = json.loads((Path(__file__).parents[1] / "vectors/packets.json").read_text())["vectors"]
 

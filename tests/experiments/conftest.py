@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from sphinxnet.cli import main
-from sphinxnet.plan import Plan
-from sphinxnet.run.study import run_plan
-from sphinxnet.sim.testbed import Simulator
+from sphinxnet.lab.run.study import run_plan
+from sphinxnet.lab.sim.platform import Simulator
+from sphinxnet.model.plan import Plan
 
 SMALL = {
     "nodes": {"clients": 3, "mixes": 4, "servers": 2},

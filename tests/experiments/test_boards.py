@@ -7,9 +7,9 @@ from typing import get_args
 
 import pytest
 
-from sphinxnet.boards import BOARDS, PACE_MS
-from sphinxnet.plan.experiment import Radio
-from sphinxnet.sim import stack
+from sphinxnet.lab.sim import stack
+from sphinxnet.model.boards import BOARDS, PACE_MS
+from sphinxnet.model.plan.experiment import Radio
 
 MODULES = Path(__file__).parents[2] / "modules"
 RAM_LEN = {"samr21-xpro": "32K", "iotlab-m3": "64K", "nrf52840dk": "256K", "native64": ""}

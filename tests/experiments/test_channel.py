@@ -5,12 +5,12 @@ import statistics
 
 import pytest
 
-from sphinxnet.plan.experiment import Radio
-from sphinxnet.plan.nodes import PORT, default_endpoint
-from sphinxnet.radio import lowpan, mac
-from sphinxnet.radio.channel import Channel, Station
-from sphinxnet.sim.loop import VirtualLoop
-from sphinxnet.sim.stack import Stack
+from sphinxnet.lab.radio.channel import Channel, Station
+from sphinxnet.lab.sim.loop import VirtualLoop
+from sphinxnet.lab.sim.stack import Stack
+from sphinxnet.model import lowpan, mac
+from sphinxnet.model.plan.experiment import Radio
+from sphinxnet.model.plan.nodes import PORT, default_endpoint
 
 FRAME_US, ACK_US = 32 * (6 + 127), 32 * (6 + 5)
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from sphinxnet.keygen import generate
-from sphinxnet.observer.model import Model
-from sphinxnet.observer.score import Delivery, observe
-from sphinxnet.observer.sniffer import Transfer
-from sphinxnet.plan import Plan
+from sphinxnet.lab.observer.model import Model
+from sphinxnet.lab.observer.score import Delivery, observe
+from sphinxnet.lab.observer.sniffer import Transfer
+from sphinxnet.model.plan import Plan
 
 CLIENTS = 8
 MIXES, SERVERS = range(9, 41), range(41, 49)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from sphinxnet.directory import Role
-from sphinxnet.errors import SphinxnetError
-from sphinxnet.plan import Plan, Study
-from sphinxnet.run.traffic import check_amount
+from sphinxnet.lab.run.traffic import check_amount
+from sphinxnet.model.directory import Role
+from sphinxnet.model.errors import SphinxnetError
+from sphinxnet.model.plan import Plan, Study
 
 ROOT = Path(__file__).parents[2]
 NODES = "[nodes]\nclients = 2\nmixes = 3\nservers = 1\n"

@@ -7,8 +7,8 @@ import re
 
 import pytest
 
-from sphinxnet.report import cases
-from sphinxnet.report.plots import PLOTS
+from sphinxnet.lab.report import cases
+from sphinxnet.lab.report.plots import PLOTS
 from support.pages import table_after
 
 BAD_RADIO = {"network": {"link_tries": 1, "tries": 2}, "radio": {"frame_loss": 0.35}}

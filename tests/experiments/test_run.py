@@ -6,9 +6,9 @@ import statistics
 
 import pytest
 
-from sphinxnet.run import results
-from sphinxnet.run.ledger import Ledger
-from sphinxnet.sim.testbed import Simulator
+from sphinxnet.lab.run import results
+from sphinxnet.lab.run.ledger import Ledger
+from sphinxnet.lab.sim.platform import Simulator
 from support.pages import table_after
 
 SIM = ("--on", "sim", "--out", "out")

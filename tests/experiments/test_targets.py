@@ -2,8 +2,8 @@
 
 import pytest
 
-from sphinxnet.observer.inference import Inference
-from sphinxnet.sim.loop import VirtualLoop
+from sphinxnet.lab.observer.inference import Inference
+from sphinxnet.lab.sim.loop import VirtualLoop
 
 STUDY = {"clients": 18, "mixes": 36, "servers": 9}
 FEW_MIXES = {"clients": 18, "mixes": 9, "servers": 9}

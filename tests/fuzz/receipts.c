@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* Receipts at any moment, for whatever a slot of the pool holds, whole or damaged. */
+/* Receipts at any moment, for whatever a cell of the pool holds, whole or damaged. */
 
 #include <string.h>
 
@@ -11,19 +11,19 @@
 static void _receipt(input_t *input)
 {
     const sphinx_memory_t *memory = &subject.engine.memory;
-    const sphinx_slot_t *slot = &memory->slots[input_byte(input) % memory->slot_count];
+    const sphinx_cell_t *cell = &memory->cells[input_byte(input) % memory->cell_count];
     uint8_t receipt[RECEIPT_SIZE] = { 1 };
     uint8_t damage = input_byte(input);
-    uint8_t state = slot->state;
-    bool on_the_air = slot->tries > 0;
+    uint8_t state = cell->state;
+    bool on_the_air = cell->tries > 0;
 
-    memcpy(receipt + 1, slot->packet + SPHINX_GAMMA, SPHINX_MAC_SIZE);
+    memcpy(receipt + 1, cell->packet + SPHINX_GAMMA, SPHINX_MAC_SIZE);
     if (damage < RECEIPT_SIZE) {
         receipt[damage] ^= input_byte(input) | 1;
     }
     subject_input(receipt, sizeof(receipt));
     if (damage < RECEIPT_SIZE || !on_the_air) {
-        REQUIRE(slot->state == state);
+        REQUIRE(cell->state == state);
     }
 }
 

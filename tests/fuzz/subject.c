@@ -179,7 +179,7 @@ void subject_start(input_t *input)
     _now = (first & 16) ? UINT32_MAX - 2000 : 0;
 
     /* small, so that they fill, and each a block of its own for ASan */
-    TABLE(slots, slot_count, 6);
+    TABLE(cells, cell_count, 6);
     TABLE(recent, recent_count, 3);
     TABLE(tags, tag_count, 16);
     TABLE(ids, id_count, 3);
@@ -283,7 +283,7 @@ void subject_stop(void)
     sphinx_node_deinit(&subject);
     REQUIRE(_in_flight == 0);
     REQUIRE(stats->accepted == stats->acknowledged + stats->discarded);
-    free(_memory.slots);
+    free(_memory.cells);
     free(_memory.recent);
     free(_memory.tags);
     free(_memory.ids);

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from sphinxnet.keygen import generate
-from sphinxnet.plan import Plan
+from sphinxnet.model.plan import Plan
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -52,7 +52,7 @@ REACHES = {
 @pytest.fixture(scope="module")
 def link(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzz")
-    build = runpy.run_path(ROOT / "tools/engine/build.py")
+    build = runpy.run_path(ROOT / "tools/binding/build.py")
     x25519 = ROOT / "sys/psa_crypto/x25519"
     clang = ["clang", "-g", "-DMODULE_SPHINX_KEYGEN", f"-I{x25519}/include"]
     clang += [f"-I{ROOT / path}" for path in build["INCLUDES"]]
@@ -62,7 +62,7 @@ def link(tmp_path_factory):
         sources = [ROOT / path for path in build["sources"]()]
     sources += [ROOT / "modules/pki/cbor.c", HERE / "subject.c"]
     # tests/x25519 has the field arithmetic under sanitizers; here they would take all the time
-    plain = [ROOT / "tools/sim/psa.c", *x25519.glob("*.c")]
+    plain = [ROOT / "tools/lab/sim/psa.c", *x25519.glob("*.c")]
     subprocess.run([*clang, "-O2", "-c", *plain], cwd=folder, check=True)
     for n, source in enumerate(sources):
         command = [*clang, *SANITIZE, "-fsanitize=fuzzer-no-link", "-c", source, "-o", f"{n}.o"]

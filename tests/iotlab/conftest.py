@@ -73,9 +73,10 @@ class User:
 
 @pytest.fixture
 def user(fence, tmp_path, monkeypatch, plots_on_request):
-    from sphinxnet.iotlab import testbed
 
-    user, usual = User(tmp_path), testbed.Patience()
-    monkeypatch.setattr(testbed, "Patience", lambda: dataclasses.replace(usual, **user.patience))
-    monkeypatch.setattr("sphinxnet.run.conduct._TICK_S", 0.02)
+    from sphinxnet.iotlab import platform
+
+    user, usual = User(tmp_path), platform.Patience()
+    monkeypatch.setattr(platform, "Patience", lambda: dataclasses.replace(usual, **user.patience))
+    monkeypatch.setattr("sphinxnet.lab.run.conduct._TICK_S", 0.02)
     return user

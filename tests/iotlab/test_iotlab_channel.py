@@ -6,7 +6,7 @@ import itertools
 import socket
 
 from sphinxnet.console import ProcessConsole
-from sphinxnet.radio import lowpan, mac
+from sphinxnet.model import lowpan, mac
 
 ZEP_DATA = b"EX\x02\x01"
 NODE, PEER = bytes([2, 0, 0, 0, 0, 0, 0, 1]), bytes([2, 0, 0, 0, 0, 0, 0, 2])

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from sphinxnet.errors import SphinxnetError
 from sphinxnet.iotlab import energy, oml
 from sphinxnet.iotlab.energy import Window
 from sphinxnet.iotlab.meter import sampling
-from sphinxnet.run.traffic import Offer
+from sphinxnet.lab.run.traffic import Offer
+from sphinxnet.model.errors import SphinxnetError
 from support.iotlab.board import IDLE_W, OML_HEADER, TRANSMISSION_J
 from support.iotlab.plans import assert_nothing_lost
 from support.pages import table_after
@@ -115,7 +115,7 @@ def test_long_runs_average_more():
 @pytest.mark.parametrize("via", ["ssh", "direct"])
 def test_a_run_measures_what_the_stand_in_spends(lab, user, plots, monkeypatch, via):
     offers = [Offer(0.2, "server-1", f"message-{n}") for n in range(3)]
-    monkeypatch.setattr("sphinxnet.run.conduct.offers", lambda *_: offers)
+    monkeypatch.setattr("sphinxnet.lab.run.conduct.offers", lambda *_: offers)
 
     def hears(line):  # so that the last transmission's sample is complete before the end
         time.sleep(0.04 * (line == "sphinx stats"))

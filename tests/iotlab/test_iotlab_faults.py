@@ -9,7 +9,7 @@ import pytest
 
 from sphinxnet.iotlab.api import Api
 from sphinxnet.iotlab.waiting import Patience
-from sphinxnet.run.traffic import Offer
+from sphinxnet.lab.run.traffic import Offer
 from support.iotlab.lab import API_HOST
 from support.iotlab.plans import assert_nothing_lost
 from support.iotlab.rest import PASSWORD, Refusal
@@ -177,7 +177,7 @@ def test_a_dropped_connection_is_made_again(lab, user, monkeypatch, what):
 
     # two messages that are far apart, so that nothing is printed while a connection is down
     offers = [Offer(0, "server-1", "before"), Offer(1.5, "server-1", "after")]
-    monkeypatch.setattr("sphinxnet.run.conduct.offers", lambda *_: offers)
+    monkeypatch.setattr("sphinxnet.lab.run.conduct.offers", lambda *_: offers)
     lab.once("message acknowledged", drop)
     summary = user.succeeds()
     assert summary["acknowledged"] == 2 and not summary["failed_nodes"]

@@ -189,7 +189,7 @@ int main(void)
         _keep_directory, _print_agreements, _nothing,        _erase,       { .id = STORED_KEY },
     };
     const sphinx_memory_t memory = {
-        TABLE(sphinx_slot_t, 4),   TABLE(uint32_t, 4),        TABLE(uint32_t, 32),
+        TABLE(sphinx_cell_t, 4),   TABLE(uint32_t, 4),        TABLE(uint32_t, 32),
         TABLE(sphinx_id_t, 4),     TABLE(sphinx_answer_t, 1), TABLE(sphinx_message_t, 2),
         TABLE(sphinx_ticket_t, 2), &(sphinx_builder_t){},
     };

@@ -7,7 +7,7 @@ import pytest
 from keys.tools import SUITES, Operator
 
 from sphinxnet.console import Refused
-from sphinxnet.keygen import Folder
+from sphinxnet.keygen import AuthorityFolder
 from sphinxnet.provision import bring_up_to_date, give_time
 from sphinxnet.tasks import all_of
 
@@ -46,7 +46,7 @@ async def test_nodes_with_different_backends_work_together(native, images):
 async def test_an_enrolled_node_works_again_after_a_reboot(native, storing, suite):
     await native.up(without=["client-1"], suite=suite)
     operator = Operator(native.path / "net")
-    Folder(operator.path).create(native.keyring)
+    AuthorityFolder(operator.path).create(native.keyring)
 
     for image in storing:
         client = await native.boot("client-1", image)
@@ -73,7 +73,7 @@ async def test_an_enrolled_node_works_again_after_a_reboot(native, storing, suit
 
 async def test_a_stored_mix_refuses_replays_and_survives_damaged_flash(native, storing):
     native.plan()
-    folder = Folder(native.path / "net")
+    folder = AuthorityFolder(native.path / "net")
     folder.create(native.keyring)
     mix = await native.boot("mix-1", storing[0])
     assert await bring_up_to_date(folder, mix, keep=True) == "sphinx: started as mix-1"

@@ -7,8 +7,8 @@ from keys.tools import SUITES
 
 import reference
 from sphinxnet.console import Refused
+from sphinxnet.model.suites import BY_NAME
 from sphinxnet.provision import bring_up_to_date, give_key
-from sphinxnet.suites import BY_NAME
 
 
 async def generate(device, suite=""):

@@ -6,7 +6,7 @@ import pytest
 from keys.tools import SUITES, listed, run
 
 import reference
-from sphinxnet.suites import BY_NAME
+from sphinxnet.model.suites import BY_NAME
 
 LOW_ORDER = "e0eb7a7c3b41b8ae1656e3faf19fc46ada098deb9c32b1fd866205165f49b800"
 BAD_KEYS = [

@@ -8,9 +8,9 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from cryptography.hazmat.primitives.hashes import SHA256
 
 from sphinxnet.console import Refused
-from sphinxnet.directory import Role, authority_point
 from sphinxnet.keygen import generate
-from sphinxnet.plan import Plan
+from sphinxnet.model.directory import Role, authority_point
+from sphinxnet.model.plan import Plan
 from sphinxnet.provision import give_directory, set_up_from, stage
 from support.networks import SMALL
 

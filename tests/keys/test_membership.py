@@ -7,8 +7,8 @@ import pytest
 from keys.tools import Operator
 
 from sphinxnet.console import Refused
-from sphinxnet.directory import authority_point
-from sphinxnet.keygen import Folder
+from sphinxnet.keygen import AuthorityFolder
+from sphinxnet.model.directory import authority_point
 from sphinxnet.provision import bring_up_to_date, give_directory
 from support.networks import LinuxNetwork
 
@@ -21,7 +21,7 @@ async def up(net, nodes=NODES, **settings):
     await net.up(nodes, **settings)
     operator = Operator(net.path / "net")
     if not isinstance(net, LinuxNetwork):
-        Folder(operator.path).create(net.keyring)
+        AuthorityFolder(operator.path).create(net.keyring)
     return operator
 
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 from keys.tools import SUITES, Operator, listed, run
 
-from sphinxnet import files
-from sphinxnet.directory import Role
-from sphinxnet.errors import SphinxnetError
+from sphinxnet.model import files
+from sphinxnet.model.directory import Role
+from sphinxnet.model.errors import SphinxnetError
 
 DIRECTORY = {"directory.c", "directory.cbor", "issued.json"}
 

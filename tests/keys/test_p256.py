@@ -9,7 +9,7 @@ from keys.tools import run
 from reference.primitives import P256_ORDER as N
 from reference.primitives import P256_PRIME as P
 from sphinxnet.keygen import generate
-from sphinxnet.plan import Plan
+from sphinxnet.model.plan import Plan
 from sphinxnet.provision import set_up_from
 from support.networks import SMALL
 from support.outsider import Outsider

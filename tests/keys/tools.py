@@ -3,7 +3,7 @@
 from click.testing import CliRunner
 
 from sphinxnet.cli import main
-from sphinxnet.keygen import Folder
+from sphinxnet.keygen import AuthorityFolder
 
 SUITES = ["x25519", "p256"]
 
@@ -27,7 +27,7 @@ def listed(**extra):
 
 class Operator:
     def __init__(self, path):
-        self.path, self.folder = path, Folder(path)
+        self.path, self.folder = path, AuthorityFolder(path)
 
     def keygen(
         self,

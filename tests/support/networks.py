@@ -9,16 +9,17 @@ from collections import defaultdict
 
 import reference
 from sphinxnet.console import ProcessConsole
-from sphinxnet.keygen import Folder, generate
+from sphinxnet.keygen import AuthorityFolder, generate
+from sphinxnet.lab.radio import pcap
+from sphinxnet.lab.radio.channel import Channel
+from sphinxnet.lab.radio.zep import Medium
+from sphinxnet.lab.run.native import boot
+from sphinxnet.lab.sim.stack import Stack
+from sphinxnet.model import lowpan
+from sphinxnet.model.plan import Plan
 from sphinxnet.node.udp import Sockets
-from sphinxnet.plan import Plan
 from sphinxnet.ports import free_base_port
 from sphinxnet.provision import set_up_from
-from sphinxnet.radio import lowpan, pcap
-from sphinxnet.radio.channel import Channel
-from sphinxnet.radio.zep import Medium
-from sphinxnet.run.native import boot
-from sphinxnet.sim.stack import Stack
 from sphinxnet.tasks import all_of
 
 SMALL = {"clients": 1, "mixes": 2, "servers": 1}
@@ -121,7 +122,7 @@ class LinuxNetwork(Network):
     def _generate(self, plan):
         base_port = free_base_port(len(plan.members))
         keyring = generate([m.on_loopback(base_port) for m in plan.members], plan.params)
-        self.folder = Folder(self.path / "net")
+        self.folder = AuthorityFolder(self.path / "net")
         self.folder.create(keyring)
         return keyring
 

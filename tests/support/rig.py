@@ -4,10 +4,10 @@ import json
 import random
 from dataclasses import dataclass, replace
 
-from sphinxnet.boards import BOARDS
-from sphinxnet.engine import CDirectory, Engine, Host
+from sphinxnet.binding import CDirectory, CNode, Host
 from sphinxnet.keygen import generate
-from sphinxnet.plan import Plan
+from sphinxnet.model.boards import BOARDS
+from sphinxnet.model.plan import Plan
 
 from .outsider import Outsider
 
@@ -27,7 +27,7 @@ class Node(Host):
     def __init__(self, rig, entry, tables, ask_clocks):
         self._rig, self.entry = rig, entry
         self.lines = []
-        self.engine = Engine(rig.binding, self, tables, ask_clocks=ask_clocks)
+        self.engine = CNode(rig.binding, self, tables, ask_clocks=ask_clocks)
 
     def now(self):
         return self._rig.now

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from sphinxnet.bench import scalarmult, toolchain
 from sphinxnet.bench.command import bench
 from sphinxnet.bench.cores import CORTEX_M4
-from sphinxnet.errors import SphinxnetError
+from sphinxnet.model.errors import SphinxnetError
 
 # Just above the figures of docs/performance.md, as compilers differ a little in the C part
 LIMITS = {

@@ -11,7 +11,7 @@ from sphinxnet.bench import toolchain
 from sphinxnet.bench.cores import CORES, CORTEX_M0PLUS, CORTEX_M3, CORTEX_M4
 from sphinxnet.bench.emulator import Cost, EmulationError, Emulator
 from sphinxnet.bench.image import Image
-from sphinxnet.errors import SphinxnetError
+from sphinxnet.model.errors import SphinxnetError
 
 
 @functools.cache

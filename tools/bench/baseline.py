@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .cores import Core
 from .firmware import Firmware, split
 

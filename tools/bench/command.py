@@ -9,7 +9,7 @@ import click
 from rich.console import Console
 from rich.progress import track
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from . import plots, scalarmult, tables, toolchain
 from .baseline import Baseline
 from .cores import CORES, MODEL, Core

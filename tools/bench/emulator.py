@@ -14,7 +14,7 @@ import capstone
 import unicorn
 from unicorn import arm_const
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .cores import Core
 from .image import Image
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .cores import CORES, Core
 from .emulator import Cost, EmulationError, Emulator
 from .image import Image

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .image import Image
 
 # The first pattern that matches the end of an object file's path names its part.
@@ -15,7 +15,7 @@ PARTS = {
     "shell": r"sphinx/(shell/\w+|riot/(shell|gnrc_stats))",
     "benchmark": r"sphinx/bench/\w+",
     "packet format": r"sphinx/packet/\w+",
-    "engine": r"sphinx/engine/\w+",
+    "engine": r"sphinx/continuous/\w+",
     "node and port": r"sphinx/(node|riot)/\w+",
     "static directory": r"pki/static",
     "PKI code": r"pki/\w+",

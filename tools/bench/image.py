@@ -11,7 +11,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import ARMAttributesSection, SymbolTableSection
 from elftools.elf.sections import Section as ELFSection
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from matplotlib import rc_context, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .baseline import Baseline
 from .cores import Core
 from .firmware import Report, split

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from . import toolchain
 from .cores import Core
 from .emulator import Emulator

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .cores import Core
 from .image import Image
 

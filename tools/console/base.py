@@ -7,7 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 
 TIMEOUT_S = 20.0
 _ERROR = re.compile(r"\w+: error: (.*)|shell: (command not found.*)")

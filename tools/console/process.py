@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .base import Console
 
 _GRACE_S = 10

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 import serial
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .base import Console
 
 _POLL_S = 0.1

@@ -12,7 +12,7 @@ import requests
 from iotlabcli import auth, experiment, helpers, node, profile, rest
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .hardware import Hardware
 from .order import Order
 from .waiting import Patience, in_thread

@@ -7,7 +7,7 @@ import secrets
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .api import TRIES, Api, Node, Unavailable
 from .notes import Notes
 from .order import Order

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from ..plan import Study
-from ..run.testbed import Testbed
+from ..lab.run.platform import Platform
+from ..model.plan import Study
 from .image import Image
 from .outline import outline
-from .testbed import IotLab, Options
+from .platform import IotLab, Options
 
 
 def choose(
@@ -20,7 +20,7 @@ def choose(
     keep: bool,
     via: str | None,
     dry_run: bool,
-) -> Testbed | None:
+) -> Platform | None:
     """None after a dry run."""
     options = Options(Image.load(firmware) if firmware else None, attach, keep, via)
     options.check(study)

@@ -6,10 +6,10 @@ import random
 from collections.abc import Iterable, Sequence
 
 from ..console import Refused, Unresponsive
-from ..errors import SphinxnetError
 from ..keygen import Keyring
+from ..lab.run.platform import Run
+from ..model.errors import SphinxnetError
 from ..provision import set_up_from
-from ..run.testbed import Run
 from ..tasks import all_of
 from .api import Api, Node
 from .booking import Booking

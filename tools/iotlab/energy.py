@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..directory import Role
+from ..model.directory import Role
 from .oml import Samples
 
 _COVERAGE = 0.9

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import asyncssh
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .waiting import Patience
 
 SERIAL_PORT = 20000

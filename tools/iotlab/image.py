@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import files
-from ..errors import SphinxnetError
-from ..plan import Plan
+from ..model import files
+from ..model.errors import SphinxnetError
+from ..model.plan import Plan
 from .hardware import HARDWARE
 
 # modules/testbed/testbed.c puts this into the image

@@ -5,9 +5,9 @@ import contextlib
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 
-from .. import files
-from ..errors import SphinxnetError
-from ..run.testbed import Run
+from ..lab.run.platform import Run
+from ..model import files
+from ..model.errors import SphinxnetError
 from . import energy, oml
 from .api import Api, Node
 from .booking import Booking

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 
 _COLUMNS = ("timestamp_s", "timestamp_us", "power")
 _LEADING = 3  # each row starts with the sender's clock, the schema and a sequence number

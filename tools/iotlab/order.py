@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from ..errors import SphinxnetError
-from ..plan import Plan
-from ..run.conduct import longest_life_s
+from ..lab.run.conduct import longest_life_s
+from ..model.errors import SphinxnetError
+from ..model.plan import Plan
 from .hardware import HARDWARE, Hardware
 
 _SET_UP_S = 600  # flashing, provisioning with its retries, and the benchmark

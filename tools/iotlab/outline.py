@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..plan import Plan, Study
+from ..model.plan import Plan, Study
 from .energy import label
 from .meter import sampling
 from .order import Order
-from .testbed import Options
+from .platform import Options
 
 
 def outline(study: Study, options: Options) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..bench import firmware
 from ..console import Console, Refused, Unresponsive
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from ..tasks import all_of
 from .image import Image
 from .notes import Notes

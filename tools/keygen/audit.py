@@ -4,17 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .. import files
-from ..directory import Directory, Entry
-from ..engine import CDirectory
-from ..errors import SphinxnetError
-from ..node import _engine  # type: ignore[attr-defined]
+from ..binding import CDirectory, _linux  # type: ignore[attr-defined]
+from ..model import files
+from ..model.directory import Directory, Entry
+from ..model.errors import SphinxnetError
 from .c_source import directory_source
-from .folder import Folder
+from .folder import AuthorityFolder
 from .issued import Issued
 
 
-def audit(folder: Folder, directory: Directory) -> list[str]:
+def audit(folder: AuthorityFolder, directory: Directory) -> list[str]:
     """What is wrong. Files that are not there are no fault, as a node's folder has only its own."""
     checks: dict[Path, Callable[[], None]] = {
         folder.directory_file: partial(_parameters, folder, directory),
@@ -36,19 +35,19 @@ def audit(folder: Folder, directory: Directory) -> list[str]:
     return faults
 
 
-def _parameters(folder: Folder, directory: Directory) -> None:
-    in_c = CDirectory(_engine.ffi, directory)
-    if fault := _engine.lib.pki_check_header(in_c.pointer):
-        cause = _engine.ffi.string(fault).decode()
+def _parameters(folder: AuthorityFolder, directory: Directory) -> None:
+    in_c = CDirectory(_linux.ffi, directory)
+    if fault := _linux.lib.pki_check_header(in_c.pointer):
+        cause = _linux.ffi.string(fault).decode()
         raise SphinxnetError(f"{folder.directory_file} is refused: {cause}")
 
 
-def _source(folder: Folder, directory: Directory) -> None:
+def _source(folder: AuthorityFolder, directory: Directory) -> None:
     if files.read_text(folder.source_file).split() != directory_source(directory).split():
         raise SphinxnetError(f"{folder.source_file} differs from the signed directory")
 
 
-def _latest(folder: Folder, directory: Directory) -> None:
+def _latest(folder: AuthorityFolder, directory: Directory) -> None:
     latest = Issued.read(folder.issued_file, directory).serial
     if directory.serial < latest:
         raise SphinxnetError(
@@ -56,12 +55,12 @@ def _latest(folder: Folder, directory: Directory) -> None:
         )
 
 
-def _authority(folder: Folder) -> None:
+def _authority(folder: AuthorityFolder) -> None:
     folder.authority_key()
     _private(folder.authority_key_file)
 
 
-def _key(folder: Folder, directory: Directory, node: Entry) -> None:
+def _key(folder: AuthorityFolder, directory: Directory, node: Entry) -> None:
     folder.private_key(node, directory.suite)
     _private(folder.key_file(node))
 

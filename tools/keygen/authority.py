@@ -5,18 +5,18 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..directory import ID_MAX, Entry, Role
-from ..endpoint import Endpoint
-from ..errors import SphinxnetError
-from ..plan.nodes import Member, check_members, default_endpoint
-from .folder import Folder
+from ..model.directory import ID_MAX, Entry, Role
+from ..model.endpoint import Endpoint
+from ..model.errors import SphinxnetError
+from ..model.plan.nodes import Member, check_members, default_endpoint
+from .folder import AuthorityFolder
 from .issued import Issued
 
 
 class Authority:
     """Make it with `with Authority.of(folder)`. A refused change leaves every file as it was."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: AuthorityFolder) -> None:
         self._folder = folder
         self.directory = folder.directory()
         self._key = folder.authority_key()
@@ -24,7 +24,7 @@ class Authority:
 
     @classmethod
     @contextlib.contextmanager
-    def of(cls, folder: Folder) -> Iterator["Authority"]:
+    def of(cls, folder: AuthorityFolder) -> Iterator["Authority"]:
         with folder.locked():
             yield cls(folder)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from ..directory import VERSION, Directory, Entry
+from ..model.directory import VERSION, Directory, Entry
 
 
 def _bytes(data: bytes, indent: int) -> str:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from ..errors import SphinxnetError
-from ..plan import Study, advice
-from .folder import Folder
+from ..model.errors import SphinxnetError
+from ..model.plan import Study, advice
+from .folder import AuthorityFolder
 from .generate import generate
 
 
@@ -33,7 +33,7 @@ def keygen(file: Path, out: Path, base_port: int | None, force: bool) -> None:
 
     params = plan.params
     keyring = generate(members, params, enrolled=plan.enrolled)
-    Folder(out).create(keyring, force=force)
+    AuthorityFolder(out).create(keyring, force=force)
     click.echo(f"Wrote the directory and the keys of {len(keyring.keys)} nodes to {out}")
     for name, key in plan.enrolled.items():
         click.echo(f"Enrolled {name}: fingerprint {keyring.directory.suite.fingerprint(key)}")

@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
-from ..directory import NAME_PATTERN, NAME_RULE, Directory, Entry, Role
-from ..endpoint import Endpoint
-from ..errors import SphinxnetError
-from ..plan.nodes import PORT, unicast
-from ..suites import parse_public_key
+from ..model.directory import NAME_PATTERN, NAME_RULE, Directory, Entry, Role
+from ..model.endpoint import Endpoint
+from ..model.errors import SphinxnetError
+from ..model.plan.nodes import PORT, unicast
+from ..model.suites import parse_public_key
 from .audit import audit
 from .authority import Authority
-from .folder import Folder
+from .folder import AuthorityFolder
 
 _Address = IPv4Address | IPv6Address
 
@@ -31,7 +31,7 @@ def parse_address(text: str) -> _Address:
     return ip_address(unicast(text))
 
 
-_folder = click.argument("folder", metavar="DIR", type=lambda text: Folder(Path(text)))
+_folder = click.argument("folder", metavar="DIR", type=lambda text: AuthorityFolder(Path(text)))
 _name = click.argument("name")
 _address = click.option("--address", type=parse_address, metavar="IP", help="Where it listens.")
 _port = click.option("--port", type=click.IntRange(1, 0xFFFF), metavar="N", help="Its UDP port.")
@@ -56,7 +56,7 @@ def directory() -> None:
 
 @directory.command()
 @_folder
-def show(folder: Folder) -> None:
+def show(folder: AuthorityFolder) -> None:
     """List the parameters and the nodes."""
     current = folder.directory()
     click.echo(_headline(current))
@@ -74,7 +74,7 @@ def show(folder: Folder) -> None:
 
 @directory.command()
 @_folder
-def verify(folder: Folder) -> None:
+def verify(folder: AuthorityFolder) -> None:
     """Check the signature, the entries and every file that is there."""
     current = folder.directory()
     if faults := audit(folder, current):
@@ -90,7 +90,7 @@ def verify(folder: Folder) -> None:
 @_port
 @_public_key
 def add(
-    folder: Folder,
+    folder: AuthorityFolder,
     name: str,
     roles: Role,
     address: _Address | None,
@@ -115,7 +115,11 @@ def add(
 @_address
 @_port
 def change(
-    folder: Folder, name: str, roles: Role | None, address: _Address | None, port: int | None
+    folder: AuthorityFolder,
+    name: str,
+    roles: Role | None,
+    address: _Address | None,
+    port: int | None,
 ) -> None:
     """Give the node NAME other roles or another address."""
     if not (roles or address or port):
@@ -131,7 +135,7 @@ def change(
 @_folder
 @_name
 @_public_key
-def rekey(folder: Folder, name: str, public_key: bytes | None) -> None:
+def rekey(folder: AuthorityFolder, name: str, public_key: bytes | None) -> None:
     """Give the node NAME a new key, and retire the old one."""
     with Authority.of(folder) as authority:
         entry = authority.rekey(name, public_key)
@@ -141,7 +145,7 @@ def rekey(folder: Folder, name: str, public_key: bytes | None) -> None:
 @directory.command()
 @_folder
 @_name
-def remove(folder: Folder, name: str) -> None:
+def remove(folder: AuthorityFolder, name: str) -> None:
     """Remove the node NAME and its key file, and retire its id and key."""
     with Authority.of(folder) as authority:
         entry = authority.remove(name)

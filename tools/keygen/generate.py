@@ -7,9 +7,9 @@ from functools import cached_property
 
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from .. import suites
-from ..directory import Directory, Entry, Params
-from ..plan import Member
+from ..model import suites
+from ..model.directory import Directory, Entry, Params
+from ..model.plan import Member
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from .. import files
-from ..directory import Directory
-from ..errors import SphinxnetError
+from ..model import files
+from ..model.directory import Directory
+from ..model.errors import SphinxnetError
 
 
 class Issued(BaseModel):

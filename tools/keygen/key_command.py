@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from ..errors import SphinxnetError
-from ..suites import BY_NAME, Suite
-from . import pem
+from ..model import pem
+from ..model.errors import SphinxnetError
+from ..model.suites import BY_NAME, Suite
 
 
 @click.group()

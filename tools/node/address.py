@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 
 DATAGRAM_MAX = 0xFFFF
 

@@ -11,10 +11,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from ..engine import Result
-from ..engine.core import EngineError
-from ..errors import Discarded, SphinxnetError
-from ..keygen import Folder
+from ..binding import Result
+from ..binding.node import NodeError
+from ..model.errors import Discarded, SphinxnetError
+from ..model.folder import Folder
 from .linux import TABLES, LinuxNode
 from .tally import Tally
 
@@ -172,7 +172,7 @@ class Node:
             answer = b""
         try:
             linux.engine.reply(message_id, answer)
-        except EngineError as error:
+        except NodeError as error:
             # the engine has acknowledged the message and counted the miss, or it has stopped
             if error.errno not in (errno.ETIMEDOUT, errno.ENETDOWN):
                 raise

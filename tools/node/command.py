@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .address import Address
 from .service import Options, Service
 

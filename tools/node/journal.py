@@ -11,9 +11,9 @@ from pathlib import Path
 
 import cbor2
 
-from .. import files
-from ..errors import SphinxnetError
-from ..keygen.history import History
+from ..model import files
+from ..model.errors import SphinxnetError
+from ..model.history import History
 
 VERSION = 1
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")

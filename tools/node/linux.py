@@ -6,14 +6,13 @@ import json
 import time
 from collections.abc import Callable, Mapping
 
-from .. import files
-from ..directory import Directory, Entry, authority_point
-from ..endpoint import Endpoint
-from ..engine import CDirectory, Engine, Host, Tables
-from ..engine.core import EngineError
-from ..errors import SphinxnetError
-from ..keygen import Folder
-from . import _engine  # type: ignore[attr-defined]
+from ..binding import CDirectory, CNode, Host, Tables, _linux  # type: ignore[attr-defined]
+from ..binding.node import NodeError
+from ..model import files
+from ..model.directory import Directory, Entry, authority_point
+from ..model.endpoint import Endpoint
+from ..model.errors import SphinxnetError
+from ..model.folder import Folder
 from .state import State
 from .tally import Tally
 from .udp import Sockets
@@ -59,8 +58,8 @@ class LinuxNode(Host):
         self.entry = directory.find(name)
         key = folder.private_key(self.entry, directory.suite)
         authority = authority_point(folder.authority())
-        self.engine = Engine(_engine, self, TABLES, trace=trace)
-        self.engine.set_directory(CDirectory(_engine.ffi, directory), authority)
+        self.engine = CNode(_linux, self, TABLES, trace=trace)
+        self.engine.set_directory(CDirectory(_linux.ffi, directory), authority)
         self.engine.set_key(key, unused=False)
 
     @property
@@ -71,7 +70,7 @@ class LinuxNode(Host):
         self._follow_clock()
         try:
             self.engine.start()
-        except EngineError as error:
+        except NodeError as error:
             if error.errno in (errno.EADDRINUSE, errno.EADDRNOTAVAIL):
                 raise SphinxnetError(f"{error}: {self.entry.endpoint}") from error
             raise

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..directory import Directory, Role
-from ..errors import SphinxnetError
+from ..model.directory import Directory, Role
+from ..model.errors import SphinxnetError
 from .address import Address
 from .api import ABOUT_A_MESSAGE, Node
 from .forward import Forwarder

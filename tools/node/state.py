@@ -2,13 +2,13 @@
 
 import logging
 
-from .. import files
-from ..directory import Entry
-from ..engine import Engine
-from ..engine.core import Mark
-from ..errors import SphinxnetError
-from ..keygen import Folder
-from ..keygen.history import History
+from ..binding import CNode
+from ..binding.node import Mark
+from ..model import files
+from ..model.directory import Entry
+from ..model.errors import SphinxnetError
+from ..model.folder import Folder
+from ..model.history import History
 from . import journal
 
 _log = logging.getLogger("sphinxnet")
@@ -17,7 +17,7 @@ _log = logging.getLogger("sphinxnet")
 class State:
     """For one run of the engine, from its start to its stop."""
 
-    def __init__(self, folder: Folder, entry: Entry, engine: Engine) -> None:
+    def __init__(self, folder: Folder, entry: Entry, engine: CNode) -> None:
         self._file, self._journal = folder.state_file(entry), folder.journal_file(entry)
         self._key = entry.public_key
         self._engine = engine

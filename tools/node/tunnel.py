@@ -4,7 +4,7 @@ import asyncio
 import socket
 from typing import Any
 
-from ..errors import SphinxnetError
+from ..model.errors import SphinxnetError
 from .address import DATAGRAM_MAX, Address
 from .api import Node
 from .tally import Tally

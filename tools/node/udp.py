@@ -6,7 +6,7 @@ import socket
 from collections.abc import Callable
 from ipaddress import ip_address
 
-from ..endpoint import Endpoint
+from ..model.endpoint import Endpoint
 
 _FAMILIES = {4: socket.AF_INET, 6: socket.AF_INET6}
 _READ_SIZE = 512  # more than any packet, so a longer datagram is still seen as too long

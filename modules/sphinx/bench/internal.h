@@ -24,7 +24,7 @@ typedef struct {
 
     pki_directory_t directory;
     pki_node_t nodes[4];
-    sphinx_slot_t slots[2];
+    sphinx_cell_t cells[2];
     uint32_t recent[1];
     uint32_t tags[2 * SPHINX_HOPS_MAX];
     sphinx_id_t id;

@@ -34,7 +34,7 @@ int sphinx_bench_setup(sphinx_bench_t *bench)
     sphinx_bench_trip_t *trip = &bench->trip;
     /* clang-format off */
     const sphinx_memory_t memory = {
-        .slots = trip->slots, .slot_count = COUNT(trip->slots),
+        .cells = trip->cells, .cell_count = COUNT(trip->cells),
         .recent = trip->recent, .recent_count = COUNT(trip->recent),
         .tags = trip->tags, .tag_count = COUNT(trip->tags),
         .ids = &trip->id, .id_count = 1,

@@ -51,16 +51,16 @@ int sphinx_builder_add_hop(sphinx_builder_t *builder, const sphinx_format_t *for
  * appended, as they have been encrypted since. */
 static int _write_filler(const sphinx_builder_t *builder, size_t beta_size, uint8_t *beta)
 {
-    uint8_t shifted[SPHINX_BETA_MAX + SPHINX_SLOT_SIZE];
+    uint8_t shifted[SPHINX_BETA_MAX + SPHINX_ROUTING_SIZE];
     int res = 0;
 
     memset(beta, 0, beta_size);
     for (unsigned hop = 0; res == 0 && hop + 1 < builder->path.hops; hop++) {
         memcpy(shifted, beta, beta_size);
-        memset(shifted + beta_size, 0, SPHINX_SLOT_SIZE);
+        memset(shifted + beta_size, 0, SPHINX_ROUTING_SIZE);
         res = sphinx_stream_xor(builder->keys[hop], SPHINX_LABEL_HEADER, shifted,
-                                beta_size + SPHINX_SLOT_SIZE);
-        memcpy(beta, shifted + SPHINX_SLOT_SIZE, beta_size);
+                                beta_size + SPHINX_ROUTING_SIZE);
+        memcpy(beta, shifted + SPHINX_ROUTING_SIZE, beta_size);
     }
     sphinx_wipe(shifted, sizeof(shifted));
     return res;
@@ -72,9 +72,9 @@ static int _write_header(const sphinx_builder_t *builder, const sphinx_format_t 
     const pki_path_t *path = &builder->path;
     uint8_t *gamma = packet + SPHINX_GAMMA;
     uint8_t *beta = packet + SPHINX_BETA;
-    size_t padding = format->beta_size - (size_t)path->hops * SPHINX_SLOT_SIZE;
+    size_t padding = format->beta_size - (size_t)path->hops * SPHINX_ROUTING_SIZE;
 
-    /* The last slot has the token for its gamma. The padding after it is random, as zeros would
+    /* The last routing has the token for its gamma. The padding after it is random, as zeros would
      * tell the last mix how long the path was. */
     if (_write_filler(builder, format->beta_size, beta) ||
         sphinx_random(beta + 2, SPHINX_MAC_SIZE + padding)) {
@@ -82,7 +82,7 @@ static int _write_header(const sphinx_builder_t *builder, const sphinx_format_t 
     }
     memcpy(token, beta + 2, SPHINX_MAC_SIZE);
 
-    size_t encrypted = SPHINX_SLOT_SIZE + padding;
+    size_t encrypted = SPHINX_ROUTING_SIZE + padding;
     for (unsigned hop = path->hops; hop-- > 0;) {
         if (hop + 1 < path->hops) {
             memmove(beta + 2, gamma, format->beta_size - 2U);

@@ -17,7 +17,7 @@ void sphinx_format_init(sphinx_format_t *format, const pki_directory_t *dir)
 {
     const pki_params_t *params = &dir->params;
 
-    format->beta_size = (uint16_t)((2 * params->max_mixes + 1) * SPHINX_SLOT_SIZE);
+    format->beta_size = (uint16_t)((2 * params->max_mixes + 1) * SPHINX_ROUTING_SIZE);
     format->payload_size = (uint16_t)(SPHINX_PAYLOAD_EXTRA + params->data_size);
     format->size = (uint16_t)(SPHINX_BETA + format->beta_size + format->payload_size);
     format->suite = (uint8_t)params->suite;

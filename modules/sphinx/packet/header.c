@@ -46,12 +46,12 @@ static int _blind_alpha(unsigned suite, const uint8_t key[SPHINX_KEY_SIZE], uint
 static int _shift_beta(const sphinx_format_t *format, const uint8_t key[SPHINX_KEY_SIZE],
                        uint8_t *packet, uint16_t *route)
 {
-    uint8_t plain[SPHINX_BETA_MAX + SPHINX_SLOT_SIZE];
+    uint8_t plain[SPHINX_BETA_MAX + SPHINX_ROUTING_SIZE];
 
     memcpy(plain, packet + SPHINX_BETA, format->beta_size);
-    memset(plain + format->beta_size, 0, SPHINX_SLOT_SIZE);
+    memset(plain + format->beta_size, 0, SPHINX_ROUTING_SIZE);
     int res = sphinx_stream_xor(key, SPHINX_LABEL_HEADER, plain,
-                                (size_t)format->beta_size + SPHINX_SLOT_SIZE);
+                                (size_t)format->beta_size + SPHINX_ROUTING_SIZE);
     /* after the route come the next gamma and the next beta, in the packet's own order */
     *route = (uint16_t)sphinx_get(plain, 2);
     memcpy(packet + SPHINX_GAMMA, plain + 2, (size_t)SPHINX_MAC_SIZE + format->beta_size);

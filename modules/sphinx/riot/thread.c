@@ -34,7 +34,7 @@
 #define IS_HOP (SPHINX_BUILT_MIX || SPHINX_BUILT_SERVER)
 
 _Static_assert(CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT >= 2 && CONFIG_PSA_SINGLE_KEY_COUNT >= 1,
-               "Sphinx needs two PSA slots for key pairs and one for a single key");
+               "Sphinx needs two PSA cells for key pairs and one for a single key");
 _Static_assert(CONFIG_SPHINX_TICKETS_MAX >= CONFIG_SPHINX_MESSAGES_MAX,
                "each message in flight needs a ticket");
 
@@ -89,7 +89,7 @@ static uint64_t _now(void *arg)
 
 static void _init_node(void)
 {
-    static sphinx_slot_t slots[IS_HOP ? CONFIG_SPHINX_POOL_SIZE : CONFIG_SPHINX_CLIENT_POOL_SIZE];
+    static sphinx_cell_t cells[IS_HOP ? CONFIG_SPHINX_POOL_SIZE : CONFIG_SPHINX_CLIENT_POOL_SIZE];
     static uint32_t recent[CONFIG_SPHINX_RECENT_MAX];
     static uint32_t tags[2 * CONFIG_SPHINX_TAGS_MAX];
     static sphinx_id_t ids[CONFIG_SPHINX_IDS_MAX];
@@ -108,7 +108,7 @@ static void _init_node(void)
     /* the linker drops the tables of roles that are not built */
 #define TABLE(built, array) (built) ? (array) : NULL, (built) ? ARRAY_SIZE(array) : 0
     static const sphinx_memory_t memory = {
-        TABLE(true, slots),
+        TABLE(true, cells),
         TABLE(true, recent),
         TABLE(IS_HOP, tags),
         TABLE(SPHINX_BUILT_SERVER, ids),

@@ -4,9 +4,8 @@ import asyncio
 import signal
 import time
 
+from sphinxnet.binding import CNode, Host, Tables, _linux
 from sphinxnet.console import ProcessConsole
-from sphinxnet.engine import Engine, Host, Tables
-from sphinxnet.node import _engine
 
 TABLES = Tables(64, 64, 4096, 4096, 64, 32, 64, staged_bytes=8192)
 
@@ -23,7 +22,7 @@ class LinuxShell(Host):
         self._engine = self._endpoint = self._timer = None
 
     async def boot(self):
-        self._engine = Engine(_engine, self, TABLES)
+        self._engine = CNode(_linux, self, TABLES)
         self.print("sphinx: ready")
 
     async def halt(self):

@@ -27,22 +27,22 @@ extern "C" {
 
 /** @brief  The life of a packet in the pool, and what `at` means in each state */
 typedef enum {
-    SPHINX_SLOT_FREE,      /**< no packet */
-    SPHINX_SLOT_RECEIVED,  /**< not yet processed; its place in the order of arrival */
-    SPHINX_SLOT_BUILDING,  /**< the node's own packet, under construction */
-    SPHINX_SLOT_AWAITING,  /**< a SURB that waits for an answer; when to stop waiting */
-    SPHINX_SLOT_PROCESSED, /**< its delay starts with the next step; the delay */
-    SPHINX_SLOT_HELD,      /**< when to send it, for the first time or again */
-} sphinx_slot_state_t;
+    SPHINX_CELL_FREE,      /**< no packet */
+    SPHINX_CELL_RECEIVED,  /**< not yet processed; its place in the order of arrival */
+    SPHINX_CELL_BUILDING,  /**< the node's own packet, under construction */
+    SPHINX_CELL_AWAITING,  /**< a SURB that waits for an answer; when to stop waiting */
+    SPHINX_CELL_PROCESSED, /**< its delay starts with the next step; the delay */
+    SPHINX_CELL_HELD,      /**< when to send it, for the first time or again */
+} sphinx_cell_state_t;
 
 /** @brief  Room for one packet */
 typedef struct {
-    uint64_t at;                       /**< see ::sphinx_slot_state_t */
+    uint64_t at;                       /**< see ::sphinx_cell_state_t */
     uint16_t next;                     /**< id of the next hop */
-    uint8_t state;                     /**< a ::sphinx_slot_state_t */
+    uint8_t state;                     /**< a ::sphinx_cell_state_t */
     uint8_t tries;                     /**< transmissions so far */
     uint8_t packet[SPHINX_PACKET_MAX]; /**< changed in place */
-} sphinx_slot_t;
+} sphinx_cell_t;
 
 /** @brief  A message in flight */
 typedef struct {
@@ -73,8 +73,8 @@ typedef struct {
 
 /** @brief  The engine's tables, zeroed. Each has one entry or more, unless no role needs it */
 typedef struct {
-    sphinx_slot_t *slots;       /**< the pool */
-    size_t slot_count;          /**< entries */
+    sphinx_cell_t *cells;       /**< the pool */
+    size_t cell_count;          /**< entries */
     uint32_t *recent;           /**< fingerprints of the latest packets */
     size_t recent_count;        /**< entries */
     uint32_t *tags;             /**< mix and server: replay tags */
@@ -134,7 +134,7 @@ typedef struct {
     size_t id_next;        /**< where the next delivered id goes */
     size_t ids_stored;     /**< entries of `ids` in use */
     size_t answer_next;    /**< where the next answer goes */
-    sphinx_slot_t *building;    /**< the packet under construction, or NULL */
+    sphinx_cell_t *building;    /**< the packet under construction, or NULL */
     sphinx_message_t *carrying; /**< its message; NULL for a decoy */
 } sphinx_engine_t;
 

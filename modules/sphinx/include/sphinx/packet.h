@@ -9,8 +9,8 @@
  * @brief       The packet format of docs/protocol.md (internal)
  *
  * ```
- * packet   | alpha (32) | gamma (16) | beta (18 a slot) | payload (25 + data_size) |
- * slot     | deliver (1 bit) | next id (15 bits) | next gamma (16) |
+ * packet   | alpha (32) | gamma (16) | beta (18 a hop)  | payload (25 + data_size) |
+ * routing  | deliver (1 bit) | next id (15 bits) | next gamma (16) |
  * payload  | zeros (16) | message id (7) | kind (1) | length (1) | data, padded |
  * ```
  *
@@ -25,9 +25,9 @@ extern "C" {
 
 #define SPHINX_VERSION       1      /**< of the wire format */
 #define SPHINX_MAC_SIZE      16     /**< bytes in a gamma, and so in a token */
-#define SPHINX_SLOT_SIZE     18     /**< bytes of beta for each hop */
+#define SPHINX_ROUTING_SIZE  18     /**< bytes of beta for each hop */
 #define SPHINX_PAYLOAD_EXTRA 25     /**< bytes of a payload that are not data */
-#define SPHINX_DELIVER       0x8000 /**< in a slot: this hop is the recipient */
+#define SPHINX_DELIVER       0x8000 /**< in routing: this hop is the recipient */
 #define SPHINX_GAMMA         32     /**< where gamma starts; alpha is first */
 #define SPHINX_BETA          48     /**< where beta starts */
 #define SPHINX_CONTEXT_SIZE  31     /**< bytes that bind a key to its network */
@@ -35,7 +35,7 @@ extern "C" {
 /** @brief  Most hops on a round trip */
 #define SPHINX_HOPS_MAX (2 * CONFIG_SPHINX_MIXES_MAX + 1)
 /** @brief  Most bytes in beta */
-#define SPHINX_BETA_MAX (SPHINX_HOPS_MAX * SPHINX_SLOT_SIZE)
+#define SPHINX_BETA_MAX (SPHINX_HOPS_MAX * SPHINX_ROUTING_SIZE)
 /** @brief  Most bytes in a packet */
 #define SPHINX_PACKET_MAX \
     (SPHINX_BETA + SPHINX_BETA_MAX + SPHINX_PAYLOAD_EXTRA + CONFIG_SPHINX_DATA_MAX)

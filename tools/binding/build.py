@@ -1,0 +1,81 @@
+"""How cffi compiles the engine: once for Linux nodes and once for the simulator.
+
+setup.py runs this file from the root of the source tree. CFLAGS and LDFLAGS can name an Mbed TLS
+other than the system's.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import cffi
+
+_FOLDERS = ("packet", "continuous", "node", "shell")
+_BENCH = Path("modules/sphinx/bench")
+_X25519 = Path("sys/psa_crypto/x25519")
+_MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "P256")
+SIMULATED = (
+    "psa_generate_random",
+    "psa_import_key",
+    "psa_destroy_key",
+    "psa_raw_key_agreement",
+    "psa_mac_compute",
+    "psa_cipher_decrypt",
+)
+
+_PREAMBLE = """
+#if !__has_include(<psa/crypto.h>)
+#  error "Mbed TLS's headers are missing. On Debian and Ubuntu, install libmbedtls-dev"
+#endif
+#include <mbedtls/version.h>
+#include "sphinx/shell.h"
+"""
+
+
+def sources() -> list[Path]:
+    """The C that every host shares."""
+    engine = [path for name in _FOLDERS for path in Path("modules/sphinx", name).glob("*.c")]
+    return sorted(engine) + [Path("modules/pki", f"{n}.c") for n in ("check", "lookup", "path")]
+
+
+INCLUDES = ["modules/pki/include", "modules/sphinx/include"]
+MACROS = [(f"MODULE_SPHINX_{name}", "1") for name in _MODULES] + [("CONFIG_SPHINX_DATA_MAX", "255")]
+
+
+def _builder(
+    name: str,
+    header: Path | None,
+    more_sources: list[Path],
+    more_macros: list[tuple[str, str]],
+    link_flags: list[str],
+) -> Any:
+    ffi = cffi.FFI()
+    ffi.cdef(Path("tools/binding/declarations.cffi").read_text())
+    own = header.read_text() if header else ""
+    ffi.cdef(own)
+    ffi.set_source(
+        name,
+        _PREAMBLE + own,
+        sources=[str(path) for path in sources() + more_sources],
+        depends=[str(path) for path in Path("modules").rglob("*.h")],
+        include_dirs=[*INCLUDES, str(_X25519 / "include")],
+        define_macros=MACROS + more_macros,
+        libraries=["mbedcrypto"],
+        extra_compile_args=["-fvisibility=hidden", "-O2"],
+        extra_link_args=link_flags,
+    )
+    return ffi
+
+
+def linux() -> Any:
+    bench = [path for path in sorted(_BENCH.glob("*.c")) if path.name != "host_riot.c"]
+    return _builder("sphinxnet.binding._linux", None, bench, [("MODULE_SPHINX_BENCH", "1")], [])
+
+
+def simulated() -> Any:
+    return _builder(
+        "sphinxnet.lab.sim._simulated",
+        Path("tools/lab/sim/psa.h"),
+        [Path("tools/lab/sim/psa.c"), *sorted(_X25519.glob("*.c"))],
+        [],
+        [f"-Wl,--wrap={function}" for function in SIMULATED],
+    )

@@ -1,0 +1,158 @@
+"""The functions that the C code calls: sphinx_host_t, sphinx_shell_host_t and the application's."""
+
+import errno
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from ..model.directory import Directory
+from ..model.endpoint import Endpoint
+from ..model.errors import SphinxnetError
+from .host import Host
+from .structs import CDirectory, to_bytes, to_endpoint
+
+_NODE = ("now", "open", "close", "transmit", "observe")
+_SHELL = (
+    "print",
+    "format_endpoint",
+    "parse_endpoint",
+    "add_entropy",
+    "read_directory",
+    "keep_directory",
+    "print_stats",
+    "print_backends",
+)
+_APPLICATION = ("result", "receive")
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a message ended."""
+
+    id: bytes
+    acknowledged: bool
+    answer: bytes
+
+
+class Callbacks:
+    def __init__(self, binding: ModuleType, host: Host) -> None:
+        self._ffi, self._lib = binding.ffi, binding.lib
+        self._host = host
+        self._line = b""
+        self._fault: Any = None
+        self._read: CDirectory | None = None
+        self.shell = self._ffi.new("sphinx_shell_t *")
+        self.directory: CDirectory | None = None
+        self.receiver: Callable[[bytes, bytes], bool] | None = None
+        self.waiting: dict[bytes, Callable[[Result], None]] = {}
+        self.raised: BaseException | None = None
+        """An exception cannot pass through C, so it waits here for the call to return."""
+
+    def now(self) -> int:
+        return self._host.now()
+
+    def open(self, node: Any) -> int:
+        assert self.directory
+        try:
+            self._host.open(self.directory.directory.find(self._ffi.string(node.name).decode()))
+        except OSError as error:
+            in_use = error.errno == errno.EADDRINUSE
+            return int(self._lib.SPHINX_ERR_PORT if in_use else self._lib.SPHINX_ERR_ADDRESS)
+        return 0
+
+    def close(self) -> None:
+        self._host.close()
+
+    def transmit(self, to: Any, data: Any, length: int) -> bool:
+        return self._host.transmit(to_endpoint(self._ffi, to), to_bytes(self._ffi, data, length))
+
+    def observe(self, event: Any) -> None:
+        self._lib.sphinx_shell_event(self.shell, event)
+
+    def print(self, text: Any) -> None:
+        *lines, self._line = (self._line + self._ffi.string(text)).split(b"\n")
+        for line in lines:
+            self._host.print(line.decode())
+
+    def format_endpoint(self, endpoint: Any, text: Any) -> None:
+        formatted = str(to_endpoint(self._ffi, endpoint)).encode() + b"\0"
+        self._ffi.buffer(text, self._lib.SPHINX_ENDPOINT_TEXT_SIZE)[: len(formatted)] = formatted
+
+    def parse_endpoint(self, text: Any, endpoint: Any) -> bool:
+        try:
+            endpoint[0] = tuple(Endpoint.parse(self._ffi.string(text).decode()))
+        except ValueError:
+            return False
+        return True
+
+    def add_entropy(self, _data: Any, _length: int) -> int:
+        return 0  # Mbed TLS takes all that it needs from the kernel
+
+    def read_directory(self, authority: Any, data: Any, length: int, header: Any) -> Any:
+        try:
+            point = to_bytes(self._ffi, authority, 65)
+            key = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
+            directory = Directory.verify(to_bytes(self._ffi, data, length), key)
+        except (SphinxnetError, ValueError) as error:
+            cause = str(error) if isinstance(error, SphinxnetError) else "its signature is wrong"
+            self._fault = self._ffi.new("char[]", cause.encode())
+            return self._fault
+        self._read = CDirectory(self._ffi, directory)
+        header[0] = self._read.pointer[0]
+        return self._ffi.NULL
+
+    def keep_directory(self) -> Any:
+        assert self._read
+        self.directory = self._read
+        return self.directory.pointer
+
+    def print_stats(self) -> None:
+        for name, value in self._host.counters().items():
+            self._line += f',"{name}":{value}'.encode()
+
+    def print_backends(self) -> None:
+        self._line += b"Mbed TLS " + self._ffi.string(self._lib.MBEDTLS_VERSION_STRING)
+
+    def result(self, result: Any) -> None:
+        message_id = bytes(result.id.bytes)
+        answer = to_bytes(self._ffi, result.answer, result.answer_length)
+        self.waiting.pop(message_id)(Result(message_id, result.acknowledged, answer))
+
+    def receive(self, message_id: Any, data: Any, length: int) -> bool:
+        if not self.receiver:
+            return False
+        return self.receiver(bytes(message_id.bytes), to_bytes(self._ffi, data, length))
+
+
+@cache
+def host_structs(binding: ModuleType) -> tuple[Any, Any]:
+    """The sphinx_host_t and the sphinx_shell_host_t whose argument is a handle of Callbacks."""
+    ffi, lib = binding.ffi, binding.lib
+    for name in (*_NODE, *_SHELL, *_APPLICATION):
+        _connect(ffi, name)
+    return (
+        ffi.new("sphinx_host_t *", {name: getattr(lib, f"on_{name}") for name in _NODE}),
+        ffi.new("sphinx_shell_host_t *", {name: getattr(lib, f"on_{name}") for name in _SHELL}),
+    )
+
+
+def _connect(ffi: Any, name: str) -> None:
+    method = getattr(Callbacks, name)
+    handle_at = -1 if name in _APPLICATION else 0
+    failed = {"open": -errno.EIO, "read_directory": ffi.new("char[]", b"the host failed")}
+
+    def call(*arguments: Any) -> Any:
+        rest = list(arguments)
+        callbacks = ffi.from_handle(rest.pop(handle_at))
+        try:
+            return method(callbacks, *rest)
+        except BaseException as error:
+            callbacks.raised = callbacks.raised or error
+            raise
+
+    # C then goes on with a result that means failure
+    ffi.def_extern(f"on_{name}", error=failed.get(name), onerror=lambda *_: None)(call)

@@ -1,0 +1,149 @@
+"""`sphinxnet run --on iotlab`: booked boards, driven through their serial lines."""
+
+import contextlib
+import sys
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..keygen import generate
+from ..lab.run.air import radio_members
+from ..lab.run.platform import Deployment, Platform, Run
+from ..model.boards import BOARDS
+from ..model.errors import SphinxnetError
+from ..model.plan import Study
+from . import timings
+from .api import Api, Node
+from .booking import Booking, survey
+from .crew import Crew
+from .front_end import reach
+from .image import Image
+from .meter import Meter
+from .notes import Notes
+from .order import Order
+from .waiting import Patience, guarded_by
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line adds to the plan."""
+
+    image: Image | None = None
+    attach: int | None = None
+    keep: bool = False
+    via: str | None = None
+
+    def check(self, study: Study) -> None:
+        """Refuse now what would fail in any of the runs."""
+        if self.keep and not self.attach and len(study.points) * study.seeds > 1:
+            raise SphinxnetError(
+                "--keep would leave a booking for each run of the sweep. To run it on one set of "
+                "nodes, book them first and use --attach"
+            )
+        for point in study.points:
+            Order.of(point.plan)
+            if self.image:
+                self.image.check(point.plan)
+
+
+class IotLab(Platform):
+    name = "iotlab"
+    basis = "measured on FIT IoT-LAB"
+
+    def __init__(self, options: Options, say: Callable[[str], None]) -> None:
+        if not options.image and not options.attach:
+            raise SphinxnetError("--on iotlab needs --firmware, with an image built from app/")
+        self._options, self._say = options, say
+        self._patience = Patience()
+        self._api = Api(self._patience)
+
+    @contextlib.asynccontextmanager
+    async def deploy(self, run: Run) -> AsyncIterator[Deployment]:
+        options, api, patience = self._options, self._api, self._patience
+        table, order, notes = run.plan.iotlab, Order.of(run.plan), Notes(self._say)
+        booking = Booking(api, notes, patience, options.attach or 0)
+        meter = Meter(api, booking, run, notes, patience) if table.energy else None
+        run.extras["iotlab"] = notes.facts
+        if options.image:
+            run.extras["firmware_sha256"] = options.image.sha256
+
+        await api.check_login()
+        if options.attach:
+            nodes = await booking.running(order, table.wait_s)
+            host = nodes[0].front_end
+        else:
+            order, host = await survey(api, order, notes)
+
+        # All that can fail without nodes is tried first. The stack unwinds from the bottom up, so
+        # the files are fetched and the estimates made when the nodes have been given back.
+        async with contextlib.AsyncExitStack() as stack:
+            front_end = await stack.enter_async_context(
+                reach(host, api.user, options.via, patience)
+            )
+            firmware = stack.enter_context(options.image.copy()) if options.image else None
+            if meter:
+                await stack.enter_async_context(meter.profile())
+                stack.push_async_callback(
+                    lambda: meter.collect(front_end, hurry=sys.exception() is not None)
+                )
+            if firmware and not options.attach:
+                await stack.enter_async_context(booking.held(order, firmware, keep=options.keep))
+                nodes = await booking.running(order, table.wait_s)
+            notes.facts |= {"experiment": booking.number, "site": order.site, "board": order.board}
+
+            crew = Crew(api, booking, front_end, run, notes, patience)
+            stack.callback(crew.close)
+            await stack.enter_async_context(_watched(booking, crew))
+            await crew.call(await self._boot(booking, crew, nodes, firmware))
+            if meter:
+                await meter.start([line.node for line in crew.spares])
+            notes.say(f"Setting up {order.needed} of the {len(crew.spares)} nodes that answer")
+            keyring = generate(radio_members(run.plan), run.plan.params)
+            await crew.cast(keyring)
+
+            start, forward_s = time.time(), BOARDS[order.hardware.riot_board].forward_s
+            try:
+                yield Deployment(keyring.directory, crew.roles, crew.kill, forward_s)
+            finally:
+                if meter:
+                    meter.note_traffic(start, crew.working())
+                quiet = await crew.quieten()
+            if table.bench:
+                notes.say("Running `sphinx bench` on the boards")
+                run.extras["bench"] = await timings.measure(quiet, notes, patience.bench_s)
+
+        if run.extras.get("bench") and options.image:
+            await timings.add_estimates(run.extras["bench"], options.image, notes)
+
+    async def _boot(
+        self, booking: Booking, crew: Crew, nodes: list[Node], firmware: Path | None
+    ) -> list[Node]:
+        """The nodes that run the image and have nothing of an earlier run in their memory."""
+        api, number = self._api, booking.number
+        nodes = crew.strike(nodes, await api.undeployed(number, nodes), "failed to deploy")
+        if not self._options.attach:
+            return nodes
+        if firmware:
+            failed = await api.command("flash", number, nodes, str(firmware))
+            return crew.strike(nodes, failed, "could not be flashed")
+        return crew.strike(nodes, await api.command("reset", number, nodes), "could not be reset")
+
+
+@contextlib.asynccontextmanager
+async def _watched(booking: Booking, crew: Crew) -> AsyncIterator[None]:
+    """If the experiment ends during the block, that is the error, and not what follows from it."""
+
+    async def watch() -> None:
+        try:
+            await booking.watch()
+        except SphinxnetError:
+            crew.close("went with the experiment")
+            raise
+
+    async with guarded_by(watch()):
+        try:
+            yield
+        except SphinxnetError:
+            await booking.check()
+            raise

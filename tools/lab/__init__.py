@@ -1,0 +1,1 @@
+"""Experiments: the runner, the simulator, the observer and the report."""

@@ -1,0 +1,204 @@
+"""One 2.4 GHz channel on which all stations hear each other: unslotted CSMA-CA, ACKs and loss.
+
+Frames that overlap destroy each other, and a station that waits to transmit does not receive. Any
+other frame or ACK is lost with a fixed probability.
+"""
+
+import asyncio
+import heapq
+import itertools
+import random
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ...model import mac
+from ...model.plan.experiment import Radio
+
+# IEEE 802.15.4's times for O-QPSK
+_BACKOFF_US = 320
+_CCA_US = 128
+_TURNAROUND_US = 192
+_ACK_US = mac.airtime_us(5)
+_ACK_WAIT_US = 864
+_SPACING_US = 640
+
+# From a clear assessment until others can sense the frame: the AT86RF231 starts after 16 us (its
+# t_TR10), and one more symbol is allowed for sensing. The standard permits up to 192.
+_SWITCH_US = 32
+_QUEUE_MAX = 16
+
+
+@dataclass
+class Counters:
+    frames: int = 0
+    """Data frames on the air, with the link layer's repeats."""
+    airtime_us: int = 0
+    """Of data frames and ACKs."""
+    collided: int = 0
+    lost: int = 0
+    unheard: int = 0
+    """Frames for a station that was itself waiting to transmit."""
+    access_failures: int = 0
+    """Frames given up as the channel stayed busy."""
+    queue_full: int = 0
+
+
+@dataclass(eq=False)
+class Station:
+    receive: Callable[[bytes], None]
+    """Gets each frame for the station, and does not call the channel."""
+    on_idle: Callable[[], None] = lambda: None
+    """Is told that the last queued frame has gone; likewise."""
+    failures: int = 0
+    """Frames that were given up."""
+    queue: deque[bytes] = field(default_factory=deque)
+    backoffs: int = 0
+    retries: int = 0
+    acknowledging_until: int = 0
+
+
+@dataclass(slots=True)
+class _Signal:
+    start: int
+    end: int
+    collided: bool = False
+
+
+class Channel:
+    """Keeps its own order of events, as an event loop's timers are coarser than a back-off."""
+
+    def __init__(self, radio: Radio, seed: int, capture: Callable[[int, bytes], None]) -> None:
+        """`capture` gets each data frame at its end, with the event loop's time in microseconds."""
+        self.counters = Counters()
+        self.stations: dict[bytes, Station] = {}
+        """By EUI-64. One that is taken out no longer receives or acknowledges."""
+        self._radio = radio
+        self._random = random.Random(f"channel {seed}")
+        self._capture = capture
+        self._loop = asyncio.get_running_loop()
+        self._now = 0
+        self._events: list[tuple[int, int, Callable[..., None], tuple[object, ...]]] = []
+        self._order = itertools.count()
+        self._timer: asyncio.TimerHandle | None = None
+        self._signals: list[_Signal] = []
+
+    def send(self, station: Station, *frames: bytes) -> None:
+        self._catch_up()
+        for frame in frames:
+            if len(station.queue) == _QUEUE_MAX:
+                self.counters.queue_full += 1
+                continue
+            station.queue.append(frame)
+            if len(station.queue) == 1:
+                self._contend(station, 0)
+        self._arm()
+
+    def close(self) -> None:
+        self._events.clear()
+        self._arm()
+
+    def _at(self, time: int, action: Callable[..., None], *arguments: object) -> None:
+        heapq.heappush(self._events, (time, next(self._order), action, arguments))
+
+    def _catch_up(self) -> None:
+        now = round(self._loop.time() * 1e6)
+        while self._events and self._events[0][0] <= now:
+            self._now, _, action, arguments = heapq.heappop(self._events)
+            action(*arguments)
+        self._now = now
+
+    def _arm(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+        if self._events:
+            self._timer = self._loop.call_at(self._events[0][0] / 1e6, self._on_timer)
+
+    def _on_timer(self) -> None:
+        self._timer = None
+        self._catch_up()
+        self._arm()
+
+    def _contend(self, station: Station, after_us: int, backoffs: int = 0) -> None:
+        station.backoffs = backoffs
+        periods = self._random.getrandbits(min(self._radio.min_be + backoffs, self._radio.max_be))
+        self._at(self._now + after_us + periods * _BACKOFF_US + _CCA_US, self._assess, station)
+
+    def _assess(self, station: Station) -> None:
+        if station.acknowledging_until > self._now - _CCA_US:
+            self._contend(
+                station, max(0, station.acknowledging_until - self._now), station.backoffs
+            )
+            return
+        self._signals = [s for s in self._signals if s.end > self._now - _CCA_US]
+        if not any(signal.start < self._now for signal in self._signals):
+            signal = self._emit(_SWITCH_US, mac.airtime_us(len(station.queue[0])))
+            self._at(signal.end, self._end_frame, station, signal)
+        elif station.backoffs < self._radio.csma_retries:
+            self._contend(station, 0, station.backoffs + 1)
+        else:
+            self.counters.access_failures += 1
+            station.failures += 1
+            self._next_frame(station)
+
+    def _emit(self, after_us: int, duration_us: int) -> _Signal:
+        signal = _Signal(self._now + after_us, self._now + after_us + duration_us)
+        for other in self._signals:
+            if other.end > signal.start:
+                other.collided = signal.collided = True
+        self._signals.append(signal)
+        self.counters.airtime_us += duration_us
+        return signal
+
+    def _survives(self, signal: _Signal) -> bool:
+        return not signal.collided and self._random.random() >= self._radio.frame_loss
+
+    def _end_frame(self, station: Station, signal: _Signal) -> None:
+        frame = station.queue[0]
+        self.counters.frames += 1
+        self.counters.collided += signal.collided
+        self._capture(self._now, frame)
+
+        parsed = mac.parse(frame)
+        if not parsed or not parsed.destination:
+            for listener in self.stations.values():
+                if listener is not station and self._survives(signal):
+                    listener.receive(frame)
+            self._next_frame(station)
+            return
+
+        receiver = self.stations.get(parsed.destination)
+        if receiver and receiver.queue:
+            self.counters.unheard += 1
+            self._at(self._now + _ACK_WAIT_US, self._retry, station)
+        elif receiver and self._survives(signal):
+            receiver.receive(frame)
+            ack = self._emit(_TURNAROUND_US, _ACK_US)
+            receiver.acknowledging_until = ack.end
+            self._at(ack.end, self._end_ack, station, ack)
+        else:
+            self.counters.lost += bool(receiver) and not signal.collided
+            self._at(self._now + _ACK_WAIT_US, self._retry, station)
+
+    def _end_ack(self, station: Station, ack: _Signal) -> None:
+        if self._survives(ack):
+            self._next_frame(station)
+        else:
+            self._at(ack.start - _TURNAROUND_US + _ACK_WAIT_US, self._retry, station)
+
+    def _retry(self, station: Station) -> None:
+        if station.retries < self._radio.mac_retries:
+            station.retries += 1
+            self._contend(station, 0)
+        else:
+            station.failures += 1
+            self._next_frame(station)
+
+    def _next_frame(self, station: Station) -> None:
+        station.queue.popleft()
+        station.retries = 0
+        if station.queue:
+            self._contend(station, _SPACING_US)
+        else:
+            station.on_idle()

@@ -1,0 +1,185 @@
+"""Finished runs, read from their folders. Runs that differ only in their seed make one case."""
+
+import csv
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ...model import files
+from ...model.errors import SphinxnetError
+from ..run.results import MESSAGES, SUMMARY
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class _Total(BaseModel):
+    version: Literal[1]
+    runs: list[str] | None = None
+
+
+class RoleEnergy(BaseModel):
+    nodes: int
+    measured_nodes: int
+    idle_mw: float
+    traffic_mw: float
+    mj_per_message: float | None
+    error_mj: float | None
+
+
+class Energy(BaseModel):
+    messages: int
+    mj_per_message: float | None
+    error_mj: float | None
+    roles: dict[str, RoleEnergy]
+    idle_s: tuple[float, float]
+    traffic_s: float
+    power_mw: dict[str, list[float | None]]
+
+
+class Timing(BaseModel):
+    boards: int
+    measured_ms: float
+    min_ms: float
+    max_ms: float
+    estimated_ms: float | None
+
+
+class _Booking(BaseModel):
+    warnings: list[str] = []
+
+
+class Summary(BaseModel):
+    """What the report needs of summary.json."""
+
+    testbed: str
+    basis: str
+    seed: int
+    complete: bool
+    offered: int
+    refused: int
+    acknowledged: int
+    acknowledged_at_first_try: int
+    discarded: int
+    without_result: int
+    retransmitted: int
+    delivered: int
+    duplicates: int
+    wrong_payloads: int
+    traffic_start_s: float
+    end_s: float
+    drops: dict[str, int]
+    refusals: dict[str, int]
+    failed_nodes: dict[str, str]
+    channel: dict[str, int] | None = None
+    clients: int
+    observer_top1: float | None = None
+    observer_entropy_bits: float | None = None
+    observer_forward_top1: float | None = None
+    observer_forward_entropy_bits: float | None = None
+    iotlab: _Booking = _Booking()
+    energy: Energy | None = None
+    bench: dict[str, Timing] = {}
+    swept: dict[str, Any]
+    settings: dict[str, Any]
+    parameters: dict[str, int]
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    runs: dict[Path, Summary]
+
+    @property
+    def first(self) -> Summary:
+        return next(iter(self.runs.values()))
+
+    def total(self, key: str) -> int:
+        return sum(getattr(run, key) for run in self.runs.values())
+
+    def observed(self, key: str) -> float | None:
+        """The mean of one of the observer's figures over all delivered messages."""
+        rated = [run for run in self.runs.values() if getattr(run, key) is not None]
+        if not rated:
+            return None
+        return statistics.fmean([getattr(r, key) for r in rated], [r.delivered for r in rated])
+
+    @property
+    def drops(self) -> Counter[str]:
+        return sum((Counter(run.drops) for run in self.runs.values()), Counter())
+
+    @property
+    def channel_use(self) -> float | None:
+        """The frames' time on the air, as a share of the run's."""
+        airtime_us = [run.channel["airtime_us"] for run in self.runs.values() if run.channel]
+        seconds = sum(run.end_s for run in self.runs.values())
+        return sum(airtime_us) / 1e6 / seconds if airtime_us and seconds else None
+
+    @property
+    def energies(self) -> list[Energy]:
+        return [run.energy for run in self.runs.values() if run.energy]
+
+    def energy_mj(self, role: str) -> tuple[float, float] | None:
+        """A role's mean over the acknowledged messages of all runs, and its standard error."""
+        parts = [
+            (run.messages, figures.mj_per_message, figures.error_mj or 0)
+            for run in self.energies
+            if run.messages and (figures := run.roles.get(role))
+            if figures.mj_per_message is not None
+        ]
+        if not (messages := sum(count for count, _, _ in parts)):
+            return None
+        return (
+            sum(count * mean for count, mean, _ in parts) / messages,
+            math.hypot(*(count * error for count, _, error in parts)) / messages,
+        )
+
+    @cached_property
+    def latencies_s(self) -> list[float]:
+        """From the offer to the acknowledgement, in rising order."""
+        return sorted(time for folder in self.runs for time in _latencies(folder / MESSAGES))
+
+    @property
+    def median_latency_s(self) -> float | None:
+        return statistics.median(self.latencies_s) if self.latencies_s else None
+
+
+def load(folders: Sequence[Path]) -> list[Case]:
+    cases = []
+    for folder in folders:
+        points: defaultdict[str, dict[Path, Summary]] = defaultdict(dict)
+        for name in _read(folder, _Total).runs or ["."]:
+            summary = _read(folder / name, Summary)
+            values = [f"{key.split('.')[-1]} = {value}" for key, value in summary.swept.items()]
+            title = [folder.resolve().name] if len(folders) > 1 or not values else []
+            points[", ".join(title + values)][folder / name] = summary
+        cases += [Case(label, runs) for label, runs in points.items()]
+    return cases
+
+
+def _read(folder: Path, model: type[_Model]) -> _Model:
+    path = folder / SUMMARY
+    try:
+        return model.model_validate_json(files.read_text(path))
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = ": ".join([*map(str, first["loc"]), first["msg"]])
+        raise SphinxnetError(f"{path} is not a run's summary of version 1: {cause}") from None
+
+
+def _latencies(path: Path) -> Iterator[float]:
+    try:
+        for row in csv.DictReader(files.read_text(path).splitlines()):
+            if row["outcome"] == "acknowledged":
+                yield float(row["finished_s"]) - float(row["offered_s"])
+    except KeyError as error:
+        raise SphinxnetError(f"{path} has no column {error}") from None
+    except (csv.Error, TypeError, ValueError) as error:
+        raise SphinxnetError(f"{path} has a damaged row: {error}") from None

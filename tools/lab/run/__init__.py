@@ -1,0 +1,1 @@
+"""Experiments: one plan, one runner, and a platform for each kind of node."""

@@ -1,0 +1,119 @@
+"""One run, from the start of its nodes to its last result."""
+
+import asyncio
+import contextlib
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ...console import Console, Refused, Unresponsive
+from ...model.directory import Entry, Params, Role
+from ...tasks import all_of
+from .ledger import Ledger
+from .platform import Deployment, Platform, Run
+from .protocols import PROTOCOLS, Protocol, reply_wait_s
+from .traffic import offers
+
+_TICK_S = 0.5
+_STATS_TIMEOUT_S = 10
+
+
+@dataclass
+class Findings:
+    """What a run has shown so far."""
+
+    ledger: Ledger
+    deployment: Deployment | None = None
+    complete: bool = False
+    start_s: float = 0
+    """When the traffic began."""
+    end_s: float = 0
+    dead: list[str] = field(default_factory=list)
+    """Switched off by the plan."""
+    failed: dict[str, str] = field(default_factory=dict)
+    """Other nodes that were gone or silent at the end, with the cause."""
+    stats: dict[str, dict[str, int]] = field(default_factory=dict)
+
+
+async def conduct(
+    platform: Platform, run: Run, findings: Findings, tick: Callable[[], None]
+) -> None:
+    """Fill in `findings`, which stay good if this is cancelled or fails."""
+    async with platform.deploy(run) as deployment:
+        protocol = PROTOCOLS[run.plan.traffic.protocol](deployment, findings.ledger, run.seed)
+        await protocol.prepare()
+        mixes = [node.name for node in deployment.directory.having(Role.MIX)]
+        findings.dead = random.Random(f"faults {run.seed}").sample(
+            mixes, run.plan.faults.dead_mixes
+        )
+        await all_of(_kill(deployment, name) for name in findings.dead)
+
+        findings.deployment, findings.start_s = deployment, run.now()
+        ticker = asyncio.create_task(_every_tick(tick))
+        try:
+            await _offer_traffic(run, deployment, findings, protocol)
+            await _await_results(run, deployment, findings.ledger)
+            findings.complete = True
+        finally:
+            findings.end_s = run.now()
+            ticker.cancel()
+            protocol.stop()
+            living = [c for c in deployment.consoles.values() if c.name not in findings.dead]
+            await all_of(_collect(console, findings) for console in living)
+
+
+async def _kill(deployment: Deployment, name: str) -> None:
+    await deployment.kill(name)
+
+
+async def _every_tick(tick: Callable[[], None]) -> None:
+    while True:
+        tick()
+        await asyncio.sleep(_TICK_S)
+
+
+async def _offer_traffic(
+    run: Run, deployment: Deployment, findings: Findings, protocol: Protocol
+) -> None:
+    def living(role: Role) -> list[Entry]:
+        return [
+            node for node in deployment.directory.having(role) if node.name not in findings.dead
+        ]
+
+    async def client(sender: Entry) -> None:
+        for offer in offers(run.plan.traffic, sender, servers, run.seed):
+            await asyncio.sleep(findings.start_s + offer.time_s - run.now())
+            await protocol.send(findings.ledger.offer(sender.name, offer.recipient, offer.payload))
+
+    servers = living(Role.SERVER)
+    await all_of(map(client, living(Role.CLIENT)))
+    await asyncio.sleep(findings.start_s + run.plan.traffic.duration_s - run.now())
+
+
+async def _await_results(run: Run, deployment: Deployment, ledger: Ledger) -> None:
+    params = deployment.directory.params
+    give_up = run.now() + longest_life_s(params)
+    while run.now() < give_up and any(
+        not deployment.consoles[message.sender].gone for message in ledger.open.values()
+    ):
+        await asyncio.sleep(_TICK_S)
+    # a copy that is still on its way could yet be delivered a second time
+    if any(message.transmissions > 1 for message in ledger.messages.values()):
+        await asyncio.sleep(params.timeout_ms / 1000)
+
+
+def longest_life_s(params: Params) -> float:
+    """A generous bound for one message, which shares its sender's slots with others."""
+    waits = sum(reply_wait_s(params, tries + 1, 1) for tries in range(params.tries))
+    return 60 + 2 * waits + 20 * params.tries * params.cover_ms / 1000
+
+
+async def _collect(console: Console, findings: Findings) -> None:
+    findings.failed[console.name] = f"{console.name} did not answer"
+    with contextlib.suppress(TimeoutError):
+        try:
+            async with asyncio.timeout(_STATS_TIMEOUT_S):
+                findings.stats[console.name] = await console.stats()
+            del findings.failed[console.name]
+        except (Refused, Unresponsive) as error:
+            findings.failed[console.name] = str(error)

@@ -1,0 +1,68 @@
+"""What the runner and a platform offer each other."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, TextIO
+
+from ...console import Console
+from ...model.directory import Directory
+from ...model.plan import Plan
+from .ledger import Ledger
+
+
+@dataclass
+class Run:
+    """One plan with one seed. Make it in the event loop that runs it."""
+
+    plan: Plan
+    seed: int
+    out: Path
+    log: TextIO
+    extras: dict[str, Any] = field(default_factory=dict)
+    """What the platform adds to summary.json, until its deployment has ended."""
+    origin: float = field(default_factory=lambda: asyncio.get_running_loop().time())
+    ledger: Ledger = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.ledger = Ledger(self.now)
+
+    def now(self) -> float:
+        """The seconds that the log, the capture and the table of messages show."""
+        return asyncio.get_running_loop().time() - self.origin
+
+    def record(self, console: Console) -> None:
+        """Log all that a node prints. What it is told, which has its key, is never logged."""
+
+        def write(line: str) -> None:
+            self.log.write(f"{self.now():.3f} {console.name} {line}\n")
+
+        console.listeners.append(write)
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """Nodes that have all started."""
+
+    directory: Directory
+    consoles: Mapping[str, Console]
+    kill: Callable[[str], Awaitable[object]]
+    """Takes the named node out of the network."""
+    forward_s: float = 0
+    """How long a node's cryptography takes for one hop, which the observer knows."""
+
+
+class Platform(ABC):
+    __test__ = False
+
+    name: ClassVar[str]
+    basis: ClassVar[str]
+    """What kind of figures it gives."""
+    loop_factory: ClassVar[type[asyncio.AbstractEventLoop] | None] = None
+
+    @abstractmethod
+    def deploy(self, run: Run) -> AbstractAsyncContextManager[Deployment]:
+        """Bring the plan's nodes up. Leave nothing running at the exit, however it comes."""

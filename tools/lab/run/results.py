@@ -1,0 +1,129 @@
+"""messages.csv and summary.json. docs/experiments.md describes both."""
+
+import csv
+import json
+import statistics
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+from ...model import files
+from ...model.directory import Role
+from .conduct import Findings
+from .ledger import Message
+from .platform import Platform, Run
+
+FORMAT_VERSION = 1
+SUMMARY, MESSAGES, LOG = "summary.json", "messages.csv", "nodes.log"
+_HIGH_WATER = ("pool_max", "tags_max", "in_flight_max", "stack_max")
+
+
+def counts(messages: Sequence[Message], wrong_payloads: int) -> dict[str, int]:
+    outcomes = Counter(message.outcome for message in messages)
+    acknowledged = [message for message in messages if message.outcome == "acknowledged"]
+    return {
+        "offered": len(messages),
+        "refused": outcomes["refused"],
+        "sent": sum(message.transmissions > 0 for message in messages),
+        "acknowledged": len(acknowledged),
+        "acknowledged_at_first_try": sum(message.transmissions == 1 for message in acknowledged),
+        "discarded": outcomes["discarded"],
+        "without_result": outcomes["open"],
+        "retransmitted": sum(max(0, message.transmissions - 1) for message in messages),
+        "delivered": sum(message.deliveries > 0 for message in messages),
+        "duplicates": sum(max(0, message.deliveries - 1) for message in messages),
+        "wrong_payloads": wrong_payloads,
+        "acknowledged_undelivered": sum(not message.deliveries for message in acknowledged),
+        "extra_results": sum(max(0, message.results - 1) for message in messages),
+    }
+
+
+def summarise(platform: Platform, run: Run, findings: Findings) -> dict[str, Any]:
+    messages = list(findings.ledger.messages.values())
+    stats = [findings.stats[name] for name in sorted(findings.stats)]
+    totals: Counter[str] = Counter()
+    for node in stats:
+        totals.update({k: v for k, v in node.items() if not k.startswith(("rtt_", "version"))})
+    return {
+        "version": FORMAT_VERSION,
+        "testbed": platform.name,
+        "basis": platform.basis,
+        "seed": run.seed,
+        "complete": findings.complete,
+        "clients": run.plan.count(Role.CLIENT),
+        **counts(messages, findings.ledger.wrong_payloads),
+        "latency_s": _latency(messages),
+        "traffic_start_s": round(findings.start_s, 3),
+        "end_s": round(findings.end_s, 3),
+        "refusals": dict(Counter(message.refusal for message in messages if message.refusal)),
+        "drops": {
+            k.removeprefix("drop_"): v for k, v in totals.items() if k.startswith("drop_") and v
+        },
+        "counters": {
+            k: v for k, v in totals.items() if k not in _HIGH_WATER and not k.startswith("drop_")
+        },
+        "high_water": {
+            k: max(node.get(k, 0) for node in stats) for k in _HIGH_WATER if k in totals
+        },
+        "dead_nodes": sorted(findings.dead),
+        "failed_nodes": dict(sorted(findings.failed.items())),
+        **run.extras,
+        "settings": run.plan.model_dump(mode="json"),
+        "parameters": asdict(run.plan.params),
+        "versions": {"sphinxnet": version("sphinxnet"), "python": python_version()},
+    }
+
+
+def _latency(messages: Sequence[Message]) -> dict[str, float]:
+    times = sorted(
+        message.finished_s - message.offered_s
+        for message in messages
+        if message.outcome == "acknowledged" and message.finished_s is not None
+    )
+    if not times:
+        return {}
+    figures = {
+        "mean": statistics.fmean(times),
+        "median": statistics.median(times),
+        "p95": times[len(times) * 95 // 100],
+        "max": times[-1],
+    }
+    return {name: round(value, 3) for name, value in figures.items()}
+
+
+def write_messages(
+    folder: Path, messages: Sequence[Message], more: Mapping[str, Mapping[str, Any]]
+) -> None:
+    """`more` has further columns for some messages, by payload."""
+    columns = [field.name for field in fields(Message)] + list(next(iter(more.values()), ()))
+    with (folder / MESSAGES).open("w", newline="") as file:
+        table = csv.DictWriter(file, columns)
+        table.writeheader()
+        table.writerows(
+            {**asdict(message), **more.get(message.payload, {})} for message in messages
+        )
+
+
+def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
+    files.write(folder / SUMMARY, (json.dumps(summary, indent=2) + "\n").encode())
+
+
+def write_total(folder: Path, names: Sequence[str]) -> None:
+    """Add up those of the named runs below `folder` that have a summary."""
+    done = [name for name in names if (folder / name / SUMMARY).exists()]
+    runs = [json.loads(files.read_text(folder / name / SUMMARY)) for name in done]
+    if not runs:
+        return
+    total = {key: runs[0][key] for key in ("version", "testbed", "basis", "versions")}
+    total["complete"] = done == list(names) and all(run["complete"] for run in runs)
+    total |= {key: sum(run[key] for run in runs) for key in counts([], 0)}
+    for key in runs[0]:
+        if key.startswith("observer_"):
+            rated = [run for run in runs if run.get(key) is not None]
+            values, weights = [run[key] for run in rated], [run["delivered"] for run in rated]
+            total[key] = round(statistics.fmean(values, weights), 4) if rated else None
+    write_summary(folder, total | {"runs": done})

@@ -1,0 +1,52 @@
+"""Who sends what and when. A seed gives the same traffic on every platform."""
+
+import random
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...model.directory import Entry, Role
+from ...model.errors import SphinxnetError
+from ...model.plan import Plan
+from ...model.plan.experiment import Traffic
+
+MESSAGES_MAX = 1_000_000
+
+
+class Offer(NamedTuple):
+    time_s: float
+    recipient: str
+    payload: str
+
+
+def offers(traffic: Traffic, sender: Entry, servers: Sequence[Entry], seed: int) -> Iterator[Offer]:
+    """Poisson arrivals, each for a random server other than the sender."""
+    source = random.Random(f"traffic {seed} {sender.id}")
+    if all(server == sender for server in servers):
+        return
+    count = 0
+    for time, end, interval in _phases(traffic):
+        while (time := time + source.expovariate(1 / interval)) < end:
+            while (server := source.choice(servers)) == sender:
+                pass
+            count += 1
+            label = f"{sender.id:x}-{count:x}-"
+            yield Offer(time, server.name, (label + source.randbytes(128).hex())[: traffic.size])
+
+
+def check_amount(plan: Plan) -> None:
+    """A run keeps every message in memory."""
+    each = sum((end - start) / interval for start, end, interval in _phases(plan.traffic))
+    if (messages := each * plan.count(Role.CLIENT)) > MESSAGES_MAX:
+        raise SphinxnetError(
+            f"the traffic has about {messages:,.0f} messages, and a run takes {MESSAGES_MAX:,}: "
+            "shorten traffic.duration_s, or send less often"
+        )
+
+
+def _phases(traffic: Traffic) -> list[tuple[float, float, float]]:
+    """The start, the end and the mean gap of each."""
+    burst_end = min(traffic.burst_s, traffic.duration_s)
+    return [
+        (0.0, burst_end, traffic.burst_interval_s),
+        (burst_end, traffic.duration_s, traffic.interval_s),
+    ]

@@ -1,0 +1,97 @@
+"""UDP between link-local addresses in 6LoWPAN (RFC 4944 and 6282), cut up as GNRC does it."""
+
+import struct
+from typing import NamedTuple
+
+from . import mac
+from .endpoint import Endpoint
+
+_LINK_LOCAL = b"\xfe\x80" + bytes(6)
+_HEADERS = 48  # IPv6 and UDP, uncompressed
+_IPHC = b"\x7e\x33"  # all of the IPv6 header follows from the frame; hop limit 64
+_FIRST, _NEXT = 0xC0, 0xE0
+_FIRST_DATA, _NEXT_DATA = 88, 96
+
+
+class Piece(NamedTuple):
+    """What one frame has of a UDP payload."""
+
+    tag: int | None
+    """None if it is the whole."""
+    size: int
+    offset: int
+    data: bytes
+    ports: tuple[int, int] | None
+    """Source and destination; only the first piece has them."""
+
+
+def eui64(endpoint: Endpoint) -> bytes | None:
+    """The radio's address; None unless the endpoint is link-local."""
+    address = endpoint.address
+    return _flip(address[8:]) if address.startswith(_LINK_LOCAL) else None
+
+
+def link_local(radio_address: bytes, port: int) -> Endpoint:
+    return Endpoint(_LINK_LOCAL + _flip(radio_address), port)
+
+
+def cut(source: Endpoint, to: Endpoint, datagram: bytes, tag: int) -> list[bytes]:
+    """The payloads of a datagram's frames."""
+    header = _IPHC + _ports(source.port, to.port) + _checksum(source, to, datagram)
+    if len(header) + len(datagram) <= mac.PAYLOAD_MAX:
+        return [header + datagram]
+    size = _HEADERS + len(datagram)
+    first = struct.pack(">HH", _FIRST << 8 | size, tag % 0x10000) + header + datagram[:_FIRST_DATA]
+    return [first] + [
+        struct.pack(">HHB", _NEXT << 8 | size, tag % 0x10000, (_HEADERS + offset) // 8)
+        + datagram[offset : offset + _NEXT_DATA]
+        for offset in range(_FIRST_DATA, len(datagram), _NEXT_DATA)
+    ]
+
+
+def parse(payload: bytes) -> Piece | None:
+    """None for anything else, such as a router solicitation."""
+    if len(payload) < 6:
+        return None
+    dispatch = payload[0] & 0xF8
+    if dispatch not in (_FIRST, _NEXT):
+        return _parse_first(payload, None, None)
+    word, tag, offset = struct.unpack_from(">HHB", payload)
+    size = (word & 0x7FF) - _HEADERS
+    if dispatch == _FIRST:
+        return _parse_first(payload[4:], tag, size)
+    return Piece(tag, size, 8 * offset - _HEADERS, payload[5:], None)
+
+
+def _parse_first(payload: bytes, tag: int | None, size: int | None) -> Piece | None:
+    if len(payload) < 9 or payload[:2] != _IPHC or payload[2] & 0xFC != 0xF0:
+        return None
+    match payload[2] & 3:
+        case 0:
+            ports, end = (int.from_bytes(payload[3:5]), int.from_bytes(payload[5:7])), 7
+        case 1:
+            ports, end = (int.from_bytes(payload[3:5]), 0xF000 | payload[5]), 6
+        case 2:
+            ports, end = (0xF000 | payload[3], int.from_bytes(payload[4:6])), 6
+        case _:
+            ports, end = (0xF0B0 | payload[3] >> 4, 0xF0B0 | payload[3] & 15), 4
+    data = payload[end + 2 :]
+    return Piece(tag, len(data) if size is None else size, 0, data, ports)
+
+
+def _flip(identifier: bytes) -> bytes:
+    return bytes([identifier[0] ^ 2]) + identifier[1:]
+
+
+def _ports(source: int, destination: int) -> bytes:
+    if source >> 4 == destination >> 4 == 0xF0B:
+        return bytes([0xF3, (source & 15) << 4 | destination & 15])
+    return struct.pack(">BHH", 0xF0, source, destination)
+
+
+def _checksum(source: Endpoint, to: Endpoint, datagram: bytes) -> bytes:
+    length = 8 + len(datagram)
+    words = source.address + to.address + datagram + bytes(len(datagram) % 2)
+    # 2^16 is 1 modulo 65535, so this is the ones' complement sum of the 16-bit words
+    total = (int.from_bytes(words) + 17 + 2 * length + source.port + to.port) % 0xFFFF
+    return (0xFFFF - total).to_bytes(2)

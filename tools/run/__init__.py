@@ -1,1 +1,0 @@
-"""Experiments: one plan, one runner, and a testbed for each kind of node."""
