@@ -173,3 +173,13 @@ def test_a_run_survives_a_node_that_dies(simulate, victim, outcome, protocol):
         if float(row["offered_s"]) > 20
     }
     assert outcomes == {(True, outcome), (False, "acknowledged")}
+
+
+def test_periodic_traffic_has_even_gaps_and_a_client_can_keep_to_one_server(simulate):
+    run = simulate(
+        traffic={"interval_s": 5, "duration_s": 30, "periodic": True, "one_server": True}
+    )
+    rows = [row for row in run.messages if row["sender"] == "client-2"]
+    times = [float(row["offered_s"]) for row in rows]
+    assert [time - times[0] for time in times] == pytest.approx(range(0, 30, 5), abs=0.01)
+    assert {row["recipient"] for row in rows} == {"server-2"}

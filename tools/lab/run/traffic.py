@@ -1,5 +1,6 @@
 """Who sends what and when. A seed gives the same traffic on every platform."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -19,18 +20,28 @@ class Offer(NamedTuple):
 
 
 def offers(traffic: Traffic, sender: Entry, servers: Sequence[Entry], seed: int) -> Iterator[Offer]:
-    """Poisson arrivals, each for a random server other than the sender."""
+    """Each is for a server other than the sender."""
     source = random.Random(f"traffic {seed} {sender.id}")
     if all(server == sender for server in servers):
         return
-    count = 0
+    if traffic.one_server:
+        others = [server for server in servers if server != sender]
+        servers = [others[(sender.id - 1) % len(others)]]
+    for count, time in enumerate(_times(traffic, source), 1):
+        while (server := source.choice(servers)) == sender:
+            pass
+        label = f"{sender.id:x}-{count:x}-"
+        yield Offer(time, server.name, (label + source.randbytes(128).hex())[: traffic.size])
+
+
+def _times(traffic: Traffic, source: random.Random) -> Iterator[float]:
     for time, end, interval in _phases(traffic):
-        while (time := time + source.expovariate(1 / interval)) < end:
-            while (server := source.choice(servers)) == sender:
-                pass
-            count += 1
-            label = f"{sender.id:x}-{count:x}-"
-            yield Offer(time, server.name, (label + source.randbytes(128).hex())[: traffic.size])
+        if traffic.periodic:
+            first = time + interval * source.random()
+            yield from (first + n * interval for n in range(math.ceil((end - first) / interval)))
+        else:
+            while (time := time + source.expovariate(1 / interval)) < end:
+                yield time
 
 
 def check_amount(plan: Plan) -> None:

@@ -7,11 +7,14 @@ from pydantic import Field, model_validator
 from .section import AnyCase, Section
 
 _WEEK_S = 7 * 86_400
+_DECADE_S = 3650 * 86_400
 
 
 class Traffic(Section):
     interval_s: float = Field(60, ge=0.001, le=_WEEK_S)
-    duration_s: float = Field(600, gt=0, le=_WEEK_S)
+    duration_s: float = Field(600, gt=0, le=_DECADE_S)
+    periodic: bool = False
+    one_server: bool = False
     size: int = Field(32, ge=16, le=255)
     burst_s: float = Field(0, ge=0, le=_WEEK_S)
     burst_interval_s: float = Field(1, ge=0.001, le=_WEEK_S)
@@ -20,6 +23,9 @@ class Traffic(Section):
 
 class Radio(Section):
     frame_loss: float = Field(0, ge=0, le=1)
+    loss_burst_ms: float = Field(0, ge=0, le=3_600_000)
+    hidden: float = Field(0, ge=0, le=1)
+    drift_ppm: float = Field(20, ge=0, le=10_000)
     mac_retries: int = Field(3, ge=0, le=7)
     min_be: int = Field(4, ge=0, le=8)
     max_be: int = Field(7, ge=3, le=8)
@@ -37,3 +43,18 @@ class Radio(Section):
 
 class Faults(Section):
     dead_mixes: int = Field(0, ge=0)
+    dishonest_mixes: int = Field(0, ge=0)
+    dishonest_servers: int = Field(0, ge=0)
+    outage_s: float = Field(0, ge=0, le=_DECADE_S)
+    outage_every_s: float = Field(0, ge=0, le=_DECADE_S)
+    gateway_gone_s: float = Field(0, ge=0, le=_DECADE_S)
+    router_restart_s: float = Field(0, ge=0, le=_DECADE_S)
+    update_s: float = Field(0, ge=0, le=_DECADE_S)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if bool(self.outage_s) != bool(self.outage_every_s):
+            raise ValueError("give both outage_s and outage_every_s, or neither")
+        if self.outage_s and self.outage_s >= self.outage_every_s:
+            raise ValueError("outage_s must be shorter than outage_every_s")
+        return self
