@@ -73,6 +73,7 @@ class Native(Platform):
         ):
             try:
                 await all_of(map(bring_up, nodes.values()))
-                yield Deployment(keyring.directory, nodes, kill, BOARDS["native64"].forward_s)
+                forward_s = BOARDS["native64"].forward_s
+                yield Deployment(keyring.directory, nodes, kill, forward_s, keyring.keys)
             finally:
                 await asyncio.gather(*map(kill, nodes))

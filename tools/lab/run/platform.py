@@ -53,6 +53,8 @@ class Deployment:
     """Takes the named node out of the network."""
     forward_s: float = 0
     """How long a node's cryptography takes for one hop, which the observer knows."""
+    keys: Mapping[str, bytes] = field(default_factory=dict)
+    """The private keys, by name. Dishonest nodes give theirs to the observer."""
 
 
 class Platform(ABC):

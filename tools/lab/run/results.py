@@ -123,7 +123,15 @@ def write_total(folder: Path, names: Sequence[str]) -> None:
     total |= {key: sum(run[key] for run in runs) for key in counts([], 0)}
     for key in runs[0]:
         if key.startswith("observer_"):
-            rated = [run for run in runs if run.get(key) is not None]
-            values, weights = [run[key] for run in rated], [run["delivered"] for run in rated]
-            total[key] = round(statistics.fmean(values, weights), 4) if rated else None
+            total[key] = mean_figure([(run.get(key), run["delivered"]) for run in runs])
     write_summary(folder, total | {"runs": done})
+
+
+def mean_figure(weighted: Sequence[tuple[Any, int]]) -> Any:
+    """The weighted mean of several runs' figure, or table of figures. Any may be None."""
+    rated = [(value, weight) for value, weight in weighted if value is not None]
+    if rated and isinstance(rated[0][0], dict):
+        return {key: mean_figure([(v.get(key), w) for v, w in rated]) for key in rated[0][0]}
+    if not any(weight for _, weight in rated):
+        return None
+    return round(statistics.fmean(*zip(*rated, strict=True)), 4)

@@ -36,5 +36,9 @@ class Simulator(Platform):
                 run.record(node)
                 node.boot(keyring.keys[entry.name])
             yield Deployment(
-                keyring.directory, nodes, lambda name: nodes[name].power_off(), board.forward_s
+                keyring.directory,
+                nodes,
+                lambda name: nodes[name].power_off(),
+                board.forward_s,
+                keyring.keys,
             )
