@@ -169,8 +169,7 @@ static const char *_read_payload(pki_cbor_t *file, const uint8_t *payload, size_
     if (dir->count > CONFIG_PKI_NODES_MAX) {
         return "it has more nodes than CONFIG_PKI_NODES_MAX";
     }
-    file->nodes = reader.at;
-    file->nodes_size = reader.left;
+    file->entries[0] = (pki_bytes_t){ reader.at, reader.left };
 
     const char *fault = pki_check_header(dir);
     unsigned previous = 0;
@@ -207,7 +206,7 @@ const char *pki_cbor_read(pki_cbor_t *file, const uint8_t authority[PKI_AUTHORIT
 void pki_cbor_copy(const pki_cbor_t *file, pki_directory_t *dir,
                    pki_node_t nodes[CONFIG_PKI_NODES_MAX])
 {
-    reader_t reader = { .at = file->nodes, .left = file->nodes_size };
+    reader_t reader = { .at = file->entries[0].data, .left = file->entries[0].length };
 
     *dir = file->header;
     dir->nodes = nodes;

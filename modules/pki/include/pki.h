@@ -7,7 +7,8 @@
  * @brief       Who is in a network, with which parameters, and how paths are drawn from it
  *
  * A directory is constant data. `sphinxnet keygen` writes it as a C array, which costs no RAM, and
- * as a signed file (see pki/cbor.h). docs/protocol.md defines each field.
+ * as a signed file (see pki/cbor.h). docs/protocol.md defines version 1, and docs/directory.md
+ * version 2. What version 1 lacks is zero.
  * @{
  * @file
  */
@@ -20,7 +21,8 @@
 extern "C" {
 #endif
 
-#define PKI_VERSION         1      /**< of the directory's format */
+#define PKI_VERSION         1      /**< the format with one authority and one part */
+#define PKI_VERSION_2       2      /**< the format with routes and members */
 #define PKI_SUITE_X25519    1      /**< a suite: the group is Curve25519 */
 #define PKI_SUITE_P256      2      /**< a suite: the group is NIST P-256 */
 #define PKI_NETWORK_ID_SIZE 16     /**< bytes in a network id */
@@ -31,19 +33,27 @@ extern "C" {
 #define PKI_MIXES_MIN       2      /**< fewest mixes on a leg */
 #define PKI_MIXES_MAX       4      /**< most mixes on a leg */
 #define PKI_DRAW_SIZE       6      /**< random bytes that one uniform draw takes */
+#define PKI_HASH_SIZE       32     /**< bytes in a hash */
+#define PKI_AUTHORITIES_MAX 9      /**< most authorities in a set */
+#define PKI_CASCADE_MAX     5      /**< most mixes in a cascade */
+#define PKI_PERIODS_MAX     400    /**< most key periods that routes cover */
+#define PKI_NOTICE_MAX      64     /**< bytes in a notice */
+#define PKI_MESSAGE_MAX     8192   /**< largest message_size */
+#define PKI_ROUTES_SIZE_MAX 1536   /**< most bytes in the signed routes of a network of rounds */
 
 /** @brief  What a node does; an entry has one or more of these bits */
 enum {
-    PKI_ROLE_CLIENT = 1, /**< sends messages */
-    PKI_ROLE_MIX = 2,    /**< forwards packets */
-    PKI_ROLE_SERVER = 4, /**< receives messages */
-    PKI_ROLE_CLOCK = 8,  /**< tells other nodes the time */
-    PKI_ROLE_ALL = 15,   /**< every bit above */
+    PKI_ROLE_CLIENT = 1,   /**< sends messages */
+    PKI_ROLE_MIX = 2,      /**< forwards packets */
+    PKI_ROLE_SERVER = 4,   /**< receives messages */
+    PKI_ROLE_CLOCK = 8,    /**< tells other nodes the time */
+    PKI_ROLE_ALL = 15,     /**< every bit above: the roles of a continuous network */
+    PKI_ROLE_GATEWAY = 16, /**< in rounds, stands between sensors and the cascade */
 };
 
 /** @brief  A UDP endpoint */
 typedef struct {
-    uint8_t address[16]; /**< IPv6, or mapped IPv4 */
+    uint8_t address[16]; /**< IPv6, or mapped IPv4; zero for a node with a host name */
     uint16_t port;       /**< in host byte order */
 } pki_endpoint_t;
 
@@ -54,34 +64,97 @@ typedef struct {
     char name[PKI_NAME_MAX + 1];      /**< what people call it */
     pki_endpoint_t endpoint;          /**< where it listens */
     uint8_t public_key[PKI_KEY_SIZE]; /**< in the network's suite */
+    uint16_t gateway;                 /**< in rounds, the id of a sensor's gateway */
+    uint16_t group;                   /**< in rounds, a sensor's group; 0 is none */
 } pki_node_t;
 
 /** @brief  What all nodes of a network agree on */
 typedef struct {
-    uint32_t suite;      /**< PKI_SUITE_* */
-    uint32_t min_mixes;  /**< on each leg */
-    uint32_t max_mixes;  /**< on each leg; sets the header's size */
-    uint32_t data_size;  /**< most bytes in a message */
-    uint32_t epoch_s;    /**< length of an epoch */
-    uint32_t skew_s;     /**< most that two clocks differ */
-    uint32_t delay_ms;   /**< mean mixing delay */
-    uint32_t cover_ms;   /**< mean gap between a sender's slots; 0 is no cover */
-    uint32_t answer_ms;  /**< a recipient's wait for its application */
-    uint32_t timeout_ms; /**< a sender's shortest wait for a reply */
-    uint32_t tries;      /**< transmissions of a message */
-    uint32_t link_ms;    /**< shortest wait for a receipt */
-    uint32_t link_tries; /**< transmissions over one hop; 1 turns receipts off */
+    uint32_t suite;        /**< PKI_SUITE_* */
+    uint32_t min_mixes;    /**< on each leg */
+    uint32_t max_mixes;    /**< on each leg; sets the header's size */
+    uint32_t data_size;    /**< most bytes in a message */
+    uint32_t epoch_s;      /**< length of an epoch */
+    uint32_t skew_s;       /**< most that two clocks differ */
+    uint32_t delay_ms;     /**< mean mixing delay */
+    uint32_t cover_ms;     /**< mean gap between a sender's slots; 0 is no cover */
+    uint32_t answer_ms;    /**< a recipient's wait for its application */
+    uint32_t timeout_ms;   /**< a sender's shortest wait for a reply */
+    uint32_t tries;        /**< transmissions of a message */
+    uint32_t link_ms;      /**< shortest wait for a receipt */
+    uint32_t link_tries;   /**< transmissions over one hop; 1 turns receipts off */
+    uint32_t round_s;      /**< length of a round; 0 in a continuous network */
+    uint32_t min_batch;    /**< fewest packets that the first mix passes on */
+    uint32_t group;        /**< fewest members in a new group; 1 is no groups */
+    uint32_t key_period_s; /**< life of a packet key */
+    uint32_t refresh_s;    /**< continuous: gap between questions for the serial; 0 is never */
+    uint32_t message_size; /**< most bytes in a message of several parts; 0 in version 1 */
 } pki_params_t;
 
-/** @brief  A whole directory */
+/** @brief  Bytes that something else owns */
 typedef struct {
-    uint32_t version;                        /**< PKI_VERSION */
+    const uint8_t *data; /**< NULL if there are none */
+    size_t length;       /**< how many */
+} pki_bytes_t;
+
+/** @brief  What the routes of version 2 say besides parameters and entries */
+typedef struct {
+    uint32_t serial;                       /**< the directory's serial when they last changed */
+    uint32_t start;                        /**< Unix second at which nodes change over to them */
+    uint32_t expires;                      /**< Unix second from which they are void */
+    uint8_t hash[PKI_HASH_SIZE];           /**< of their payload */
+    uint8_t authorities[PKI_HASH_SIZE];    /**< digest of the set that signs their successor */
+    uint16_t cascade[PKI_CASCADE_MAX + 1]; /**< ids: `max_mixes` mixes in order, then the server */
+    uint32_t first_period;                 /**< first key period that they cover */
+    uint32_t periods;                      /**< how many */
+    uint8_t root[PKI_HASH_SIZE];           /**< over those periods' key sets */
+    uint32_t notice_serial;                /**< grows with each new notice; 0 is none yet */
+    uint8_t notice_length;                 /**< bytes in @p notice */
+    uint8_t notice[PKI_NOTICE_MAX];        /**< for the applications */
+} pki_routes_t;
+
+/** @brief  Places in the list of entries, sorted for lookups. Where one is NULL, all are read */
+typedef struct {
+    const uint16_t *names;     /**< by name in lower case */
+    const uint16_t *keys;      /**< by public key */
+    const uint16_t *endpoints; /**< by address, then port */
+} pki_index_t;
+
+/**
+ * @brief   A directory
+ *
+ * That of a sensor in rounds has only the routes' entries, its own and its gateway's. Its serial is
+ * the routes'.
+ */
+typedef struct {
+    uint32_t version;                        /**< PKI_VERSION or PKI_VERSION_2 */
     uint8_t network_id[PKI_NETWORK_ID_SIZE]; /**< random; bound into every key */
     uint32_t serial;                         /**< grows with each change */
     pki_params_t params;                     /**< the network's parameters */
     const pki_node_t *nodes;                 /**< by rising id */
     size_t count;                            /**< entries in @p nodes */
+    pki_routes_t routes;                     /**< the rest of the routes */
+    pki_index_t index;                       /**< for large directories */
+    pki_bytes_t file; /**< the whole signed file, where the host keeps it: see pki/serve.h */
 } pki_directory_t;
+
+/** @brief  Whether @p dir is that of a network of rounds */
+static inline bool pki_is_rounds(const pki_directory_t *dir)
+{
+    return dir->params.round_s != 0;
+}
+
+/** @brief  Whether @p dir is void at the Unix second @p now. Version 1 never is */
+static inline bool pki_is_expired(const pki_directory_t *dir, uint64_t now)
+{
+    return dir->version != PKI_VERSION && now >= dir->routes.expires;
+}
+
+/** @brief  Most bytes in a message, which travels in parts if they are more than `data_size` */
+static inline size_t pki_message_size(const pki_params_t *params)
+{
+    return params->message_size ? params->message_size : params->data_size;
+}
 
 /** @brief  The directory that the file named by `PKI_DIRECTORY` defines */
 extern const pki_directory_t pki_static_directory;
@@ -147,10 +220,55 @@ const char *pki_check_header(const pki_directory_t *dir);
 const char *pki_check_node(const pki_node_t *node, unsigned previous_id);
 
 /**
- * @brief   Checks that @p next may replace @p current on a node that keeps its replay tags
+ * @brief   Whether packets and epochs are the same under both
+ *
+ * Version 2 lets them change. A continuous node then has to start anew, as after a lost history.
+ */
+bool pki_same_packets(const pki_params_t *a, const pki_params_t *b);
+
+/**
+ * @brief   Checks that @p next may replace @p current
  * @return  NULL, or what is wrong
  */
 const char *pki_check_successor(const pki_directory_t *current, const pki_directory_t *next);
+
+/** @brief  Whose signatures a node accepts. It outlives a directory, and may be ahead of it */
+typedef struct {
+    uint8_t anchor[PKI_AUTHORITY_SIZE]; /**< one authority's key, or the digest of a set */
+    uint8_t length;                     /**< PKI_AUTHORITY_SIZE, PKI_HASH_SIZE, or 0 for nobody */
+    uint32_t serial; /**< of the routes that named the set; 0 if it was given by hand */
+} pki_trust_t;
+
+/** @brief  The forms in which a directory comes; sums of them say which a reader takes */
+enum {
+    PKI_FORM_FILE = 1,    /**< directory.cbor, of either version */
+    PKI_FORM_PAIR = 2,    /**< routes and members */
+    PKI_FORM_ROUTES = 4,  /**< routes alone */
+    PKI_FORM_EXTRACT = 8, /**< routes, and a sensor's unsigned entries: never from the network */
+    PKI_FORM_SIGNED = 7,  /**< what may come from the network */
+    PKI_FORM_ANY = 15,    /**< what may come from an operator, or from the node's own storage */
+};
+
+/** @brief  What a node does with a directory whose signatures are good */
+typedef enum {
+    PKI_REFUSED,  /**< count it, and keep the old one */
+    PKI_LINK,     /**< only the trust has moved on: ask again */
+    PKI_ACCEPTED, /**< store it, and change over at `routes.start`. It may be the one in use */
+} pki_verdict_t;
+
+/**
+ * @brief   Decides on @p next, which has been verified against @p trust, and moves that on
+ *
+ * @param[in,out] trust     unchanged if @p next is refused
+ * @param[in]   current     the latest directory that the node has accepted, or NULL
+ * @param[in]   next        its entries are not read
+ * @param[in]   form        the PKI_FORM_* in which it came
+ * @param[in]   now         Unix seconds, or 0 if the node has no time
+ * @param[out]  fault       NULL, or why it is refused
+ */
+pki_verdict_t pki_judge(pki_trust_t *trust, const pki_directory_t *current,
+                        const pki_directory_t *next, unsigned form, uint64_t now,
+                        const char **fault);
 
 #ifdef __cplusplus
 }

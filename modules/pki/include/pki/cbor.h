@@ -9,7 +9,7 @@
  * @brief       The signed directory (module `pki_cbor`)
  *
  * Reading has two stages, so that a bad file leaves the directory in use as it is, without RAM for
- * a second one.
+ * a second one. Between them, pki_judge() decides on the header.
  */
 
 #include "pki.h"
@@ -23,26 +23,67 @@ extern "C" {
 #  define CONFIG_PKI_NODES_MAX 64
 #endif
 
-/** @brief  Most bytes in a signed directory of @p nodes nodes */
+/** @brief  Most bytes in a signed directory of version 1 with @p nodes nodes */
 #define PKI_CBOR_SIZE_MAX(nodes) (160 + 86 * (nodes))
+
+/** @brief  Most bytes in a pair of @p nodes nodes, with up to five authorities in old and new set
+ */
+#define PKI_PAIR_SIZE_MAX(nodes) (2304 + 89 * (nodes))
+
+/** @brief  Most bytes before the routes in an extract */
+#define PKI_EXTRACT_HEAD_MAX 192
+
+/** @brief  Most bytes in an extract */
+#define PKI_EXTRACT_SIZE_MAX (PKI_EXTRACT_HEAD_MAX + PKI_ROUTES_SIZE_MAX)
+
+/** @brief  Most nodes in an extract: the cascade, the server, the sensor and its gateway */
+#define PKI_EXTRACT_NODES_MAX (PKI_CASCADE_MAX + 3)
 
 /** @brief  A verified file; it points into the bytes that were read */
 typedef struct {
-    pki_directory_t header; /**< all but the entries */
-    const uint8_t *nodes;   /**< where the entries are */
-    size_t nodes_size;      /**< bytes in them */
+    pki_directory_t header; /**< all but the entries, and without `file` */
+    unsigned form;          /**< one PKI_FORM_* */
+    pki_bytes_t entries[2]; /**< the routes' and the others' */
 } pki_cbor_t;
 
 /**
- * @brief   Verifies the signature of @p data, and then checks every field
+ * @brief   Verifies the signatures of @p data, and checks every field
+ *
+ * @param[out]  file    what was read
+ * @param[in]   trust   whose signatures count. NULL takes those of the authorities that routes of
+ *                      version 2 name themselves, which suits only the node's own storage
+ * @param[in]   forms   the PKI_FORM_* that are welcome
+ * @param[in]   data    the bytes
+ * @param[in]   length  how many
+ *
  * @return  NULL, or what is wrong
  */
+const char *pki_cbor_open(pki_cbor_t *file, const pki_trust_t *trust, unsigned forms,
+                          const uint8_t *data, size_t length);
+
+/** @brief  pki_cbor_open() for a file that one @p authority stands behind */
 const char *pki_cbor_read(pki_cbor_t *file, const uint8_t authority[PKI_AUTHORITY_SIZE],
                           const uint8_t *data, size_t length);
 
-/** @brief  Makes @p dir the directory of a file that pki_cbor_read() accepted */
+/**
+ * @brief   Makes @p dir the directory of a file that pki_cbor_open() accepted
+ *
+ * It does not point into the file's bytes. A host that keeps those may set `dir->file`.
+ */
 void pki_cbor_copy(const pki_cbor_t *file, pki_directory_t *dir,
                    pki_node_t nodes[CONFIG_PKI_NODES_MAX]);
+
+/**
+ * @brief   Writes the head of a sensor's extract, so that routes from the air can follow it
+ *
+ * @param[out]  head    the bytes
+ * @param[in]   self    the sensor's entry
+ * @param[in]   gateway its gateway's entry
+ *
+ * @return  how many bytes
+ */
+size_t pki_cbor_extract_head(uint8_t head[PKI_EXTRACT_HEAD_MAX], const pki_node_t *self,
+                             const pki_node_t *gateway);
 
 #ifdef __cplusplus
 }
