@@ -1,0 +1,1 @@
+"""The Linux side of a network of rounds: TLS between the nodes, threads for their batches."""

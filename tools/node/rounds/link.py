@@ -1,0 +1,173 @@
+"""A connection between two Linux nodes, and the frames on it: `kind (1) | length (4) | body`."""
+
+import asyncio
+import contextlib
+import enum
+import os
+import socket
+import ssl
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from . import tls
+
+HANDSHAKE_S = 2
+GRACE_S = 1
+RATE_MIN = 50_000
+"""Bytes a second that a frame must average, after GRACE_S."""
+REASON_MAX = 200
+
+_HEADER = struct.Struct("!BI")
+_CHUNK = 1 << 18
+_NEXT_ADDRESS_S = 0.1
+
+
+class Frame(enum.IntEnum):
+    HELLO = 1
+    DIRECTORIES = 2
+    BATCH = 3
+    REPLIES = 4
+    REFUSAL = 5
+
+
+class LinkError(Exception):
+    """The connection is of no more use. The message says why."""
+
+
+class Breach(LinkError):
+    """The other end broke a limit or a rule."""
+
+    def __init__(self, counter: str, reason: str) -> None:
+        super().__init__(reason)
+        self.counter = counter
+
+
+@dataclass(frozen=True)
+class Peer:
+    id: int
+    name: str
+    link_key: bytes
+    address: tuple[str, int] | None
+    """Its host and port; a gateway has none."""
+
+
+class Link:
+    def __init__(
+        self, peer: Peer, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self.peer = peer
+        self._reader, self._writer = reader, writer
+
+    @property
+    def is_open(self) -> bool:
+        return not (self._reader.at_eof() or self._writer.is_closing())
+
+    async def send(self, kind: Frame, body: bytes) -> None:
+        with _as_link_error():
+            self._writer.write(_HEADER.pack(kind, len(body)))
+            for start in range(0, len(body), _CHUNK):
+                self._writer.write(body[start : start + _CHUNK])
+                await self._writer.drain()
+
+    async def announced(self, kind: Frame) -> int:
+        """Wait for a frame of this kind to begin, and return the length of its body."""
+        with _as_link_error():
+            first = await self._reader.readexactly(1)
+        found, length = _HEADER.unpack(first + await self.body(_HEADER.size - 1, _HEADER.size))
+        if found == Frame.REFUSAL:
+            reason = (await self.body(length, REASON_MAX)).decode(errors="replace")
+            raise LinkError(f"it refuses: {reason!a}")
+        if found != kind:
+            raise Breach("malformed", f"a frame of kind {found} came in the place of {kind}")
+        return int(length)
+
+    async def body(self, length: int, limit: int) -> bytearray:
+        if length > limit:
+            raise Breach("too_large", f"a frame has {length} bytes, and the limit is {limit}")
+        body, start = bytearray(), asyncio.get_running_loop().time()
+        try:
+            while len(body) < length:
+                async with asyncio.timeout_at(start + GRACE_S + len(body) / RATE_MIN):
+                    with _as_link_error():
+                        chunk = await self._reader.read(min(_CHUNK, length - len(body)))
+                        if not chunk:
+                            raise EOFError
+                body += chunk
+        except TimeoutError:
+            raise Breach("too_slow", f"a frame came at under {RATE_MIN} bytes a second") from None
+        return body
+
+    async def receive(self, kind: Frame, limit: int) -> bytearray:
+        return await self.body(await self.announced(kind), limit)
+
+    async def refuse(self, reason: str) -> None:
+        await self.send(Frame.REFUSAL, reason.encode()[:REASON_MAX])
+
+    async def finish(self) -> None:
+        """Let the other end read what was sent. It hangs up first, so nothing is cut short."""
+        with contextlib.suppress(OSError):
+            async with asyncio.timeout(GRACE_S):
+                await self._reader.read(1)
+
+    def close(self) -> None:
+        self._writer.transport.abort()
+
+
+async def call(peer: Peer, context: ssl.SSLContext) -> Link:
+    """Look the peer's host up afresh, and take the first address at which its key answers."""
+    assert peer.address
+    with _as_link_error():
+        found = await asyncio.get_running_loop().getaddrinfo(*peer.address, type=socket.SOCK_STREAM)
+    attempts = [
+        asyncio.create_task(_call_at(address, peer, context, place * _NEXT_ADDRESS_S))
+        for place, (*_, address) in enumerate(found)
+    ]
+    link, faults = None, []
+    try:
+        for attempt in asyncio.as_completed(attempts):
+            try:
+                link = await attempt
+                return link
+            except LinkError as error:
+                faults.append(str(error))
+        raise LinkError("; ".join(dict.fromkeys(faults)))
+    finally:
+        for task in attempts:
+            if not (task.cancel() or task.cancelled() or task.exception() or task.result() is link):
+                task.result().close()
+
+
+async def _call_at(
+    address: tuple[Any, ...], peer: Peer, context: ssl.SSLContext, delay_s: float
+) -> Link:
+    await asyncio.sleep(delay_s)
+    with _as_link_error():
+        async with asyncio.timeout(HANDSHAKE_S):
+            reader, writer = await asyncio.open_connection(
+                *address[:2], ssl=context, server_hostname=""
+            )
+    link = Link(peer, reader, writer)
+    if tls.proven_key(writer.get_extra_info("ssl_object")) != peer.link_key:
+        link.close()
+        raise LinkError("what answers there is not this node")
+    return link
+
+
+@contextlib.contextmanager
+def _as_link_error() -> Iterator[None]:
+    try:
+        yield
+    except ssl.SSLCertVerificationError as error:
+        raise LinkError("what answers there has another key than the directory") from error
+    except ssl.SSLError as error:
+        raise LinkError(f"TLS failed: {error.reason}") from error
+    except (EOFError, ConnectionResetError, BrokenPipeError) as error:
+        raise LinkError("it hung up") from error
+    except TimeoutError as error:
+        raise LinkError("it does not answer") from error
+    except (socket.gaierror, UnicodeError) as error:
+        raise LinkError(f"cannot look up its name: {error}") from error
+    except OSError as error:
+        raise LinkError(os.strerror(error.errno) if error.errno else str(error)) from error
