@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FUZZ_S ?= 600
 
-RUN_PACKAGES := gcc libc6-dev libmbedtls-dev
+RUN_PACKAGES := gcc libc6-dev libmbedtls-dev libsodium-dev
 ARM_PACKAGES := gcc-arm-none-eabi libnewlib-arm-none-eabi
 FUZZ_PACKAGES := clang libclang-rt-dev
 TEST_PACKAGES := $(ARM_PACKAGES) $(FUZZ_PACKAGES) tshark libcoap3-bin

@@ -53,16 +53,15 @@ REACHES = {
 def link(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzz")
     build = runpy.run_path(ROOT / "tools/binding/build.py")
-    x25519 = ROOT / "sys/psa_crypto/x25519"
-    clang = ["clang", "-g", "-DMODULE_SPHINX_KEYGEN", f"-I{x25519}/include"]
+    clang = ["clang", "-g", "-DMODULE_SPHINX_KEYGEN"]
     clang += [f"-I{ROOT / path}" for path in build["INCLUDES"]]
     clang += [f"-D{name}={value}" for name, value in build["MACROS"]]
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(ROOT)
         sources = [ROOT / path for path in build["sources"]()]
     sources += [ROOT / "modules/pki/cbor.c", HERE / "subject.c"]
-    # tests/x25519 has the field arithmetic under sanitizers; here they would take all the time
-    plain = [ROOT / "tools/lab/sim/psa.c", *x25519.glob("*.c")]
+    # tests/sodium has the backend under sanitizers; here its coverage would only distract
+    plain = [ROOT / path for path in ("tools/lab/sim/psa.c", *build["BACKEND"])]
     subprocess.run([*clang, "-O2", "-c", *plain], cwd=folder, check=True)
     for n, source in enumerate(sources):
         command = [*clang, *SANITIZE, "-fsanitize=fuzzer-no-link", "-c", source, "-o", f"{n}.o"]
@@ -72,7 +71,7 @@ def link(tmp_path_factory):
     def link(target):
         command = [*clang, *SANITIZE, "-fsanitize=fuzzer", HERE / f"{target}.c"]
         command += ["-Wl,--wrap=psa_verify_hash"] if target == "directory" else []
-        command += [*folder.glob("*.o"), *wraps, "-lmbedcrypto", "-o", folder / target]
+        command += [*folder.glob("*.o"), *wraps, *build["BACKEND_LINK"], "-o", folder / target]
         subprocess.run(command, check=True)
         return folder / target
 

@@ -11,20 +11,29 @@ import cffi
 
 _FOLDERS = ("packet", "continuous", "node", "shell")
 _BENCH = Path("modules/sphinx/bench")
-_X25519 = Path("sys/psa_crypto/x25519")
 _MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "P256")
-SIMULATED = (
+SIMULATED = tuple(
+    f"sphinx_{name}" for name in ("random", "agree", "scalarmult", "hmac", "stream", "stream_xor")
+)
+_ON_LIBSODIUM = (
+    "psa_crypto_init",
     "psa_generate_random",
     "psa_import_key",
+    "psa_generate_key",
     "psa_destroy_key",
     "psa_raw_key_agreement",
     "psa_mac_compute",
     "psa_cipher_decrypt",
 )
+BACKEND = [Path("sys/psa_crypto/psa_sodium", name) for name in ("backend.c", "slots.c")]
+BACKEND_LINK = [*(f"-Wl,--wrap={name}" for name in _ON_LIBSODIUM), "-lsodium", "-lmbedcrypto"]
 
 _PREAMBLE = """
 #if !__has_include(<psa/crypto.h>)
 #  error "Mbed TLS's headers are missing. On Debian and Ubuntu, install libmbedtls-dev"
+#endif
+#if !__has_include(<sodium.h>)
+#  error "libsodium's headers are missing. On Debian and Ubuntu, install libsodium-dev"
 #endif
 #include <mbedtls/version.h>
 #include "sphinx/shell.h"
@@ -55,13 +64,12 @@ def _builder(
     ffi.set_source(
         name,
         _PREAMBLE + own,
-        sources=[str(path) for path in sources() + more_sources],
+        sources=[str(path) for path in sources() + BACKEND + more_sources],
         depends=[str(path) for path in Path("modules").rglob("*.h")],
-        include_dirs=[*INCLUDES, str(_X25519 / "include")],
+        include_dirs=INCLUDES,
         define_macros=MACROS + more_macros,
-        libraries=["mbedcrypto"],
         extra_compile_args=["-fvisibility=hidden", "-O2"],
-        extra_link_args=link_flags,
+        extra_link_args=link_flags + BACKEND_LINK,
     )
     return ffi
 
@@ -75,7 +83,7 @@ def simulated() -> Any:
     return _builder(
         "sphinxnet.lab.sim._simulated",
         Path("tools/lab/sim/psa.h"),
-        [Path("tools/lab/sim/psa.c"), *sorted(_X25519.glob("*.c"))],
+        [Path("tools/lab/sim/psa.c")],
         [],
         [f"-Wl,--wrap={function}" for function in SIMULATED],
     )
