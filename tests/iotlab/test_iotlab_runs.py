@@ -74,6 +74,16 @@ def test_keep_then_attach(lab, user):
     assert lab.rest.active == list(lab.rest.experiments) == [number]
 
 
+def test_an_nrf52840dk_that_was_booked_without_an_image_is_power_cycled(lab, user):
+    for board in lab.boards:
+        board.archi = "nrf52840dk:multi"
+    number = lab.running_experiment(lab.boards[:5]).id
+    assert all(board.serial_stuck for board in lab.boards[:5])
+    user.image.write_bytes(IMAGE.replace(b"iotlab-m3", b"nrf52840dk"))
+    summary = user.succeeds("--attach", number, iotlab={"board": "nrf52840dk", "site": "grenoble"})
+    assert_nothing_lost(summary)
+
+
 def test_a_sweep_books_each_run(lab, user):
     total = user.succeeds(sweep={"seeds": 2})
     assert total["complete"] and total["acknowledged"] == total["offered"] > 0

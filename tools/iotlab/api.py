@@ -137,7 +137,7 @@ class Api:
     async def command(
         self, command: str, number: int, nodes: Sequence[Node], option: str | None = None
     ) -> list[Node]:
-        """Flash, reset or monitor nodes. Returns those for which that did not work."""
+        """Flash, reset, switch or monitor nodes. Returns those for which that did not work."""
         if not nodes:
             return []  # to the API, an empty list means every node
         addresses = [each.network_address for each in nodes]

@@ -13,6 +13,8 @@ class Hardware:
     """The `nodearch` of its monitoring profiles."""
     sites: Mapping[str, int]
     """How many there are by the documentation, most first. A real run asks the API."""
+    needs_power_cycle: bool = False
+    """Its serial line works only after one, which the testbed omits if no image was booked."""
 
 
 HARDWARE = {
@@ -23,5 +25,5 @@ HARDWARE = {
         {"grenoble": 380, "lille": 264, "paris": 69, "strasbourg": 64},
     ),
     "samr21": Hardware("samr21:at86rf233", "samr21-xpro", "custom", {"saclay": 15, "lille": 5}),
-    "nrf52840dk": Hardware("nrf52840dk:multi", "nrf52840dk", "custom", {"saclay": 10}),
+    "nrf52840dk": Hardware("nrf52840dk:multi", "nrf52840dk", "custom", {"saclay": 10}, True),
 }

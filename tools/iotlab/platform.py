@@ -18,6 +18,7 @@ from .api import Api, Node
 from .booking import Booking, survey
 from .crew import Crew
 from .front_end import reach
+from .hardware import Hardware
 from .image import Image
 from .meter import Meter
 from .notes import Notes
@@ -95,7 +96,7 @@ class IotLab(Platform):
             crew = Crew(api, booking, front_end, run, notes, patience)
             stack.callback(crew.close)
             await stack.enter_async_context(_watched(booking, crew))
-            await crew.call(await self._boot(booking, crew, nodes, firmware))
+            await crew.call(await self._boot(booking, crew, nodes, order.hardware, firmware))
             if meter:
                 await meter.start([line.node for line in crew.spares])
             notes.say(f"Setting up {order.needed} of the {len(crew.spares)} nodes that answer")
@@ -117,17 +118,26 @@ class IotLab(Platform):
             await timings.add_estimates(run.extras["bench"], options.image, notes)
 
     async def _boot(
-        self, booking: Booking, crew: Crew, nodes: list[Node], firmware: Path | None
+        self,
+        booking: Booking,
+        crew: Crew,
+        nodes: list[Node],
+        hardware: Hardware,
+        firmware: Path | None,
     ) -> list[Node]:
         """The nodes that run the image and have nothing of an earlier run in their memory."""
         api, number = self._api, booking.number
         nodes = crew.strike(nodes, await api.undeployed(number, nodes), "failed to deploy")
         if not self._options.attach:
             return nodes
+        steps: list[tuple[str, str | None, str]] = [("reset", None, "could not be reset")]
         if firmware:
-            failed = await api.command("flash", number, nodes, str(firmware))
-            return crew.strike(nodes, failed, "could not be flashed")
-        return crew.strike(nodes, await api.command("reset", number, nodes), "could not be reset")
+            steps = [("flash", str(firmware), "could not be flashed")]
+        if hardware.needs_power_cycle:
+            steps += [(step, None, "could not be power-cycled") for step in ("stop", "start")]
+        for command, option, cause in steps:
+            nodes = crew.strike(nodes, await api.command(command, number, nodes, option), cause)
+        return nodes
 
 
 @contextlib.asynccontextmanager

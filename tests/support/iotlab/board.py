@@ -35,6 +35,7 @@ class Board:
         self.fails = set()
         """Of deploy, flash, reset and monitoring."""
         self.reachable = True
+        self.serial_stuck = False
         self.hears = lambda line: line
         """What the node gets of a line; None is nothing."""
         self.on_print = lambda line: None
@@ -105,7 +106,7 @@ class Board:
         with contextlib.suppress(OSError), contextlib.closing(writer):
             async for raw in reader:
                 self.typed.append(line := raw.decode().removesuffix("\n"))
-                if line := self.hears(line):
+                if not self.serial_stuck and (line := self.hears(line)):
                     await self.shell.type(line)
         if self._client is writer:
             self._client = None

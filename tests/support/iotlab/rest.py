@@ -74,6 +74,8 @@ class Rest:
 
     async def launch(self, experiment):
         await asyncio.gather(*(b.reset() for b in experiment.boards if "deploy" not in b.fails))
+        for board in experiment.boards:
+            board.serial_stuck = board.archi.startswith("nrf52840dk") and not experiment.images
         experiment.state = "Running"
 
     async def stop(self, experiment):
@@ -151,6 +153,13 @@ class Rest:
                 return await self._reset(self._chosen(experiment, parts["nodes.json"]), "flash")
             case ["POST", "nodes", "reset"] if experiment.state == "Running":
                 return await self._reset(self._chosen(experiment, body), "reset")
+            case ["POST", "nodes", "stop"] if experiment.state == "Running":
+                for board in (boards := self._chosen(experiment, body)):
+                    await board.shell.halt()
+                    board.serial_stuck = False
+                return _outcome(boards, "stop")
+            case ["POST", "nodes", "start"] if experiment.state == "Running":
+                return await self._reset(self._chosen(experiment, body), "start")
             case ["POST", "nodes", "monitoring", name] if experiment.state == "Running":
                 return self._monitor(self._chosen(experiment, body), self.profiles[name])
         raise Refusal(500, f"Experiment {experiment.id} is {experiment.state}")
