@@ -1,6 +1,7 @@
 """The channel model against figures that follow from IEEE 802.15.4, and the stack above it."""
 
 import asyncio
+import itertools
 import statistics
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from sphinxnet.lab.radio.channel import Channel, Station
 from sphinxnet.lab.sim.loop import VirtualLoop
 from sphinxnet.lab.sim.stack import Stack
-from sphinxnet.model import lowpan, mac
+from sphinxnet.model import airtime, lowpan, mac
 from sphinxnet.model.plan.experiment import Radio
 from sphinxnet.model.plan.nodes import PORT, default_endpoint
 
@@ -101,6 +102,30 @@ def test_a_station_defers_to_a_frame_on_the_air():
 
     impatient = play(sends, min_be=0, csma_retries=0)
     assert impatient.heard[3] == [frame(1, 3)] and impatient.counters.access_failures == 1
+
+
+def test_a_hidden_station_does_not_defer():
+    sends = [(0, 1, frame(1, 3)), (0.001, 2, frame(2, 3))]
+    channel = play(sends, min_be=0, mac_retries=0, hidden=1)
+    assert channel.counters.collided == 2 and not channel.heard[3]
+
+
+def test_fades_have_the_plans_share_and_length():
+    count, gap_s = 6000, 0.01
+    sends = [(n * gap_s, 1, frame(1, 2, n.to_bytes(2))) for n in range(count)]
+    heard = set(play(sends, frame_loss=0.2, loss_burst_ms=200, mac_retries=0).heard[2])
+    lost = [data not in heard for _, _, data in sends]
+    fades = [len(list(run)) * gap_s for is_lost, run in itertools.groupby(lost) if is_lost]
+    assert statistics.fmean(lost) == pytest.approx(0.2, abs=0.06)
+    assert statistics.fmean(fades) == pytest.approx(0.2, rel=0.3)
+
+
+def test_the_estimate_of_a_datagrams_time_is_the_channels():
+    payloads = lowpan.cut(default_endpoint(1), default_endpoint(2), bytes(250), 0)
+    channel = play([(n, 1, frame(1, 2, payload)) for n in range(300) for payload in payloads])
+    assert channel.counters.airtime_us == pytest.approx(300e6 * airtime.airtime_s(250))
+    last_us = statistics.fmean(end % 1_000_000 for end in channel.ends_us[2::3])
+    assert (last_us + 192 + ACK_US + 640) / 1e6 == pytest.approx(airtime.sending_s(250), rel=0.02)
 
 
 def test_a_station_that_waits_to_transmit_hears_nothing():

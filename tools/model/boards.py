@@ -10,11 +10,44 @@ _SMALL = replace(_LARGE, pool=6, tags=128, ids=128, answers=2, messages=4, ticke
 
 
 @dataclass(frozen=True)
+class Currents:
+    """In mA, from the data sheets of the chips; a development board's other parts come on top."""
+
+    asleep: float
+    processor: float
+    receiving: float
+    transmitting: float
+    waiting: float
+    """The processor's fast clocks, which run while the radio is on."""
+
+
+@dataclass(frozen=True)
+class Driver:
+    """How the firmware drives a radio."""
+
+    switch_us: int = 32
+    """From a clear assessment until others can sense the frame. The standard permits 192."""
+    wake_us: int = 0
+    """From sleep until it can send."""
+
+
+@dataclass
+class Usage:
+    """A node's seconds in each state. Transmitting is a part of the radio's time."""
+
+    radio_s: float = 0
+    transmit_s: float = 0
+    processor_s: float = 0
+
+
+@dataclass(frozen=True)
 class Board:
     agreement_ms: float
     """One X25519 through PSA; estimated, see docs/performance.md."""
     symmetric_ms: float
     """The rest of a packet operation, for each of its HMAC and ChaCha20 calls; likewise."""
+    currents: Currents | None
+    driver: Driver = Driver()
     tables: Tables = _LARGE
     reassembly_slots: int = 8
     socket_queue: int = 8
@@ -24,10 +57,43 @@ class Board:
         """From taking a packet in to the start of its delay."""
         return (2 * self.agreement_ms + 11 * self.symmetric_ms) / 1000
 
+    def current_ua(self, usage: Usage, seconds: float) -> float | None:
+        """The estimated mean over that time."""
+        if not (ma := self.currents):
+            return None
+        charge = (
+            usage.radio_s * (ma.receiving + ma.waiting)
+            + usage.transmit_s * (ma.transmitting - ma.receiving)
+            + usage.processor_s * ma.processor
+        )
+        return 1000 * (ma.asleep + charge / seconds)
+
+
+# The AT86RF231 starts to send after 16 us (its t_TR10), and one more symbol is allowed for sensing
+_AT86RF2XX = Driver(switch_us=32, wake_us=306)
+_NRF52 = Driver(switch_us=32, wake_us=400)
 
 BOARDS = {
-    "samr21-xpro": Board(65.8, 0.6, _SMALL, reassembly_slots=5, socket_queue=4),
-    "iotlab-m3": Board(30.4, 0.2),
-    "nrf52840dk": Board(8.9, 0.22),
-    "native64": Board(0.2, 0.01),
+    "samr21-xpro": Board(
+        65.8,
+        0.6,
+        Currents(asleep=0.0058, processor=4.9, receiving=12.9, transmitting=13.9, waiting=2.4),
+        _AT86RF2XX,
+        _SMALL,
+        reassembly_slots=5,
+        socket_queue=4,
+    ),
+    "iotlab-m3": Board(
+        30.4,
+        0.2,
+        Currents(asleep=0.025, processor=40, receiving=12.3, transmitting=14, waiting=15),
+        _AT86RF2XX,
+    ),
+    "nrf52840dk": Board(
+        8.9,
+        0.22,
+        Currents(asleep=0.00316, processor=3.3, receiving=6.3, transmitting=6.4, waiting=0.65),
+        _NRF52,
+    ),
+    "native64": Board(0.2, 0.01, None),
 }

@@ -1,7 +1,7 @@
-"""One 2.4 GHz channel on which all stations hear each other: unslotted CSMA-CA, ACKs and loss.
+"""One 2.4 GHz channel on which all stations are in range: unslotted CSMA-CA, ACKs and loss.
 
-Frames that overlap destroy each other, and a station that waits to transmit does not receive. Any
-other frame or ACK is lost with a fixed probability.
+Frames that overlap destroy each other, and a station that sleeps or waits to transmit does not
+receive. links.py decides about any other frame or ACK, and who senses whom.
 """
 
 import asyncio
@@ -13,19 +13,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ...model import mac
+from ...model.airtime import ACK_US, ACK_WAIT_US, BACKOFF_US, CCA_US, SPACING_US, TURNAROUND_US
+from ...model.boards import BOARDS
 from ...model.plan.experiment import Radio
+from .links import Links
 
-# IEEE 802.15.4's times for O-QPSK
-_BACKOFF_US = 320
-_CCA_US = 128
-_TURNAROUND_US = 192
-_ACK_US = mac.airtime_us(5)
-_ACK_WAIT_US = 864
-_SPACING_US = 640
-
-# From a clear assessment until others can sense the frame: the AT86RF231 starts after 16 us (its
-# t_TR10), and one more symbol is allowed for sensing. The standard permits up to 192.
-_SWITCH_US = 32
 _QUEUE_MAX = 16
 
 
@@ -38,7 +30,7 @@ class Counters:
     collided: int = 0
     lost: int = 0
     unheard: int = 0
-    """Frames for a station that was itself waiting to transmit."""
+    """Frames for a station that slept, or was itself waiting to transmit."""
     access_failures: int = 0
     """Frames given up as the channel stayed busy."""
     queue_full: int = 0
@@ -52,6 +44,10 @@ class Station:
     """Is told that the last queued frame has gone; likewise."""
     failures: int = 0
     """Frames that were given up."""
+    frames: int = 0
+    transmit_us: int = 0
+    """Of its frames and its ACKs."""
+    asleep: bool = False
     queue: deque[bytes] = field(default_factory=deque)
     backoffs: int = 0
     retries: int = 0
@@ -60,6 +56,7 @@ class Station:
 
 @dataclass(slots=True)
 class _Signal:
+    sender: Station
     start: int
     end: int
     collided: bool = False
@@ -68,13 +65,19 @@ class _Signal:
 class Channel:
     """Keeps its own order of events, as an event loop's timers are coarser than a back-off."""
 
-    def __init__(self, radio: Radio, seed: int, capture: Callable[[int, bytes], None]) -> None:
+    def __init__(
+        self, radio: Radio, seed: int | str, capture: Callable[[int, bytes], None]
+    ) -> None:
         """`capture` gets each data frame at its end, with the event loop's time in microseconds."""
         self.counters = Counters()
         self.stations: dict[bytes, Station] = {}
         """By EUI-64. One that is taken out no longer receives or acknowledges."""
+        self.away: set[bytes] = set()
+        """The addresses that are out of everyone's range."""
         self._radio = radio
+        self._driver = BOARDS[radio.board].driver
         self._random = random.Random(f"channel {seed}")
+        self._links = Links(radio, self._random)
         self._capture = capture
         self._loop = asyncio.get_running_loop()
         self._now = 0
@@ -123,17 +126,22 @@ class Channel:
     def _contend(self, station: Station, after_us: int, backoffs: int = 0) -> None:
         station.backoffs = backoffs
         periods = self._random.getrandbits(min(self._radio.min_be + backoffs, self._radio.max_be))
-        self._at(self._now + after_us + periods * _BACKOFF_US + _CCA_US, self._assess, station)
+        self._at(self._now + after_us + periods * BACKOFF_US + CCA_US, self._assess, station)
 
     def _assess(self, station: Station) -> None:
-        if station.acknowledging_until > self._now - _CCA_US:
+        if station.acknowledging_until > self._now - CCA_US:
             self._contend(
                 station, max(0, station.acknowledging_until - self._now), station.backoffs
             )
             return
-        self._signals = [s for s in self._signals if s.end > self._now - _CCA_US]
-        if not any(signal.start < self._now for signal in self._signals):
-            signal = self._emit(_SWITCH_US, mac.airtime_us(len(station.queue[0])))
+        self._signals = [s for s in self._signals if s.end > self._now - CCA_US]
+        if not any(
+            signal.start < self._now and self._links.senses(station, signal.sender)
+            for signal in self._signals
+        ):
+            signal = self._emit(
+                station, self._driver.switch_us, mac.airtime_us(len(station.queue[0]))
+            )
             self._at(signal.end, self._end_frame, station, signal)
         elif station.backoffs < self._radio.csma_retries:
             self._contend(station, 0, station.backoffs + 1)
@@ -142,20 +150,22 @@ class Channel:
             station.failures += 1
             self._next_frame(station)
 
-    def _emit(self, after_us: int, duration_us: int) -> _Signal:
-        signal = _Signal(self._now + after_us, self._now + after_us + duration_us)
+    def _emit(self, sender: Station, after_us: int, duration_us: int) -> _Signal:
+        signal = _Signal(sender, self._now + after_us, self._now + after_us + duration_us)
         for other in self._signals:
             if other.end > signal.start:
                 other.collided = signal.collided = True
         self._signals.append(signal)
         self.counters.airtime_us += duration_us
+        sender.transmit_us += duration_us
         return signal
 
-    def _survives(self, signal: _Signal) -> bool:
-        return not signal.collided and self._random.random() >= self._radio.frame_loss
+    def _reaches(self, signal: _Signal, receiver: Station) -> bool:
+        return not signal.collided and self._links.carries(signal.sender, receiver, self._now)
 
     def _end_frame(self, station: Station, signal: _Signal) -> None:
         frame = station.queue[0]
+        station.frames += 1
         self.counters.frames += 1
         self.counters.collided += signal.collided
         self._capture(self._now, frame)
@@ -163,29 +173,34 @@ class Channel:
         parsed = mac.parse(frame)
         if not parsed or not parsed.destination:
             for listener in self.stations.values():
-                if listener is not station and self._survives(signal):
+                if (
+                    listener is not station
+                    and not listener.asleep
+                    and self._reaches(signal, listener)
+                ):
                     listener.receive(frame)
             self._next_frame(station)
             return
 
-        receiver = self.stations.get(parsed.destination)
-        if receiver and receiver.queue:
+        in_range = self.away.isdisjoint((parsed.source, parsed.destination))
+        receiver = self.stations.get(parsed.destination) if in_range else None
+        if receiver and (receiver.queue or receiver.asleep):
             self.counters.unheard += 1
-            self._at(self._now + _ACK_WAIT_US, self._retry, station)
-        elif receiver and self._survives(signal):
+            self._at(self._now + ACK_WAIT_US, self._retry, station)
+        elif receiver and self._reaches(signal, receiver):
             receiver.receive(frame)
-            ack = self._emit(_TURNAROUND_US, _ACK_US)
+            ack = self._emit(receiver, TURNAROUND_US, ACK_US)
             receiver.acknowledging_until = ack.end
             self._at(ack.end, self._end_ack, station, ack)
         else:
             self.counters.lost += bool(receiver) and not signal.collided
-            self._at(self._now + _ACK_WAIT_US, self._retry, station)
+            self._at(self._now + ACK_WAIT_US, self._retry, station)
 
     def _end_ack(self, station: Station, ack: _Signal) -> None:
-        if self._survives(ack):
+        if self._reaches(ack, station):
             self._next_frame(station)
         else:
-            self._at(ack.start - _TURNAROUND_US + _ACK_WAIT_US, self._retry, station)
+            self._at(ack.start - TURNAROUND_US + ACK_WAIT_US, self._retry, station)
 
     def _retry(self, station: Station) -> None:
         if station.retries < self._radio.mac_retries:
@@ -199,6 +214,6 @@ class Channel:
         station.queue.popleft()
         station.retries = 0
         if station.queue:
-            self._contend(station, _SPACING_US)
+            self._contend(station, SPACING_US)
         else:
             station.on_idle()
