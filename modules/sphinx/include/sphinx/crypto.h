@@ -23,8 +23,8 @@ extern "C" {
 #define SPHINX_KEY_SIZE        32 /**< bytes in a key, a scalar, a point and a whole HMAC */
 #define SPHINX_P256_POINT_SIZE 65 /**< bytes in a P-256 point as PSA takes it */
 
-/** @brief  Longest stream that the packet format needs: the header's or the payload's */
-#define SPHINX_STREAM_MAX (CONFIG_SPHINX_DATA_MAX > 180 ? CONFIG_SPHINX_DATA_MAX : 180)
+/** @brief  Longest stream that a packet needs: a continuous header's, or a body's in rounds */
+#define SPHINX_STREAM_MAX (CONFIG_SPHINX_DATA_MAX > 91 ? CONFIG_SPHINX_DATA_MAX + 89 : 180)
 
 /** @brief  Makes a result that must be checked */
 #define SPHINX_MUST_CHECK __attribute__((warn_unused_result))
