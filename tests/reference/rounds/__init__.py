@@ -1,0 +1,1 @@
+"""docs/rounds.md in plain Python: the packet, the reply, the keys and the datagrams."""
