@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from .lab.report import page
+from .lab.run import faults, limits
 from .lab.run.native import Native
 from .lab.run.platform import Platform
 from .lab.run.progress import Display
 from .lab.run.results import SUMMARY
 from .lab.run.study import run_study
-from .lab.run.traffic import check_amount
 from .lab.sim.platform import Simulator
 from .model.errors import SphinxnetError
 from .model.plan import Study
@@ -60,7 +60,8 @@ def run(
     """
     study = Study.load(file)
     for point in study.points:
-        check_amount(point.plan)
+        faults.check(point.plan)
+        limits.check_amount(point.plan)
     out = out or Path("results", f"{file.stem}-{where}")
     if where == "iotlab":
         from .iotlab.command import choose
@@ -71,11 +72,14 @@ def run(
         raise SphinxnetError(f"--{given[0].replace('_', '-')} is only for --on iotlab")
     else:
         platform = _platform(where, firmware)
+    for point in study.points:
+        platform.check(point.plan)
     if (out / SUMMARY).exists() and not force:
         raise SphinxnetError(
             f"{out} has results already: choose another folder, or overwrite them with --force"
         )
     try:
+        limits.check_disk(study, out)
         with Display() as display:
             run_study(platform, study, seed, out, display)
     except OSError as error:

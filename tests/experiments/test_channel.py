@@ -91,6 +91,14 @@ def test_a_frame_for_nobody_is_repeated_and_given_up():
     assert channel.stations[address(1)].failures == 1
 
 
+@pytest.mark.parametrize(
+    ("board", "frames", "first_us"), [("iotlab-m3", 4, 160), ("nrf52840dk", 5, 234)]
+)
+def test_each_board_has_its_drivers_repeats_and_times(board, frames, first_us):
+    channel = play([(0, 1, frame(1, 9))], board=board, min_be=0)
+    assert (channel.counters.frames, channel.ends_us[0]) == (frames, first_us + FRAME_US)
+
+
 def test_frames_that_start_together_destroy_each_other():
     channel = play([(0, 1, frame(1, 3)), (0, 2, frame(2, 3))], min_be=0, mac_retries=0)
     assert channel.counters.collided == 2 and not channel.heard[3]

@@ -4,12 +4,13 @@ import base64
 import html
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
-from sphinxnet.lab.report import cases
-from sphinxnet.lab.report.plots import PLOTS
-from support.pages import table_after
+from sphinxnet.lab.report import cases, compared, curves, single
+from support.pages import figures, table_after
 
 BAD_RADIO = {"network": {"link_tries": 1, "tries": 2}, "radio": {"frame_loss": 0.35}}
 
@@ -31,20 +32,48 @@ def test_a_comparison_has_each_runs_figures_and_plots(user, plots, simulate):
         )
         assert row["observer is right"] == f"{run['observer_top1']:.1%}"
 
-    names = ("outcomes", "latency", "losses", "channel", "anonymity")
-    images = [(user.folder / f"both/plots/{name}.png").read_bytes() for name in names]
+    drawn = {path.stem: path.read_bytes() for path in (user.folder / "both/plots").iterdir()}
+    assert drawn.keys() >= {"outcomes", "timeline", "latency", "losses", "channel", "anonymity"}
+    images = set(drawn.values())
     sources = re.findall(r'(?:src|href)="(.*?)"', page)
-    assert [base64.b64decode(s.removeprefix("data:image/png;base64,")) for s in sources] == images
+    assert {base64.b64decode(s.removeprefix("data:image/png;base64,")) for s in sources} == images
     assert all(image.startswith(b"\x89PNG") for image in images) and "simulated" in page
 
 
 def test_the_bars_have_the_runs_shares(simulate):
     run = simulate(**BAD_RADIO)
-    (axes,) = PLOTS[0].draw(cases.load([run.folder])).axes
+    (axes,) = compared.outcomes(cases.load([run.folder])).axes
     counts = [bar.get_width() * run["offered"] / 100 for bar in axes.patches]
     again = run["acknowledged"] - run["acknowledged_at_first_try"]
     assert again > 0 and run["discarded"] > 0
     assert counts == pytest.approx([run["acknowledged"] - again, again, run["discarded"], 0, 0])
+
+
+def test_the_plots_of_one_run_add_up_to_its_summary(simulate):
+    run = simulate(**BAD_RADIO)
+    case = cases.load([run.folder])
+    traffic, channel, *_ = curves.over_time(case).axes
+
+    def area(steps):
+        values, edges, _ = steps.get_data()
+        return (values * (edges[1:] - edges[:-1])).sum()
+
+    unit_s = 60 if "minutes" in curves.over_time(case).axes[-1].get_xlabel() else 1
+    for steps in traffic.patches:
+        assert area(steps) * unit_s / 60 == pytest.approx(run[steps.get_label()])
+    airtime_us = area(channel.patches[0]) * unit_s * 1e4
+    assert airtime_us == pytest.approx(run["channel"]["airtime_us"], rel=0.01)
+    (histogram,) = single.latency(case).axes
+    assert sum(bar.get_height() for bar in histogram.patches) == run["acknowledged"]
+
+
+def test_results_of_the_first_release_open(user, plots):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures/results-0.1", "old")
+    user.succeeds("report", "old")
+    rows = table_after("old", Path("old/report.html").read_text())
+    assert [row[""] for row in rows] == ["frame_loss = 0.0", "frame_loss = 0.3"]
+    assert sum(int(row["acknowledged"]) for row in rows) == user.result("old")["acknowledged"] > 0
+    user.succeeds("report", "old/01_frame_loss-0.0_seed-1")
 
 
 def test_a_run_with_no_message_keeps_no_plot_of_an_earlier_one(user, plots, simulate):
@@ -52,8 +81,8 @@ def test_a_run_with_no_message_keeps_no_plot_of_an_earlier_one(user, plots, simu
     (folder / "plots").mkdir()
     (folder / "plots/latency.png").write_bytes(b"old")
     user.succeeds("report", folder)
-    assert {path.stem for path in (folder / "plots").iterdir()} == {"outcomes", "channel"}
-    assert table_after("run-0", (folder / "report.html").read_text())[0]["offered"] == "0"
+    assert {path.stem for path in (folder / "plots").iterdir()} <= {"timeline", "nodes"}
+    assert figures((folder / "report.html").read_text())["offered"] == "0"
 
 
 def test_users_text_stays_text(user, plots, simulate):
@@ -74,7 +103,7 @@ def test_users_text_stays_text(user, plots, simulate):
     page = (user.folder / text / "report.html").read_text()
     assert "<img src=x" not in page and page.count("<pre>") == page.count("</pre>")
     assert html.unescape(page).count(f"seed 1: {text}</p>") == 2
-    assert table_after("", page)[0]["on"] == text
+    assert figures(page)["on"] == text
 
 
 def test_results_that_a_spreadsheet_has_saved(user, simulate):
@@ -82,7 +111,7 @@ def test_results_that_a_spreadsheet_has_saved(user, simulate):
     user.succeeds("report", folder)
     before = (folder / "report.html").read_text()
     for name in ("summary.json", "messages.csv"):
-        text = (folder / name).read_text() + "\n\n"
+        text = (folder / name).read_text().replace(",acknowledged", ",Acknowledged") + "\n\n"
         (folder / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
     user.succeeds("report", folder)
     assert (folder / "report.html").read_text() == before
@@ -96,6 +125,9 @@ def test_results_that_a_spreadsheet_has_saved(user, simulate):
         ("summary.json", lambda text: text.replace('"offered"', '"x"'), "offered: Field required"),
         ("messages.csv", lambda text: text.replace(",", ";"), "has no column 'outcome'"),
         ("messages.csv", lambda text: text.replace(".", "x"), "has a damaged row"),
+        ("messages.csv", lambda text: text.replace("acknowledged", "ok", 1), "2: outcome = 'ok'"),
+        ("messages.csv", lambda text: text[:-30], "its cells do not match the header"),
+        ("messages.csv", lambda text: text[: text.rindex("client-")], "but summary.json has"),
     ],
 )
 def test_a_damaged_file_is_named(user, simulate, name, damage, cause):

@@ -2,7 +2,12 @@
 
 import asyncio
 import contextlib
+import errno
+import itertools
+import os
+import shutil
 import statistics
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +17,7 @@ from sphinxnet.lab.sim.platform import Simulator
 from support.pages import table_after
 
 SIM = ("--on", "sim", "--out", "out")
-FILES = ("summary.json", "messages.csv", "nodes.log", "radio.pcap")
+FILES = ("summary.json", "messages.csv", "nodes.log", "radio.pcap", "timeline.csv", "nodes.csv")
 
 
 def contents(run):
@@ -140,6 +145,58 @@ def test_too_much_traffic_is_refused_before_the_first_run(user):
     plan = user.plan(traffic={"duration_s": 600}, sweep={"traffic.interval_s": [60, 0.001]})
     assert "about 1,800,000 messages" in user.fails("run", plan, *SIM)
     assert not (user.folder / "out").exists()
+
+
+def test_decoys_count_towards_the_limit(user):
+    nodes = {"clients": 18, "mixes": 9, "servers": 9}
+    plan = user.plan(nodes=nodes, network={"preset": "private"}, traffic={"duration_s": 604_800})
+    assert "about 7,257,600 packets" in user.fails("run", plan, *SIM)
+
+
+def test_results_that_would_not_fit_the_disk_are_refused(user, monkeypatch):
+    usage = shutil.disk_usage(user.folder)._replace(free=2_000_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    plan = user.plan(traffic={"duration_s": 3600}, sweep={"seeds": 10})
+    assert "has 2 MB free" in user.fails("run", plan, *SIM)
+
+
+@pytest.mark.parametrize("name", ["nodes.log", "radio.pcap", "timeline.csv"])
+@pytest.mark.parametrize("protocol", ["sphinx", "udp"])
+def test_a_disk_that_is_full_for_a_moment_fails_the_run(user, monkeypatch, name, protocol):
+    real_open, writes = Path.open, itertools.count()
+
+    def open_with_one_failure(path, mode="r", *arguments, **options):
+        file = real_open(path, mode, *arguments, **options)
+        if path.name != name or "w" not in mode:
+            return file
+
+        def write(data):
+            if next(writes) == 25:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            return type(file).write(file, data)
+
+        file.write = write
+        return file
+
+    monkeypatch.setattr(Path, "open", open_with_one_failure)
+    plan = user.plan(traffic={"interval_s": 10, "duration_s": 60, "protocol": protocol})
+    assert "No space left on device" in user.fails("run", plan, *SIM)
+    run = user.result()
+    assert not run["complete"] and "No space left" in run["runner_fault"]
+    assert not run["discarded"] and not run["failed_nodes"]
+    assert "the runner failed" in (run.folder / "report.html").read_text()
+
+
+def test_an_error_in_a_callback_of_the_channel_fails_the_run(simulate, monkeypatch, tmp_path):
+    monkeypatch.setattr("sphinxnet.lab.radio.links.Links.carries", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        simulate()
+    assert '"complete": false' in (tmp_path / "run-0/summary.json").read_text()
+
+
+def test_more_dishonest_nodes_than_there_are(user):
+    plan = user.plan(faults={"dishonest_mixes": 5})
+    assert "dishonest_mixes = 5, but the network has 4" in user.fails("run", plan, *SIM)
 
 
 class Mortal(Simulator):

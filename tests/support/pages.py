@@ -12,3 +12,9 @@ def table_after(heading, page):
         for row in re.findall(r"<tr>.*", table)
     )
     return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def figures(page):
+    """The headline figures of a report on one case."""
+    pairs = re.findall(r"<dt>(.*?)</dt><dd>(.*?)</dd>", page)
+    return {html.unescape(name): html.unescape(value) for name, value in pairs}

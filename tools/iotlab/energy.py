@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..model.directory import Role
 from .oml import Samples
 
 _COVERAGE = 0.9
@@ -25,10 +24,6 @@ class Window:
     @property
     def seconds(self) -> float:
         return self.end - self.start
-
-
-def label(roles: Role) -> str:
-    return "+".join(str(role.name).lower() for role in roles)
 
 
 def covers(samples: Samples, window: Window, period_s: float) -> bool:

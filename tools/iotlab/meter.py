@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 
 from ..lab.run.platform import Run
+from ..lab.run.results import role_label
 from ..model import files
 from ..model.errors import SphinxnetError
 from . import energy, oml
@@ -137,7 +138,7 @@ class Meter:
 
     def _account(self, samples: Mapping[str, oml.Samples]) -> None:
         roles = {
-            m.name: energy.label(m.roles) for m in self._run.plan.members if m.name in self._nodes
+            m.name: role_label(m.roles) for m in self._run.plan.members if m.name in self._nodes
         }
         messages = self._run.ledger.messages.values()
         acknowledged = sum(message.outcome == "acknowledged" for message in messages)

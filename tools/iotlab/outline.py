@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ..lab.run.results import role_label
 from ..model.plan import Plan, Study
-from .energy import label
 from .meter import sampling
 from .order import Order
 from .platform import Options
@@ -35,7 +35,7 @@ def _rows(plan: Plan, options: Options) -> Iterator[tuple[str, str]]:
         yield "Reset", "the nodes, which keep their image"
     else:
         yield "Flash", f"an image of app/ for BOARD={order.hardware.riot_board} (--firmware)"
-    roles = Counter(label(member.roles) for member in plan.members)
+    roles = Counter(role_label(member.roles) for member in plan.members)
     yield "Roles", ", ".join(f"{count} {role}" for role, count in roles.items())
     yield "Radio", f"channel {table.channel}" if table.channel else "the image's channel"
     yield (

@@ -44,6 +44,8 @@ class Options:
             )
         for point in study.points:
             Order.of(point.plan)
+            if point.plan.faults.outage_s:
+                raise SphinxnetError("faults.outage_s needs the simulated channel")
             if self.image:
                 self.image.check(point.plan)
 

@@ -1,6 +1,7 @@
 """What the simulator and keygen's warnings assume about each board, with app/'s default build."""
 
-from dataclasses import dataclass, replace
+import operator
+from dataclasses import astuple, dataclass, replace
 
 from .tables import Tables
 
@@ -27,17 +28,27 @@ class Driver:
 
     switch_us: int = 32
     """From a clear assessment until others can sense the frame. The standard permits 192."""
+    ramp_us: int = 0
+    """From the end of a back-off to the start of the assessment."""
     wake_us: int = 0
     """From sleep until it can send."""
+    retries: int = 3
+    """Repeats of a frame that has no ACK."""
+    spins: bool = False
+    """The processor runs until a datagram's last frame has gone."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Usage:
     """A node's seconds in each state. Transmitting is a part of the radio's time."""
 
     radio_s: float = 0
     transmit_s: float = 0
     processor_s: float = 0
+    frames: int = 0
+
+    def __sub__(self, earlier: "Usage") -> "Usage":
+        return Usage(*map(operator.sub, astuple(self), astuple(earlier)))
 
 
 @dataclass(frozen=True)
@@ -69,9 +80,10 @@ class Board:
         return 1000 * (ma.asleep + charge / seconds)
 
 
-# The AT86RF231 starts to send after 16 us (its t_TR10), and one more symbol is allowed for sensing
-_AT86RF2XX = Driver(switch_us=32, wake_us=306)
-_NRF52 = Driver(switch_us=32, wake_us=400)
+# The AT86RF231 starts to send after 16 us (its t_TR10) and the nRF52840 after about 50, and one
+# more symbol is allowed for sensing. The nRF52840 senses only with the module riot_fixes.
+_AT86RF2XX = Driver(switch_us=32, wake_us=416, spins=True)
+_NRF52 = Driver(switch_us=66, ramp_us=40, wake_us=400, retries=4)
 
 BOARDS = {
     "samr21-xpro": Board(

@@ -76,6 +76,7 @@ class Channel:
         """The addresses that are out of everyone's range."""
         self._radio = radio
         self._driver = BOARDS[radio.board].driver
+        self._retries = self._driver.retries if radio.mac_retries is None else radio.mac_retries
         self._random = random.Random(f"channel {seed}")
         self._links = Links(radio, self._random)
         self._capture = capture
@@ -126,7 +127,8 @@ class Channel:
     def _contend(self, station: Station, after_us: int, backoffs: int = 0) -> None:
         station.backoffs = backoffs
         periods = self._random.getrandbits(min(self._radio.min_be + backoffs, self._radio.max_be))
-        self._at(self._now + after_us + periods * BACKOFF_US + CCA_US, self._assess, station)
+        after_us += periods * BACKOFF_US + self._driver.ramp_us + CCA_US
+        self._at(self._now + after_us, self._assess, station)
 
     def _assess(self, station: Station) -> None:
         if station.acknowledging_until > self._now - CCA_US:
@@ -203,7 +205,7 @@ class Channel:
             self._at(ack.start - TURNAROUND_US + ACK_WAIT_US, self._retry, station)
 
     def _retry(self, station: Station) -> None:
-        if station.retries < self._radio.mac_retries:
+        if station.retries < self._retries:
             station.retries += 1
             self._contend(station, 0)
         else:

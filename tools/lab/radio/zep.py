@@ -2,14 +2,17 @@
 
 import asyncio
 import socket
+import sys
 
 from ...model import mac
+from ...model.errors import SphinxnetError
 from .channel import Channel, Station
 
 _HEADER_SIZE = 32
 _DATA, _HELLO = b"EX\x02\x01", b"EX\x02\xff"
 _RADIO_CHANNEL = 26
 _BUFFER_BYTES = 4 << 20
+_SO_RXQ_OVFL = 40  # Linux then says with each datagram how many it has dropped
 
 
 class Medium:
@@ -22,6 +25,7 @@ class Medium:
         self._socket = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
+        self._socket.setsockopt(socket.SOL_SOCKET, _SO_RXQ_OVFL, 1)
         self._socket.bind(("::1", 0))
         self.address = f"[::1]:{self._socket.getsockname()[1]}"
         asyncio.get_running_loop().add_reader(self._socket, self._read)
@@ -31,7 +35,14 @@ class Medium:
         self._socket.close()
 
     def _read(self) -> None:
-        datagram, (_, port, *_) = self._socket.recvfrom(_HEADER_SIZE + mac.FRAME_MAX)
+        datagram, notes, _, (_, port, *_) = self._socket.recvmsg(
+            _HEADER_SIZE + mac.FRAME_MAX, socket.CMSG_SPACE(4)
+        )
+        for *_, count in notes:
+            raise SphinxnetError(
+                f"this machine is too busy: it lost {int.from_bytes(count, sys.byteorder)} frames "
+                "on their way into the simulated channel"
+            )
         header, body = datagram[:_HEADER_SIZE], datagram[_HEADER_SIZE:]
         if port not in self._stations:
             self._stations[port] = Station(lambda frame: self._deliver(port, frame))

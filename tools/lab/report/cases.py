@@ -1,10 +1,9 @@
 """Finished runs, read from their folders. Runs that differ only in their seed make one case."""
 
-import csv
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +13,8 @@ from pydantic import BaseModel, ValidationError
 
 from ...model import files
 from ...model.errors import SphinxnetError
-from ..run.results import MESSAGES, SUMMARY
+from ..run.results import SUMMARY, mean_figure
+from . import records
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -62,6 +62,7 @@ class Summary(BaseModel):
     basis: str
     seed: int
     complete: bool
+    runner_fault: str | None = None
     offered: int
     refused: int
     acknowledged: int
@@ -78,7 +79,12 @@ class Summary(BaseModel):
     refusals: dict[str, int]
     failed_nodes: dict[str, str]
     channel: dict[str, int] | None = None
+    channels: int = 1
     clients: int
+    latency_s: dict[str, float]
+    radio_on_share: float | None = None
+    client_current_ua: float | None = None
+    observer_linked_curve: dict[int, float | None] | None = None
     observer_top1: float | None = None
     observer_entropy_bits: float | None = None
     observer_forward_top1: float | None = None
@@ -88,7 +94,7 @@ class Summary(BaseModel):
     bench: dict[str, Timing] = {}
     swept: dict[str, Any]
     settings: dict[str, Any]
-    parameters: dict[str, int]
+    parameters: dict[str, Any]
     versions: dict[str, str]
 
 
@@ -104,12 +110,12 @@ class Case:
     def total(self, key: str) -> int:
         return sum(getattr(run, key) for run in self.runs.values())
 
-    def observed(self, key: str) -> float | None:
+    def observed(self, key: str) -> Any:
         """The mean of one of the observer's figures over all delivered messages."""
-        rated = [run for run in self.runs.values() if getattr(run, key) is not None]
-        if not rated:
-            return None
-        return statistics.fmean([getattr(r, key) for r in rated], [r.delivered for r in rated])
+        return mean_figure([(getattr(run, key), run.delivered) for run in self.runs.values()], 6)
+
+    def of_clients(self, key: str) -> Any:
+        return mean_figure([(getattr(run, key), run.clients) for run in self.runs.values()], 8)
 
     @property
     def drops(self) -> Counter[str]:
@@ -119,7 +125,7 @@ class Case:
     def channel_use(self) -> float | None:
         """The frames' time on the air, as a share of the run's."""
         airtime_us = [run.channel["airtime_us"] for run in self.runs.values() if run.channel]
-        seconds = sum(run.end_s for run in self.runs.values())
+        seconds = sum(run.end_s * run.channels for run in self.runs.values())
         return sum(airtime_us) / 1e6 / seconds if airtime_us and seconds else None
 
     @property
@@ -144,11 +150,28 @@ class Case:
     @cached_property
     def latencies_s(self) -> list[float]:
         """From the offer to the acknowledgement, in rising order."""
-        return sorted(time for folder in self.runs for time in _latencies(folder / MESSAGES))
+        listed = {folder: run for folder, run in self.runs.items() if run.testbed != "model"}
+        return sorted(
+            time
+            for folder, run in listed.items()
+            for time in records.latencies_s(folder, run.offered, run.acknowledged)
+        )
 
     @property
     def median_latency_s(self) -> float | None:
-        return statistics.median(self.latencies_s) if self.latencies_s else None
+        if self.latencies_s:
+            return statistics.median(self.latencies_s)
+        return self.first.latency_s.get("median")
+
+    @cached_property
+    def timeline(self) -> records.Columns:
+        """Of the first run."""
+        return records.timeline(next(iter(self.runs)))
+
+    @cached_property
+    def nodes(self) -> list[records.Node]:
+        """Of the first run."""
+        return records.nodes(next(iter(self.runs)))
 
 
 def load(folders: Sequence[Path]) -> list[Case]:
@@ -172,14 +195,3 @@ def _read(folder: Path, model: type[_Model]) -> _Model:
         first = error.errors()[0]
         cause = ": ".join([*map(str, first["loc"]), first["msg"]])
         raise SphinxnetError(f"{path} is not a run's summary of version 1: {cause}") from None
-
-
-def _latencies(path: Path) -> Iterator[float]:
-    try:
-        for row in csv.DictReader(files.read_text(path).splitlines()):
-            if row["outcome"] == "acknowledged":
-                yield float(row["finished_s"]) - float(row["offered_s"])
-    except KeyError as error:
-        raise SphinxnetError(f"{path} has no column {error}") from None
-    except (csv.Error, TypeError, ValueError) as error:
-        raise SphinxnetError(f"{path} has a damaged row: {error}") from None

@@ -12,7 +12,8 @@ from matplotlib import rc_context
 from ...model import files
 from . import tables
 from .cases import Case, load
-from .plots import PLOTS, Plot
+from .plots import PLOTS
+from .style import Plot
 
 PAGE = "report.html"
 
@@ -36,6 +37,7 @@ def write(folders: Sequence[Path], out: Path) -> Path:
         bases=dict.fromkeys(case.first.basis for case in cases),
         cases=cases,
         overview=tables.overview(cases),
+        warnings=tables.warnings(cases),
         energy=tables.energy(cases),
         bench=tables.bench(cases),
         plots=drawn,

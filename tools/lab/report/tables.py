@@ -5,25 +5,45 @@ from collections.abc import Iterator, Sequence
 from .cases import Case, Energy, RoleEnergy, Summary
 
 Row = dict[str, object]
-_COUNTS = ("offered", "refused", "acknowledged", "discarded", "without_result", "retransmitted")
+_COUNTS = ("offered", "refused", "acknowledged", "discarded", "retransmitted")
+_NEVER = {
+    "without_result": "messages had no result",
+    "duplicates": "messages were delivered twice",
+    "wrong_payloads": "deliveries were of what nobody sent",
+}
 
 
 def overview(cases: Sequence[Case]) -> list[Row]:
-    return [
+    """Without the columns that no case has a figure for."""
+    rows: list[Row] = [
         {
             "": case.label,
             "on": case.first.testbed,
             "runs": len(case.runs),
-            **{key.replace("_", " "): case.total(key) for key in _COUNTS},
-            "delivered twice": case.total("duplicates"),
-            "wrong payloads": case.total("wrong_payloads"),
+            **{key: case.total(key) for key in _COUNTS},
             "median latency (s)": _shown(case.median_latency_s, ".2f"),
             "channel use": _shown(case.channel_use, ".1%"),
             "observer is right": _shown(case.observed("observer_top1"), ".1%"),
-            "entropy (bits)": _shown(case.observed("observer_entropy_bits"), ".2f"),
+            "a client's radio is on": _percent(case.of_clients("radio_on_share")),
+            "its current (µA, estimated)": _shown(case.of_clients("client_current_ua"), ",.1f"),
         }
         for case in cases
     ]
+    kept = [heading for heading in rows[0] if any(row[heading] != "" for row in rows)]
+    return [{heading: row[heading] for heading in kept} for row in rows]
+
+
+def warnings(cases: Sequence[Case]) -> Iterator[str]:
+    for case in cases:
+        for run in case.runs.values():
+            causes = [*run.failed_nodes.values(), *run.iotlab.warnings]
+            causes += [f"{count} refused: {cause}" for cause, count in run.refusals.items()]
+            causes += [f"{n} {text}" for key, text in _NEVER.items() if (n := getattr(run, key))]
+            if run.runner_fault:
+                causes[:0] = [f"the runner failed, so the figures mean nothing: {run.runner_fault}"]
+            elif not run.complete:
+                causes[:0] = ["the run ended early."]
+            yield from (f"{case.label}, seed {run.seed}: {cause}" for cause in causes)
 
 
 def energy(cases: Sequence[Case]) -> list[Row]:
@@ -74,3 +94,7 @@ def _runs(cases: Sequence[Case]) -> Iterator[tuple[str, Summary]]:
 
 def _shown(value: float | None, style: str) -> str:
     return "" if value is None else format(value, style)
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{100 * share:.3g}%"

@@ -7,8 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ...console import Console, Refused, Unresponsive
+from ...model.boards import Usage
 from ...model.directory import Entry, Params, Role
 from ...tasks import all_of
+from . import faults, timeline
 from .ledger import Ledger
 from .platform import Deployment, Platform, Run
 from .protocols import PROTOCOLS, Protocol, reply_wait_s
@@ -33,14 +35,16 @@ class Findings:
     failed: dict[str, str] = field(default_factory=dict)
     """Other nodes that were gone or silent at the end, with the cause."""
     stats: dict[str, dict[str, int]] = field(default_factory=dict)
+    usage: dict[str, Usage] = field(default_factory=dict)
+    """From the traffic's start to the end."""
 
 
 async def conduct(
     platform: Platform, run: Run, findings: Findings, tick: Callable[[], None]
 ) -> None:
     """Fill in `findings`, which stay good if this is cancelled or fails."""
-    async with platform.deploy(run) as deployment:
-        protocol = PROTOCOLS[run.plan.traffic.protocol](deployment, findings.ledger, run.seed)
+    async with run.watch.over(), platform.deploy(run) as deployment:
+        protocol = PROTOCOLS[run.plan.traffic.protocol](run, deployment)
         await protocol.prepare()
         mixes = [node.name for node in deployment.directory.having(Role.MIX)]
         findings.dead = random.Random(f"faults {run.seed}").sample(
@@ -48,16 +52,22 @@ async def conduct(
         )
         await all_of(_kill(deployment, name) for name in findings.dead)
 
+        before = await deployment.usage()
         findings.deployment, findings.start_s = deployment, run.now()
-        ticker = asyncio.create_task(_every_tick(tick))
+        chores = [_every_tick(run, tick), timeline.keep(run), *faults.plays(run, deployment)]
+        tasks = [run.watch.spawn(chore) for chore in chores]
         try:
             await _offer_traffic(run, deployment, findings, protocol)
             await _await_results(run, deployment, findings.ledger)
             findings.complete = True
         finally:
             findings.end_s = run.now()
-            ticker.cancel()
+            for task in tasks:
+                task.cancel()
             protocol.stop()
+            await asyncio.wait(tasks)
+            after = await deployment.usage()
+            findings.usage = {name: after[name] - before[name] for name in before if name in after}
             living = [c for c in deployment.consoles.values() if c.name not in findings.dead]
             await all_of(_collect(console, findings) for console in living)
 
@@ -66,10 +76,10 @@ async def _kill(deployment: Deployment, name: str) -> None:
     await deployment.kill(name)
 
 
-async def _every_tick(tick: Callable[[], None]) -> None:
+async def _every_tick(run: Run, tick: Callable[[], None]) -> None:
     while True:
         tick()
-        await asyncio.sleep(_TICK_S)
+        await asyncio.sleep(max(_TICK_S, run.plan.traffic.duration_s / 10_000))
 
 
 async def _offer_traffic(

@@ -1,5 +1,6 @@
 """Every message of a run, and what became of it."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 Outcome = Literal["open", "refused", "acknowledged", "discarded"]
 
 
-@dataclass
+@dataclass(slots=True)
 class Message:
     """A row of messages.csv."""
 
@@ -31,6 +32,8 @@ class Ledger:
         self.messages: dict[str, Message] = {}
         """By payload, in the order in which they were offered."""
         self.open: dict[str, Message] = {}
+        self.outcomes: Counter[Outcome] = Counter()
+        """Of those that are no longer open."""
         self.wrong_payloads = 0
         """Deliveries of what nobody sent to that node."""
         self._now: Callable[[], float] = lambda: round(now(), 3)
@@ -42,6 +45,7 @@ class Ledger:
 
     def refused(self, message: Message, cause: str) -> None:
         message.outcome, message.refusal = "refused", cause
+        self.outcomes["refused"] += 1
         del self.open[message.payload]
 
     def transmitted(self, message: Message) -> None:
@@ -63,3 +67,4 @@ class Ledger:
         if self.open.pop(message.payload, None):
             message.outcome = "acknowledged" if acknowledged else "discarded"
             message.finished_s = self._now()
+            self.outcomes[message.outcome] += 1

@@ -11,13 +11,13 @@ from pathlib import Path
 from ...console import ProcessConsole
 from ...keygen import generate
 from ...model import files, lowpan
-from ...model.boards import BOARDS
+from ...model.boards import BOARDS, Usage
 from ...model.endpoint import Endpoint
 from ...model.errors import SphinxnetError
 from ...provision import set_up_from
 from ...tasks import all_of
 from ..radio.zep import Medium
-from .air import on_air, radio_members
+from .air import Air, radio_members
 from .platform import Deployment, Platform, Run
 
 _AT_ONCE = 8
@@ -64,16 +64,22 @@ class Native(Platform):
 
         async def kill(name: str) -> None:
             await nodes[name].stop(signal.SIGKILL)
-            channel.stations.pop(lowpan.eui64(keyring.directory.find(name).endpoint) or b"", None)
+            air.switch_off(name)
+
+        async def usage() -> dict[str, Usage]:
+            return {name: air.usage(name, radio_s=run.now()) for name in nodes}
 
         with (
             tempfile.TemporaryDirectory(prefix="sphinxnet-") as scratch,
-            on_air(run) as channel,
-            contextlib.closing(Medium(channel)) as medium,
+            Air(run) as air,
+            contextlib.closing(Medium(air.channel(keyring.directory.nodes))) as medium,
         ):
             try:
                 await all_of(map(bring_up, nodes.values()))
                 forward_s = BOARDS["native64"].forward_s
-                yield Deployment(keyring.directory, nodes, kill, forward_s, keyring.keys)
+                with run.watch.punctual():
+                    yield Deployment(
+                        keyring.directory, nodes, kill, forward_s, keyring.keys, usage, air.reach
+                    )
             finally:
                 await asyncio.gather(*map(kill, nodes))

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any, ClassVar, TextIO
 
 from ...console import Console
+from ...model.boards import Usage
 from ...model.directory import Directory
 from ...model.plan import Plan
 from .ledger import Ledger
+from .watch import Watch
 
 
 @dataclass
@@ -25,6 +27,9 @@ class Run:
     extras: dict[str, Any] = field(default_factory=dict)
     """What the platform adds to summary.json, until its deployment has ended."""
     origin: float = field(default_factory=lambda: asyncio.get_running_loop().time())
+    gauges: list[Callable[[], Mapping[str, float]]] = field(default_factory=list)
+    """What the platform adds to each row of timeline.csv."""
+    watch: Watch = field(default_factory=Watch)
     ledger: Ledger = field(init=False)
 
     def __post_init__(self) -> None:
@@ -40,7 +45,11 @@ class Run:
         def write(line: str) -> None:
             self.log.write(f"{self.now():.3f} {console.name} {line}\n")
 
-        console.listeners.append(write)
+        console.listeners.append(self.watch.guarded(write))
+
+
+async def _unmetered() -> Mapping[str, Usage]:
+    return {}
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,10 @@ class Deployment:
     """How long a node's cryptography takes for one hop, which the observer knows."""
     keys: Mapping[str, bytes] = field(default_factory=dict)
     """The private keys, by name. Dishonest nodes give theirs to the observer."""
+    usage: Callable[[], Awaitable[Mapping[str, Usage]]] = _unmetered
+    """Of each node that has a radio, so far."""
+    reach: Callable[[str, bool], None] | None = None
+    """Takes the named node out of the radio's reach, or with True, back into it."""
 
 
 class Platform(ABC):
@@ -64,6 +77,9 @@ class Platform(ABC):
     basis: ClassVar[str]
     """What kind of figures it gives."""
     loop_factory: ClassVar[type[asyncio.AbstractEventLoop] | None] = None
+
+    def check(self, plan: Plan) -> None:  # noqa: B027 (most can run any)
+        """Refuse a plan that this platform cannot run."""
 
     @abstractmethod
     def deploy(self, run: Run) -> AbstractAsyncContextManager[Deployment]:

@@ -10,20 +10,20 @@ from abc import ABC, abstractmethod
 from ...console import Console, Refused, Unresponsive
 from ...model.directory import Params
 from ...tasks import all_of
-from .ledger import Ledger, Message
-from .platform import Deployment
+from .ledger import Message
+from .platform import Deployment, Run
 
 
 class Protocol(ABC):
-    def __init__(self, deployment: Deployment, ledger: Ledger, seed: int) -> None:
+    def __init__(self, run: Run, deployment: Deployment) -> None:
         self._deployment = deployment
-        self._ledger = ledger
-        self._random = random.Random(f"protocol {seed}")
+        self._ledger, self._watch = run.ledger, run.watch
+        self._random = random.Random(f"protocol {run.seed}")
         self._by_id: dict[tuple[str, str], Message] = {}
         self._sending: dict[str, Message] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         for console in deployment.consoles.values():
-            console.listeners.append(functools.partial(self._read, console.name))
+            console.listeners.append(run.watch.guarded(functools.partial(self._read, console.name)))
 
     async def send(self, message: Message) -> None:
         """Returns when the node has taken or refused it. A sender has one call at a time."""
@@ -84,7 +84,7 @@ class PlainUdp(Protocol):
     async def _send(self, console: Console, message: Message) -> None:
         await self._transmit(console, message)
         if message.outcome == "open":
-            self._tasks[message.payload] = asyncio.create_task(self._retry(console, message))
+            self._tasks[message.payload] = self._watch.spawn(self._retry(console, message))
 
     async def _transmit(self, console: Console, message: Message) -> None:
         directory = self._deployment.directory

@@ -1,10 +1,11 @@
-"""messages.csv and summary.json. docs/experiments.md describes both."""
+"""summary.json, messages.csv and nodes.csv. docs/experiments.md describes them."""
 
 import csv
+import io
 import json
 import statistics
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, fields
 from importlib.metadata import version
 from pathlib import Path
@@ -12,14 +13,23 @@ from platform import python_version
 from typing import Any
 
 from ...model import files
+from ...model.boards import BOARDS
 from ...model.directory import Role
 from .conduct import Findings
 from .ledger import Message
 from .platform import Platform, Run
+from .timeline import TIMELINE
 
 FORMAT_VERSION = 1
-SUMMARY, MESSAGES, LOG = "summary.json", "messages.csv", "nodes.log"
+SUMMARY, MESSAGES, NODES, LOG = "summary.json", "messages.csv", "nodes.csv", "nodes.log"
 _HIGH_WATER = ("pool_max", "tags_max", "in_flight_max", "stack_max")
+
+
+def clear(folder: Path) -> None:
+    """Remove an earlier run's files, as this one may not write them all."""
+    for pattern in (SUMMARY, MESSAGES, NODES, TIMELINE, LOG, "radio.pcap", "radio-[0-9]*.pcap"):
+        for path in folder.glob(pattern):
+            path.unlink()
 
 
 def counts(messages: Sequence[Message], wrong_payloads: int) -> dict[str, int]:
@@ -53,7 +63,8 @@ def summarise(platform: Platform, run: Run, findings: Findings) -> dict[str, Any
         "testbed": platform.name,
         "basis": platform.basis,
         "seed": run.seed,
-        "complete": findings.complete,
+        "complete": findings.complete and not run.watch.fault,
+        "runner_fault": run.watch.fault and (str(run.watch.fault) or repr(run.watch.fault)),
         "clients": run.plan.count(Role.CLIENT),
         **counts(messages, findings.ledger.wrong_payloads),
         "latency_s": _latency(messages),
@@ -69,6 +80,7 @@ def summarise(platform: Platform, run: Run, findings: Findings) -> dict[str, Any
         "high_water": {
             k: max(node.get(k, 0) for node in stats) for k in _HIGH_WATER if k in totals
         },
+        **_client_energy(_node_rows(run, findings)),
         "dead_nodes": sorted(findings.dead),
         "failed_nodes": dict(sorted(findings.failed.items())),
         **run.extras,
@@ -100,12 +112,53 @@ def write_messages(
 ) -> None:
     """`more` has further columns for some messages, by payload."""
     columns = [field.name for field in fields(Message)] + list(next(iter(more.values()), ()))
-    with (folder / MESSAGES).open("w", newline="") as file:
-        table = csv.DictWriter(file, columns)
-        table.writeheader()
-        table.writerows(
-            {**asdict(message), **more.get(message.payload, {})} for message in messages
-        )
+    rows = ({**asdict(message), **more.get(message.payload, {})} for message in messages)
+    write_table(folder / MESSAGES, columns, rows)
+
+
+def write_nodes(run: Run, findings: Findings) -> None:
+    rows = [row | findings.stats.get(row["name"], {}) for row in _node_rows(run, findings)]
+    columns = dict.fromkeys(key for row in rows for key in row if key != "version")
+    write_table(run.out / NODES, columns, rows)
+
+
+def _node_rows(run: Run, findings: Findings) -> list[dict[str, Any]]:
+    board, seconds = BOARDS[run.plan.radio.board], findings.end_s - findings.start_s
+    rows = []
+    for member in run.plan.members:
+        row: dict[str, Any] = {"name": member.name, "roles": role_label(member.roles)}
+        if seconds and (usage := findings.usage.get(member.name)):
+            current_ua = board.current_ua(usage, seconds)
+            row |= {
+                "frames": usage.frames,
+                "transmit_share": round(usage.transmit_s / seconds, 8),
+                "radio_on_share": round(min(1, usage.radio_s / seconds), 8),
+                "processor_share": round(usage.processor_s / seconds, 8),
+                "current_ua": current_ua and round(current_ua, 3),
+            }
+        rows.append(row)
+    return rows
+
+
+def _client_energy(nodes: Sequence[Mapping[str, Any]]) -> dict[str, float | None]:
+    def mean(key: str, digits: int) -> float | None:
+        values = [n[key] for n in nodes if "client" in n["roles"] and n.get(key) is not None]
+        return round(statistics.fmean(values), digits) if values else None
+
+    return {"radio_on_share": mean("radio_on_share", 8), "client_current_ua": mean("current_ua", 3)}
+
+
+def role_label(roles: Role) -> str:
+    return "+".join(str(role.name).lower() for role in roles)
+
+
+def write_table(path: Path, columns: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    """Whole or not at all, so that a full disk leaves no shorter table."""
+    text = io.StringIO()
+    table = csv.DictWriter(text, list(columns), extrasaction="ignore")
+    table.writeheader()
+    table.writerows(rows)
+    files.write(path, text.getvalue().encode())
 
 
 def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
@@ -124,14 +177,16 @@ def write_total(folder: Path, names: Sequence[str]) -> None:
     for key in runs[0]:
         if key.startswith("observer_"):
             total[key] = mean_figure([(run.get(key), run["delivered"]) for run in runs])
+    for key in ("radio_on_share", "client_current_ua"):
+        total[key] = mean_figure([(run[key], run["clients"]) for run in runs], digits=8)
     write_summary(folder, total | {"runs": done})
 
 
-def mean_figure(weighted: Sequence[tuple[Any, int]]) -> Any:
+def mean_figure(weighted: Sequence[tuple[Any, int]], digits: int = 4) -> Any:
     """The weighted mean of several runs' figure, or table of figures. Any may be None."""
     rated = [(value, weight) for value, weight in weighted if value is not None]
     if rated and isinstance(rated[0][0], dict):
         return {key: mean_figure([(v.get(key), w) for v, w in rated]) for key in rated[0][0]}
     if not any(weight for _, weight in rated):
         return None
-    return round(statistics.fmean(*zip(*rated, strict=True)), 4)
+    return round(statistics.fmean(*zip(*rated, strict=True)), digits)

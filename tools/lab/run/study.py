@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...interrupt import run_interruptible
+from ...model.errors import SphinxnetError
 from ...model.plan import Plan, Study
 from . import anonymity, results
 from .conduct import Findings, conduct
@@ -23,7 +24,7 @@ def run_plan(
 ) -> dict[str, Any]:
     """Returns the summary. Once the traffic has begun, results are written whatever happens."""
     out.mkdir(parents=True, exist_ok=True)
-    (out / results.SUMMARY).unlink(missing_ok=True)  # an earlier run's, whose log is about to go
+    results.clear(out)
     begun: list[tuple[Run, Findings]] = []
 
     async def main() -> None:
@@ -38,6 +39,12 @@ def run_plan(
     try:
         with (out / results.LOG).open("w") as log:
             run_interruptible(main(), platform.loop_factory)
+    except SphinxnetError:
+        raise  # the platform's, and the findings know whether it came in time to matter
+    except Exception as error:
+        for run, _ in begun:
+            run.watch.fault = run.watch.fault or error
+        raise
     finally:
         for run, findings in begun:
             if findings.deployment:
@@ -53,7 +60,10 @@ def _keep(
     summary = results.summarise(platform, run, findings) | {"swept": dict(swept)}
     # written twice, so that a Ctrl-C during the analysis loses only the analysis
     results.write_messages(run.out, messages, {})
+    results.write_nodes(run, findings)
     results.write_summary(run.out, summary)
+    if run.watch.fault:
+        return summary
     means, columns = anonymity.measure(run, findings.deployment, findings.ledger)
     summary |= means
     results.write_messages(run.out, messages, columns)

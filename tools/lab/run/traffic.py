@@ -5,12 +5,8 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...model.directory import Entry, Role
-from ...model.errors import SphinxnetError
-from ...model.plan import Plan
+from ...model.directory import Entry
 from ...model.plan.experiment import Traffic
-
-MESSAGES_MAX = 1_000_000
 
 
 class Offer(NamedTuple):
@@ -44,14 +40,9 @@ def _times(traffic: Traffic, source: random.Random) -> Iterator[float]:
                 yield time
 
 
-def check_amount(plan: Plan) -> None:
-    """A run keeps every message in memory."""
-    each = sum((end - start) / interval for start, end, interval in _phases(plan.traffic))
-    if (messages := each * plan.count(Role.CLIENT)) > MESSAGES_MAX:
-        raise SphinxnetError(
-            f"the traffic has about {messages:,.0f} messages, and a run takes {MESSAGES_MAX:,}: "
-            "shorten traffic.duration_s, or send less often"
-        )
+def expected_messages(traffic: Traffic) -> float:
+    """From one client."""
+    return sum((end - start) / interval for start, end, interval in _phases(traffic))
 
 
 def _phases(traffic: Traffic) -> list[tuple[float, float, float]]:

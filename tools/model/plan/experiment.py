@@ -26,7 +26,8 @@ class Radio(Section):
     loss_burst_ms: float = Field(0, ge=0, le=3_600_000)
     hidden: float = Field(0, ge=0, le=1)
     drift_ppm: float = Field(20, ge=0, le=10_000)
-    mac_retries: int = Field(3, ge=0, le=7)
+    mac_retries: int | None = Field(None, ge=0, le=7)
+    """None is the board's."""
     min_be: int = Field(4, ge=0, le=8)
     max_be: int = Field(7, ge=3, le=8)
     csma_retries: int = Field(5, ge=0, le=5)

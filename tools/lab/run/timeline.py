@@ -1,0 +1,42 @@
+"""timeline.csv: the run's counters and gauges at even steps."""
+
+import asyncio
+import csv
+import itertools
+
+from .platform import Run
+
+TIMELINE = "timeline.csv"
+STEPS = 120
+"""In the time of the traffic. More follow until the last result."""
+
+
+def step_s(run: Run) -> float:
+    return max(1, run.plan.traffic.duration_s / STEPS)
+
+
+async def keep(run: Run) -> None:
+    """Write rows until cancelled."""
+    start_s, ledger = run.now(), run.ledger
+
+    def row() -> dict[str, float]:
+        values: dict[str, float] = {
+            "time_s": round(run.now() - start_s, 3),
+            "offered": len(ledger.messages),
+            "acknowledged": ledger.outcomes["acknowledged"],
+            "discarded": ledger.outcomes["discarded"],
+            "refused": ledger.outcomes["refused"],
+        }
+        for gauge in run.gauges:
+            values |= gauge()
+        return values
+
+    with (run.out / TIMELINE).open("w", newline="") as file:
+        table = csv.DictWriter(file, list(row()))
+        table.writeheader()
+        try:
+            for step in itertools.count(1):
+                table.writerow(row())
+                await asyncio.sleep(start_s + step * step_s(run) - run.now())
+        finally:
+            table.writerow(row())
