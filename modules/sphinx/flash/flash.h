@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+/* Records in a chip's own flash that outlive a power cut at any moment. Nothing here needs RIOT.
+ *
+ * A record has an area of two slots. A new version goes into the slot that is not in use, and its
+ * header goes last. The version in use is the valid one with the higher sequence number.
+ *
+ * slot    | header, padded to a block | data |
+ * header  | "SPX" | version (1) | sequence (4) | length (4) | CRC-32 of all that and the data (4) |
+ *
+ * Numbers are big-endian. */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "pki.h"
+
+/* What is programmed at once, and once between two erasures. A row of the SAM R21 takes only eight
+ * writes. */
+#define SPHINX_FLASH_BLOCK 64
+
+/* The chip. Its flash can be read like memory, and an erased byte is 0xff. */
+
+extern const size_t sphinx_flash_page_size;
+void sphinx_flash_erase(const uint8_t *page);
+void sphinx_flash_program(const uint8_t *at, const uint32_t block[SPHINX_FLASH_BLOCK / 4]);
+
+/* whole pages */
+typedef struct {
+    const uint8_t *start;
+    size_t size;
+} sphinx_area_t;
+
+/* writer.c: fills an area from its start, and erases each page as it gets there */
+
+typedef struct {
+    sphinx_area_t area;
+    size_t length;  /* bytes so far */
+    size_t written; /* those of them that have left the block */
+    bool failed;
+    uint32_t block[SPHINX_FLASH_BLOCK / 4];
+} sphinx_writer_t;
+
+/* false if the area is full or the flash is worn out; all later calls then fail too */
+bool sphinx_writer_append(sphinx_writer_t *writer, const void *data, size_t length);
+/* writes the last bytes; nothing more can be appended */
+bool sphinx_writer_finish(sphinx_writer_t *writer);
+
+/* record.c */
+
+/* the data, in place; NULL if there is no valid version */
+pki_bytes_t sphinx_record_load(sphinx_area_t area);
+/* Replaces the data by these parts, which may lie in the old version. False if that one stays. */
+bool sphinx_record_save(sphinx_area_t area, const pki_bytes_t *parts, size_t count);
+/* Erases both slots; false if a bit is left. A cut never brings the older version back. */
+bool sphinx_record_erase(sphinx_area_t area);
+/* For the boot: erases what a cut has left of a record that has no valid version. */
+void sphinx_record_tidy(sphinx_area_t area);
