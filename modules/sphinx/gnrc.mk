@@ -38,9 +38,3 @@ $(call sphinx_default,CONFIG_GNRC_SIXLOWPAN_FRAG_RBUF_TIMEOUT_US,1000000)
 $(call sphinx_default,CONFIG_IEEE802154_DEFAULT_CSMA_CA_MIN_BE,4)
 $(call sphinx_default,CONFIG_IEEE802154_DEFAULT_CSMA_CA_MAX_BE,7)
 $(call sphinx_default,CONFIG_IEEE802154_DEFAULT_CSMA_CA_RETRIES,5)
-
-# socket_zep misses its ACK timeout, and the radio thread then dies on an assertion. The medium of
-# `sphinxnet run` does the link layer's retries in its place.
-ifneq (,$(filter socket_zep,$(USEMODULE)))
-  $(call sphinx_default,CONFIG_IEEE802154_DEFAULT_ACK_REQ,0)
-endif

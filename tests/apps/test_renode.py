@@ -34,12 +34,15 @@ def type_into(name, text):
 '''
 
 # ftpan_32 looks for an erratum in the chip's ROM table, which the model lacks.
+# The radio model cannot assess the channel.
+LEAVE = "self.PC = self.LR"
 BOARD = """
 mach create "{name}"
 machine LoadPlatformDescription @{platform}
 sysbus LoadELF @{image}
 sysbus WriteDoubleWord 0x10000060 {device_id}
-cpu AddHook `sysbus GetSymbolAddress "ftpan_32"` "self.SetRegisterUlong(0, 0); self.PC = self.LR"
+cpu AddHook `sysbus GetSymbolAddress "ftpan_32"` "self.SetRegisterUlong(0, 0); {leave}"
+cpu AddHook `sysbus GetSymbolAddress "_channel_is_clear"` "self.SetRegisterUlong(0, 1); {leave}"
 connector Connect sysbus.radio air
 emulation CreateUartPtyTerminal "{name}-line" "{line}"
 connector Connect sysbus.uart0 {name}-line
@@ -62,7 +65,9 @@ class Boards(Network):
     async def power_on(self, image, until):
         lines = {node.name: self.path / node.name for node in self.directory.nodes}
         script = PRELUDE + "".join(
-            BOARD.format(name=name, platform=PLATFORM, image=image, device_id=n, line=line)
+            BOARD.format(
+                name=name, platform=PLATFORM, image=image, device_id=n, line=line, leave=LEAVE
+            )
             for n, (name, line) in enumerate(lines.items(), 1)
         )
         (self.path / "boards.resc").write_text(script)

@@ -12,14 +12,15 @@ from .image import Image
 
 # The first pattern that matches the end of an object file's path names its part.
 PARTS = {
-    "shell": r"sphinx/(shell/\w+|riot/(shell|gnrc_stats))",
+    "shell": r"(sphinx/(shell/\w+|riot/shell)|riot_fixes/gnrc_drops)",
     "benchmark": r"sphinx/bench/\w+",
     "packet format": r"sphinx/packet/\w+",
     "engine": r"sphinx/continuous/\w+",
     "node and port": r"sphinx/(node|riot)/\w+",
     "static directory": r"pki/static",
     "PKI code": r"pki/\w+",
-    "PSA additions": r"(psa_ecdh|psa_rng|psa_cc310|psa_symmetric|x25519)/\w+",
+    "PSA additions": r"(psa_ecdh|psa_rng|psa_symmetric|x25519)/\w+",
+    "fixes for RIOT": r"riot_fixes/\w+",
 }
 OTHERS = "RIOT and the rest"
 

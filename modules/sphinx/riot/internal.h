@@ -19,8 +19,6 @@ void sphinx_udp_close(void *arg);
 bool sphinx_udp_transmit(void *arg, const pki_endpoint_t *to, const uint8_t *data, size_t length);
 /* moves waiting datagrams from GNRC's buffer into the node; true if more may wait */
 bool sphinx_udp_drain(void);
-/* whether this is the queue of the node's socket */
-bool sphinx_udp_owns(const void *mbox);
 
 /* netif.c */
 
@@ -40,8 +38,3 @@ bool sphinx_storage_save(const uint8_t *authority, const uint8_t *data, size_t l
 int sphinx_storage_load(uint8_t *authority, uint8_t *data, size_t size);
 /* removes the directory and this key; false if one may be left */
 bool sphinx_storage_erase(psa_key_id_t key);
-
-/* gnrc_stats.c */
-
-/* calls print for each of GNRC's counters */
-void sphinx_gnrc_stats(void (*print)(const char *name, unsigned value));

@@ -10,6 +10,7 @@
 #include "net/ipv6/addr.h"
 #include "psa_ecdh.h"
 #include "psa_rng.h"
+#include "riot_fixes.h"
 #include "shell.h"
 #include "sphinx.h"
 #include "sphinx/shell.h"
@@ -109,7 +110,7 @@ static void _print_counter(const char *name, unsigned value)
 static void _print_stats(void *arg)
 {
     (void)arg;
-    sphinx_gnrc_stats(_print_counter);
+    riot_fixes_report_drops(_print_counter);
     _print_counter("stack_max", sphinx_riot_stack_peak());
 }
 

@@ -7,6 +7,7 @@
 #include "internal.h"
 #include "net/sock/async.h"
 #include "net/sock/udp.h"
+#include "riot_fixes.h"
 
 static sock_udp_t _sock;
 static uint16_t _netif;
@@ -34,6 +35,9 @@ int sphinx_udp_open(void *arg, const pki_node_t *self)
         return SPHINX_ERR_PORT;
     }
     sock_udp_set_cb(&_sock, _on_sock, NULL);
+    if (IS_USED(MODULE_RIOT_FIXES_GNRC_DROPS)) {
+        riot_fixes_watch_queue(&_sock.reg.mbox);
+    }
     _netif = (uint16_t)netif;
     _open = true;
     return 0;
@@ -83,9 +87,4 @@ bool sphinx_udp_transmit(void *arg, const pki_endpoint_t *to, const uint8_t *dat
     memcpy(remote.addr.ipv6, to->address, sizeof(to->address));
     /* with gnrc_tx_sync, this returns when the last fragment has left: one datagram at a time */
     return sock_udp_send(&_sock, data, length, &remote) >= 0;
-}
-
-bool sphinx_udp_owns(const void *mbox)
-{
-    return mbox == &_sock.reg.mbox;
 }

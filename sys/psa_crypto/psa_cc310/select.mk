@@ -28,9 +28,3 @@ USEMODULE := $(USEMODULE) $(PSA_CHOSEN)
 ifneq (,$(filter psa_cipher_%_backend_builtin psa_mac_%_backend_builtin,$(USEMODULE)))
   USEMODULE += psa_symmetric
 endif
-
-ifneq (,$(filter periph_cryptocell_310,$(FEATURES_PROVIDED)))
-  ifneq (,$(filter psa_mac_hmac_sha_256_backend_periph,$(USEMODULE)))
-    USEMODULE += psa_cc310
-  endif
-endif

@@ -9,8 +9,6 @@
 #include "crypto/helper.h"
 #include "internal.h"
 
-PSA_ECDH_WRAP(psa_raw_key_agreement);
-
 /* Hardware wants aligned buffers in RAM, and the caller's may be neither, or overlap. */
 typedef struct {
     alignas(uint32_t) uint8_t secret[PSA_ECDH_SIZE];
@@ -33,6 +31,11 @@ const psa_ecdh_curve_t *psa_ecdh_curve_of(const psa_key_attributes_t *attributes
         return &psa_ecdh_curve_p256;
     }
     return NULL;
+}
+
+bool psa_ecdh_serves(const psa_key_attributes_t *attributes)
+{
+    return attributes && psa_ecdh_curve_of(attributes);
 }
 
 static psa_status_t _dispatch(const psa_key_slot_t *slot, const psa_ecdh_curve_t *curve,
@@ -85,10 +88,9 @@ static psa_status_t _agree(const psa_key_slot_t *slot, const uint8_t *peer, size
     return status;
 }
 
-psa_status_t __wrap_psa_raw_key_agreement(psa_algorithm_t alg, psa_key_id_t private_key,
-                                          const uint8_t *peer_key, size_t peer_key_length,
-                                          uint8_t *output, size_t output_size,
-                                          size_t *output_length)
+psa_status_t psa_ecdh_agree(psa_algorithm_t alg, psa_key_id_t private_key, const uint8_t *peer_key,
+                            size_t peer_key_length, uint8_t *output, size_t output_size,
+                            size_t *output_length)
 {
     psa_key_slot_t *slot;
 

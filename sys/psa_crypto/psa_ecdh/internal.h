@@ -5,9 +5,7 @@
 #include "modules.h"
 #include "psa_crypto_slot_management.h"
 #include "psa_ecdh.h"
-
-/* Declares both ends of the linker's --wrap. */
-#define PSA_ECDH_WRAP(name) __typeof__(name) __real_##name, __wrap_##name
+#include "psa_ecdh/driver.h"
 
 typedef struct {
     uint16_t bits;
@@ -33,4 +31,5 @@ static inline bool psa_ecdh_in_element(const psa_key_attributes_t *attributes)
 }
 
 /* se.c: psa_generate_key() for a key in the element */
-psa_status_t psa_ecdh_se_create(const psa_key_attributes_t *attributes, psa_key_id_t *key);
+psa_status_t psa_ecdh_se_create(const psa_key_attributes_t *attributes, psa_key_id_t *key,
+                                __typeof__(psa_generate_key) *riot);

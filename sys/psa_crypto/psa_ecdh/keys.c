@@ -9,16 +9,10 @@
 
 #include "crypto/helper.h"
 #include "internal.h"
-#include "psa_crypto_algorithm_dispatch.h"
 
 #define DRAWS_MAX 8 /* one in 2^32 is no P-256 key, so more would mean a broken generator */
 
 _Static_assert(CONFIG_PSA_MAX_KEY_SIZE >= PSA_ECDH_SIZE, "RIOT's key slots are too small");
-
-PSA_ECDH_WRAP(psa_algorithm_dispatch_import_key);
-PSA_ECDH_WRAP(psa_generate_key);
-PSA_ECDH_WRAP(psa_export_key);
-PSA_ECDH_WRAP(psa_export_public_key);
 
 /* whether a size belongs to another curve of the family: X448, P-192, P-224, P-384 or P-521 */
 static psa_status_t _wrong_size(const psa_ecdh_curve_t *curve, size_t bytes)
@@ -42,18 +36,14 @@ static psa_status_t _store_public(const psa_ecdh_curve_t *curve, psa_key_slot_t 
     return curve->derive_public(point, scalar);
 }
 
-psa_status_t __wrap_psa_algorithm_dispatch_import_key(const psa_key_attributes_t *attributes,
-                                                      const uint8_t *data, size_t data_length,
-                                                      psa_key_slot_t *slot, size_t *bits)
+psa_status_t psa_ecdh_import(const psa_key_attributes_t *attributes, const uint8_t *data,
+                             size_t data_length, psa_key_slot_t *slot, size_t *bits)
 {
     const psa_ecdh_curve_t *curve = psa_ecdh_curve_of(attributes);
     bool pair = PSA_KEY_TYPE_IS_KEY_PAIR(attributes->type);
     uint8_t *key;
     size_t *key_length;
 
-    if (!curve) {
-        return __real_psa_algorithm_dispatch_import_key(attributes, data, data_length, slot, bits);
-    }
     if (data_length != (pair ? PSA_ECDH_SIZE : curve->point_size)) {
         bool two_coordinates = !pair && curve->point_size > PSA_ECDH_SIZE;
         return _wrong_size(curve, two_coordinates ? data_length / 2 : data_length);
@@ -67,7 +57,7 @@ psa_status_t __wrap_psa_algorithm_dispatch_import_key(const psa_key_attributes_t
     }
     *key_length = data_length;
     *bits = curve->bits;
-    if (IS_USED(MODULE_PSA_ECDH_PERSISTENT) && pair &&
+    if (IS_USED(MODULE_PSA_PERSISTENT_STORAGE) && pair &&
         !PSA_KEY_LIFETIME_IS_VOLATILE(attributes->lifetime)) {
         return _store_public(curve, slot, key);
     }
@@ -94,13 +84,11 @@ static psa_status_t _generate(const psa_ecdh_curve_t *curve, const psa_key_attri
     return status;
 }
 
-psa_status_t __wrap_psa_generate_key(const psa_key_attributes_t *attributes, psa_key_id_t *key)
+psa_status_t psa_ecdh_generate(const psa_key_attributes_t *attributes, psa_key_id_t *key,
+                               __typeof__(psa_generate_key) *riot)
 {
-    const psa_ecdh_curve_t *curve = attributes && key ? psa_ecdh_curve_of(attributes) : NULL;
+    const psa_ecdh_curve_t *curve = psa_ecdh_curve_of(attributes);
 
-    if (!curve) {
-        return __real_psa_generate_key(attributes, key);
-    }
     *key = PSA_KEY_ID_NULL;
     if (!PSA_KEY_TYPE_IS_KEY_PAIR(attributes->type)) {
         return PSA_ERROR_INVALID_ARGUMENT;
@@ -109,11 +97,10 @@ psa_status_t __wrap_psa_generate_key(const psa_key_attributes_t *attributes, psa
         return _wrong_size(curve, PSA_BITS_TO_BYTES(attributes->bits));
     }
     if (psa_ecdh_in_element(attributes)) {
-        return psa_ecdh_se_create(attributes, key);
+        return psa_ecdh_se_create(attributes, key, riot);
     }
-    return psa_key_lifetime_is_external(attributes->lifetime)
-               ? __real_psa_generate_key(attributes, key)
-               : _generate(curve, attributes, key);
+    return psa_key_lifetime_is_external(attributes->lifetime) ? riot(attributes, key)
+                                                              : _generate(curve, attributes, key);
 }
 
 static psa_status_t _export_slot(const psa_key_slot_t *slot, const psa_ecdh_curve_t *curve,
@@ -151,30 +138,20 @@ static psa_status_t _export_slot(const psa_key_slot_t *slot, const psa_ecdh_curv
     return status;
 }
 
-static psa_status_t _export(psa_key_id_t key, bool public, uint8_t *data, size_t size,
-                            size_t *length)
+psa_status_t psa_ecdh_export(psa_key_id_t key, bool public_part, uint8_t *data, size_t size,
+                             size_t *length, __typeof__(psa_export_key) *riot)
 {
     psa_key_slot_t *slot;
 
     if (data && length && psa_get_and_lock_key_slot(key, &slot) == PSA_SUCCESS) {
         const psa_ecdh_curve_t *curve = psa_ecdh_curve_of(&slot->attr);
         *length = 0;
-        psa_status_t status = curve ? _export_slot(slot, curve, public, data, size, length) : 0;
+        psa_status_t status =
+            curve ? _export_slot(slot, curve, public_part, data, size, length) : 0;
         psa_unlock_key_slot(slot);
         if (curve) {
             return status;
         }
     }
-    return (public ? __real_psa_export_public_key : __real_psa_export_key)(key, data, size, length);
-}
-
-psa_status_t __wrap_psa_export_key(psa_key_id_t key, uint8_t *data, size_t size, size_t *length)
-{
-    return _export(key, false, data, size, length);
-}
-
-psa_status_t __wrap_psa_export_public_key(psa_key_id_t key, uint8_t *data, size_t size,
-                                          size_t *length)
-{
-    return _export(key, true, data, size, length);
+    return riot(key, data, size, length);
 }

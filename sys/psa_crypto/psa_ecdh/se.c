@@ -6,9 +6,6 @@
 #include "auto_init_utils.h"
 #include "internal.h"
 
-PSA_ECDH_WRAP(psa_generate_key);
-PSA_ECDH_WRAP(psa_destroy_key);
-
 static psa_key_id_t _volatile_key;
 
 static psa_status_t _allocate(psa_drv_se_context_t *context, void *persistent_data,
@@ -46,7 +43,8 @@ static psa_status_t _abort(psa_drv_se_context_t *context, void *persistent_data,
     return PSA_SUCCESS;
 }
 
-psa_status_t psa_ecdh_se_create(const psa_key_attributes_t *attributes, psa_key_id_t *key)
+psa_status_t psa_ecdh_se_create(const psa_key_attributes_t *attributes, psa_key_id_t *key,
+                                __typeof__(psa_generate_key) *riot)
 {
     bool persistent = !PSA_KEY_LIFETIME_IS_VOLATILE(attributes->lifetime);
     psa_key_attributes_t stored;
@@ -65,7 +63,7 @@ psa_status_t psa_ecdh_se_create(const psa_key_attributes_t *attributes, psa_key_
     if (_volatile_key) {
         return PSA_ERROR_INSUFFICIENT_STORAGE;
     }
-    status = __real_psa_generate_key(attributes, key);
+    status = riot(attributes, key);
     if (status == PSA_SUCCESS && persistent) {
         *key = PSA_ECDH_SE_KEY_ID;
     }
@@ -75,14 +73,14 @@ psa_status_t psa_ecdh_se_create(const psa_key_attributes_t *attributes, psa_key_
     return status;
 }
 
-/* RIOT forgets a key without telling its element. A new key, which nobody knows, erases it. */
-psa_status_t __wrap_psa_destroy_key(psa_key_id_t key)
+/* A new key, which nobody knows, erases the old one. */
+psa_status_t psa_ecdh_se_destroy(psa_key_id_t key, __typeof__(psa_destroy_key) *riot)
 {
     psa_key_attributes_t attributes;
     uint8_t unused[PSA_ECDH_P256_POINT_SIZE];
     bool in_element =
         psa_get_key_attributes(key, &attributes) == PSA_SUCCESS && psa_ecdh_in_element(&attributes);
-    psa_status_t status = __real_psa_destroy_key(key);
+    psa_status_t status = riot(key);
 
     if (status != PSA_SUCCESS || !in_element) {
         return status;

@@ -30,9 +30,7 @@
 static psa_rng_t _rng;
 static mutex_t _lock = MUTEX_INIT;
 
-psa_status_t __wrap_psa_builtin_generate_random(uint8_t *output, size_t output_size);
-
-psa_status_t __wrap_psa_builtin_generate_random(uint8_t *output, size_t output_size)
+psa_status_t psa_rng_generate(uint8_t *output, size_t output_size)
 {
     mutex_lock(&_lock);
     psa_status_t status = psa_rng_read(&_rng, output, output_size);

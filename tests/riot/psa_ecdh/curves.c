@@ -39,7 +39,10 @@ static void test_known_answers(void)
 static void test_x25519_ignores_the_top_bit(void)
 {
     uint8_t *peer = bytes(x25519.peer);
-    uint8_t secret[32];
+    uint8_t secret[PSA_RAW_KEY_AGREEMENT_OUTPUT_SIZE(
+        PSA_KEY_TYPE_ECC_KEY_PAIR(PSA_ECC_FAMILY_MONTGOMERY), 255)];
+
+    _Static_assert(sizeof(secret) == 32 && PSA_RAW_KEY_AGREEMENT_OUTPUT_MAX_SIZE == 32, "sizes");
     psa_key_id_t key;
 
     peer[31] |= 0x80;

@@ -15,6 +15,8 @@
 
 #include <stddef.h>
 
+#include "psa/crypto.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -32,6 +34,9 @@ extern "C" {
  * @return  the bits that are still missing
  */
 unsigned psa_rng_add_entropy(const void *data, size_t length, unsigned bits);
+
+/** @brief  What psa_generate_random() calls; thread-safe */
+psa_status_t psa_rng_generate(uint8_t *output, size_t output_size);
 
 #ifdef __cplusplus
 }

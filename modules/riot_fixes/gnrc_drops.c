@@ -1,18 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* Counts what GNRC loses. It has counters for some causes; the linker's --wrap gives the rest. */
+/* GNRC counts only some of its losses. */
 
-#include "internal.h"
 #include "mbox.h"
 #include "modules.h"
 #include "net/gnrc/netif.h"
 #include "net/gnrc/pktbuf.h"
+#include "riot_fixes.h"
+#include "wrap.h"
 
+static const void *_watched;
 static unsigned _buffer_full;
 static unsigned _queue_full;
 
-__typeof__(gnrc_pktbuf_add) __real_gnrc_pktbuf_add, __wrap_gnrc_pktbuf_add;
-__typeof__(_mbox_put) __real__mbox_put, __wrap__mbox_put;
+WRAP(gnrc_pktbuf_add);
+WRAP(_mbox_put);
+
+void riot_fixes_watch_queue(const void *mbox)
+{
+    _watched = mbox;
+}
 
 gnrc_pktsnip_t *__wrap_gnrc_pktbuf_add(gnrc_pktsnip_t *next, const void *data, size_t size,
                                        gnrc_nettype_t type)
@@ -29,7 +36,7 @@ int __wrap__mbox_put(mbox_t *mbox, msg_t *msg, int blocking)
 {
     int stored = __real__mbox_put(mbox, msg, blocking);
 
-    if (!stored && sphinx_udp_owns(mbox)) {
+    if (!stored && mbox == _watched) {
         _queue_full++;
     }
     return stored;
@@ -41,8 +48,7 @@ int __wrap__mbox_put(mbox_t *mbox, msg_t *msg, int blocking)
 
 static unsigned _fragments;
 
-__typeof__(gnrc_sixlowpan_frag_rb_add) __real_gnrc_sixlowpan_frag_rb_add,
-    __wrap_gnrc_sixlowpan_frag_rb_add;
+WRAP(gnrc_sixlowpan_frag_rb_add);
 
 gnrc_sixlowpan_frag_rb_t *__wrap_gnrc_sixlowpan_frag_rb_add(gnrc_netif_hdr_t *netif_hdr,
                                                             gnrc_pktsnip_t *frag, size_t offset,
@@ -53,20 +59,20 @@ gnrc_sixlowpan_frag_rb_t *__wrap_gnrc_sixlowpan_frag_rb_add(gnrc_netif_hdr_t *ne
 }
 #endif
 
-void sphinx_gnrc_stats(void (*print)(const char *name, unsigned value))
+void riot_fixes_report_drops(void (*report)(const char *name, unsigned count))
 {
     unsigned radio_failed = 0;
 
     for (gnrc_netif_t *netif = NULL; (netif = gnrc_netif_iter(netif));) {
         radio_failed += netif->stats.tx_failed;
     }
-    print("drop_gnrc_radio", radio_failed);
-    print("drop_gnrc_buffer_full", _buffer_full);
-    print("drop_gnrc_queue_full", _queue_full);
+    report("drop_gnrc_radio", radio_failed);
+    report("drop_gnrc_buffer_full", _buffer_full);
+    report("drop_gnrc_queue_full", _queue_full);
 #if IS_USED(MODULE_GNRC_SIXLOWPAN_FRAG_STATS)
     const gnrc_sixlowpan_frag_stats_t *frag = gnrc_sixlowpan_frag_stats_get();
-    print("drop_gnrc_reassembly_full", frag->rbuf_full);
-    print("drop_gnrc_fragmenter_busy", frag->frag_full);
-    print("drop_gnrc_lone_fragments", _fragments - frag->fragments);
+    report("drop_gnrc_reassembly_full", frag->rbuf_full);
+    report("drop_gnrc_fragmenter_busy", frag->frag_full);
+    report("drop_gnrc_lone_fragments", _fragments - frag->fragments);
 #endif
 }

@@ -9,11 +9,11 @@
 #include "crypto/helper.h"
 #include "cryptocell_310_util.h"
 #include "psa_mac.h"
+#include "wrap.h"
 
 #define MAC_SIZE PSA_HASH_LENGTH(PSA_ALG_SHA_256)
 
-__typeof__(psa_mac_compute_hmac_sha256) __real_psa_mac_compute_hmac_sha256;
-__typeof__(psa_mac_compute_hmac_sha256) __wrap_psa_mac_compute_hmac_sha256;
+WRAP(psa_mac_compute_hmac_sha256);
 
 psa_status_t __wrap_psa_mac_compute_hmac_sha256(const psa_key_attributes_t *attributes,
                                                 const uint8_t *key, size_t key_length,

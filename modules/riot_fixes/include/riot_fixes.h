@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+/**
+ * @defgroup    riot_fixes Workarounds for RIOT 2026.07
+ * @brief       Mends RIOT from outside, mostly with the linker's `--wrap`
+ *
+ * Each file opens with the fault that it mends, and can go once RIOT has lost that fault. Most need
+ * no call. docs/riot.md lists them.
+ * @{
+ * @file
+ */
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** @brief  Calls @p report with each cause of loss in GNRC (module `riot_fixes_gnrc_drops`) */
+void riot_fixes_report_drops(void (*report)(const char *name, unsigned count));
+
+/** @brief  Names the socket's `mbox_t` whose overflows riot_fixes_report_drops() counts */
+void riot_fixes_watch_queue(const void *mbox);
+
+/** @brief  While set, GNRC does no neighbour discovery at all (module `riot_fixes_gnrc_leaf`) */
+extern bool riot_fixes_is_leaf;
+
+/**
+ * @brief   Stops the reception on the standard input's UART, for good (module `riot_fixes_sleep`)
+ *
+ * Output still works.
+ */
+void riot_fixes_close_stdin(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+/** @} */
