@@ -1,6 +1,7 @@
 """Giving a board its entropy, directory, key and time: the command `sphinxnet provision`."""
 
 import asyncio
+import contextlib
 import os
 import re
 import time
@@ -9,8 +10,8 @@ from pathlib import Path
 
 import click
 
-from .console import Console
-from .console.serial_port import open_serial
+from .console import Console, Refused
+from .console.serial_port import Garbled, open_serial
 from .keygen import Keyring
 from .keygen.c_source import key_source
 from .model import files
@@ -20,6 +21,8 @@ from .model.folder import Folder
 from .model.history import History
 
 _BYTES_A_LINE = 20  # keeps each line within a serial buffer of 64 bytes
+_BAUDS = (115_200, 500_000)
+_TRIES = 3
 
 
 async def stage(console: Console, data: bytes) -> None:
@@ -146,13 +149,13 @@ def _key_for(
 @click.argument("path", metavar="DIR", type=click.Path(path_type=Path))
 @click.argument("name")
 @click.option("--port", metavar="DEVICE", help="The board's serial line, or socket://HOST:PORT.")
-@click.option("--baud", type=click.IntRange(1), default=115_200, show_default=True)
+@click.option("--baud", type=click.IntRange(1), help="By default 115200, then iotlab-m3's 500000.")
 @click.option("--keep", is_flag=True, help="Have the board store the key; needs sphinx_storage.")
 @click.option(
     "--c-file", type=click.Path(path_type=Path), help="Write the key as C, for SPHINX_KEY."
 )
 def provision(
-    path: Path, name: str, port: str | None, baud: int, keep: bool, c_file: Path | None
+    path: Path, name: str, port: str | None, baud: int | None, keep: bool, c_file: Path | None
 ) -> None:
     """Make a board the node NAME of the network that keygen wrote to DIR.
 
@@ -179,8 +182,20 @@ def _write_source(path: Path, source: str) -> None:
     files.write(path, source.encode(), private=True)
 
 
-async def _over_serial(folder: Folder, entry: Entry, port: str, baud: int, keep: bool) -> str:
-    async with open_serial(entry.name, port, baud) as console:
+async def _over_serial(
+    folder: Folder, entry: Entry, port: str, baud: int | None, keep: bool
+) -> str:
+    def hint() -> None:
+        click.echo("No answer yet. A sensor that sleeps listens after a reset: press it.", err=True)
+
+    bauds = (baud,) if baud else _BAUDS
+    async with open_serial(entry.name, port, bauds[0]) as console:
+        await console.find_shell(bauds, hint)
+        # Noise on the line looks like a refusal. Each try begins with what the board has by then.
+        for _ in range(_TRIES - 1):
+            with contextlib.suppress(Refused, Garbled):
+                return await bring_up_to_date(folder, console, keep=keep)
+            await console.find_shell([console.baud])
         return await bring_up_to_date(folder, console, keep=keep)
 
 
