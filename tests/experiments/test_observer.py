@@ -2,13 +2,16 @@
 
 import math
 import statistics
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from sphinxnet.keygen import generate
+from sphinxnet.lab.observer import inference
+from sphinxnet.lab.observer.continuous import observe
 from sphinxnet.lab.observer.model import Model
-from sphinxnet.lab.observer.score import Delivery, observe
+from sphinxnet.lab.observer.score import score, score_singly
 from sphinxnet.lab.observer.sniffer import Transfer
 from sphinxnet.model.plan import Plan
 
@@ -16,7 +19,7 @@ CLIENTS = 8
 MIXES, SERVERS = range(9, 41), range(41, 49)
 
 
-def judge(trips, **network):
+def judge(trips, senders=None, **network):
     """A trip is its nodes from the client and back, and the time at which each link is crossed."""
     nodes = {"clients": CLIENTS, "mixes": len(MIXES), "servers": len(SERVERS)}
     plan = Plan.parse({"nodes": nodes, "network": {"profile": "compact", **network}})
@@ -25,9 +28,16 @@ def judge(trips, **network):
         for path, times in trips
         for source, destination, time in zip(path, path[1:], times, strict=False)
     ]
-    deliveries = [Delivery(path[0], path[3], times[2]) for path, times in trips]
+    brought = transfers[2::6]
     transfers.sort(key=lambda transfer: transfer.sent_s)
-    return observe(transfers, deliveries, generate(plan.members, plan.params).directory, 0)
+    deliveries = [transfers.index(transfer) for transfer in brought]
+    verdict = observe(transfers, deliveries, generate(plan.members, plan.params).directory, 0, {})
+    columns = [sender - 1 for sender in senders or [path[0] for path, _ in trips]]
+    guesses = (
+        [SimpleNamespace(**row) for row in score_singly(beliefs, columns, "").rows]
+        for beliefs in (verdict.forward, verdict.both)
+    )
+    return list(zip(*guesses, strict=True))
 
 
 def trip(client, start_s=0.0, gap_s=0.5, shared=()):
@@ -86,13 +96,7 @@ def test_a_packet_that_has_left_hides_no_later_one():
 
 
 def test_a_wrong_guess_counts_as_wrong():
-    path, times = trip(1)
-    plan = Plan.parse({"nodes": {"clients": CLIENTS, "mixes": len(MIXES), "servers": 1}})
-    transfers = [
-        Transfer(*link, link[2], True) for link in zip(path, path[1:], times, strict=False)
-    ]
-    directory = generate(plan.members, plan.params).directory
-    ((_, guess),) = observe(transfers, [Delivery(2, path[3], times[2])], directory, 0)
+    ((_, guess),) = judge([trip(1)], senders=[2])
     assert guess.top1 == 0 and guess.confidence > 0.99
 
 
@@ -103,9 +107,55 @@ def test_the_model_draws_each_length_of_a_leg_equally_often():
     assert reached == pytest.approx([0, 1 / 3, 1 / 3, 1 / 3, 0])
 
 
+def test_another_senders_reply_gives_a_sender_away():
+    """1 meets 2 on the way out and 3 on the way back. The reply to 2 meets nobody, and 3's message
+    neither, which leaves no doubt about any."""
+    trips = [trip(1, shared=(0, 3)), trip(2), trip(3, shared=(3,))]
+    trips[1][0][1] = trips[0][0][1]
+    forward, both = zip(*judge(trips), strict=True)
+    assert_all(forward[:2], top1=1 / 2, bits=1)
+    assert_all(both, top1=1, bits=0)
+
+
+def test_slices_of_a_capture_give_what_the_whole_gives(monkeypatch):
+    trips = [trip(1 + n % 8, start_s=7 * (n // 2), shared=(0, 3)) for n in range(60)]
+    whole = judge(trips)
+    monkeypatch.setattr(inference, "_SLICE_STATES", 1)
+    for (_, sliced), (_, expected) in zip(judge(trips), whole, strict=True):
+        assert sliced.confidence == pytest.approx(expected.confidence, abs=0.01)
+        assert sliced.confidence == pytest.approx(1 / 2, abs=0.02)
+
+
+def test_linked_messages_multiply_their_beliefs():
+    """Each of client 0's messages points to someone else first, and no one else twice in a row."""
+    beliefs = np.array([np.insert(np.roll([0.4, 0.1, 0.1, 0.1], n), 0, 0.3) for n in range(20)])
+    summary = score(beliefs, [0] * 20).summary
+    assert summary["observer_top1"] == 0 and summary["observer_linked_curve"]["2"] == 1
+    assert summary["observer_linked_top1"] == {"5": 1, "20": 1, "100": None}
+    assert summary["observer_log_loss_bits"] == pytest.approx(-math.log2(0.3), abs=1e-4)
+    blind = score(np.full((10, 4), 1 / 4), [0, 3] * 5).summary
+    assert blind["observer_top1"] == blind["observer_linked_top1"]["5"] == 1 / 4
+
+
+MIXED = {
+    "nodes": {"clients": 8, "mixes": 3, "servers": 2},
+    "traffic": {"interval_s": 12, "duration_s": 150},
+}
+
+
+@pytest.mark.parametrize("suite", ["x25519", pytest.param("p256", marks=pytest.mark.slow)])
+def test_dishonest_nodes_help_and_all_of_them_leave_no_doubt(simulate, suite):
+    network = {"delay_ms": 3000, "suite": suite}
+    none, some, every = (
+        simulate(**MIXED, network=network, faults={"dishonest_mixes": m, "dishonest_servers": s})
+        for m, s in ((0, 0), (2, 0), (3, 2))
+    )
+    assert none["observer_log_loss_bits"] > some["observer_log_loss_bits"] + 0.5
+    assert none["observer_top1"] < 0.5 and every["observer_top1"] == 1
+    assert every["observer_forward_entropy_bits"] < 0.01
+
+
 def test_its_confidence_is_close_to_its_success(simulate):
-    """Belief propagation on a graph with loops is too sure of itself: by about 0.06 on average,
-    and by up to 0.15 where it gives its guess 0.8."""
     run = simulate(
         nodes={"clients": 18, "mixes": 9, "servers": 9},
         network={"delay_ms": 3000},
@@ -119,9 +169,9 @@ def test_its_confidence_is_close_to_its_success(simulate):
     thirds = [np.mean(part, axis=0) for part in np.array_split(guesses, 3)]
     assert thirds[0][0] < 0.5 and thirds[-1][0] > 0.9, "the run must have easy and hard messages"
     for confidence, right in thirds:
-        assert -0.05 < confidence - right < 0.2
-    assert run["observer_confidence"] == pytest.approx(run["observer_top1"], abs=0.1)
-    assert run["observer_top1"] > run["observer_forward_top1"]
+        assert confidence == pytest.approx(right, abs=0.1)
+    assert run["observer_log_loss_bits"] == pytest.approx(run["observer_entropy_bits"], abs=0.3)
+    assert run["observer_top1"] > run["observer_forward_top1"] + 0.2
     assert run["observer_top1"] == pytest.approx(
         statistics.fmean(float(row["observer_top1"]) for row in run.messages), abs=1e-4
     )

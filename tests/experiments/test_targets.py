@@ -69,22 +69,22 @@ def test_delay_and_cover_hide_the_senders(simulate):
     assert run["acknowledged"] == run["offered"] > 80
     assert run["settings"]["radio"]["board"] == "iotlab-m3"
     assert run["observer_entropy_bits"] >= 3.4
-    # the target of 12 %, and two standard errors of so few messages
+    # the 12 % of a long run, and two standard errors of so few messages
     assert run["observer_top1"] <= 0.12 + 2 * (0.12 * 0.88 / run["delivered"]) ** 0.5
 
 
 def test_work_grows_with_the_traffic_and_not_with_the_nodes(simulate, monkeypatch):
     """Counted: the event loop's timers, and the pairs of packets that the observer weighs."""
     work = {}
-    call_at, propagate = VirtualLoop.call_at, Inference._propagate
+    call_at, propagate = VirtualLoop.call_at, Inference.beliefs
 
     def counting_call_at(*arguments, **options):
         work["timers"] += 1
         return call_at(*arguments, **options)
 
     def counting_propagate(inference):
-        work["pairs"] += len(inference._density)
-        propagate(inference)
+        work["pairs"] += sum((block.density > 0).sum() for block in inference._blocks)
+        return propagate(inference)
 
     def work_a_message(scale):
         work.update(timers=0, pairs=0)
@@ -94,7 +94,7 @@ def test_work_grows_with_the_traffic_and_not_with_the_nodes(simulate, monkeypatc
         return {name: count / run["offered"] for name, count in work.items()}
 
     monkeypatch.setattr(VirtualLoop, "call_at", counting_call_at)
-    monkeypatch.setattr(Inference, "_propagate", counting_propagate)
+    monkeypatch.setattr(Inference, "beliefs", counting_propagate)
     small, large = work_a_message(1), work_a_message(10)
     assert 0 < large["timers"] < 1.5 * small["timers"]
     assert 0 < large["pairs"] < 1.5 * small["pairs"]

@@ -37,6 +37,10 @@ class Suite(ABC):
     def public_key(self, private_key: bytes) -> bytes: ...
 
     @abstractmethod
+    def agreement(self, private_key: bytes) -> Callable[[bytes], bytes]:
+        """Multiplies points by the key."""
+
+    @abstractmethod
     def fault(self, public_key: bytes) -> str | None:
         """What keeps a public key out of a directory."""
 
@@ -66,6 +70,10 @@ class _X25519(Suite):
 
     def public_key(self, private_key: bytes) -> bytes:
         return self.wrap(private_key).public_key().public_bytes_raw()
+
+    def agreement(self, private_key: bytes) -> Callable[[bytes], bytes]:
+        key = self.wrap(private_key)
+        return lambda point: key.exchange(X25519PublicKey.from_public_bytes(point))
 
     def fault(self, public_key: bytes) -> str | None:
         try:
@@ -98,9 +106,16 @@ class _P256(Suite):
     def public_key(self, private_key: bytes) -> bytes:
         return self.wrap(private_key).public_key().public_numbers().x.to_bytes(32)
 
+    def agreement(self, private_key: bytes) -> Callable[[bytes], bytes]:
+        key = self.wrap(private_key)
+        return lambda x: key.exchange(ec.ECDH(), self._point(x))
+
+    def _point(self, x: bytes) -> ec.EllipticCurvePublicKey:
+        return ec.EllipticCurvePublicKey.from_encoded_point(self._CURVE, b"\x02" + x)
+
     def fault(self, public_key: bytes) -> str | None:
         try:
-            ec.EllipticCurvePublicKey.from_encoded_point(self._CURVE, b"\x02" + public_key)
+            self._point(public_key)
         except ValueError:
             return "is not on the curve"
         return None if any(public_key) else "is out of range"

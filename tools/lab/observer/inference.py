@@ -1,172 +1,233 @@
-"""Which departure continues which arrival, by belief propagation over the whole capture.
+"""Whose each packet is, by belief propagation over a capture of a continuous network.
 
-An explanation of the traffic gives each transfer a stage, and pairs arrivals with departures, each
-at most once. Its weight is the product of the pairs' holding densities and stage transitions. The
-messages are vectors over stages, `before` (from what led to a transfer) and `after` (from what
-follows it), with two scalars for each candidate pair that say how free its two ends are.
+An explanation of the traffic gives each transfer a stage and an owner, and pairs arrivals with
+departures, each at most once. A pair keeps the owner, so a reply returns to its sender, also a
+decoy's. The explanation's weight is the product of the pairs' holding densities and stage
+transitions. The messages are arrays over stages and owners, `before` (from what led to a transfer)
+and `after` (from what follows it), with two scalars for each candidate pair that say how free its
+two ends are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ...model.directory import Directory, Role
-from .model import Floats, Model
+from .model import Model
+from .score import Floats
 from .sniffer import Transfer
 
 Indices = NDArray[np.intp]
+States = NDArray[np.float32]
+"""By transfer, stage and owner."""
 
 _ROUNDS = 30
 _UNEXPLAINED = 1e-4
 """The weight of a packet that vanishes, or that comes from nowhere."""
-_CHUNK = 256
+_CONFESSED = 100.0
+"""The weight of a pair that its node has given away."""
+_PRECISION = 1e-12
+_BLOCK = 48
+_SLICE_STATES = 4_000_000
+
+
+class Confession(NamedTuple):
+    """What a dishonest node knows about a transfer that came to it."""
+
+    departure: int | None
+    """The transfer that it became."""
+    delivered: bool
+    """Whether the node was its recipient."""
+
+
+class Beliefs(NamedTuple):
+    """By transfer and client, the probability that the transfer took that client's packet to its
+    recipient."""
+
+    forward: Floats
+    """Given that it went to a recipient, and judging by the way that it came."""
+    both: Floats
+    """Not given that, and judging by its reply's way as well."""
+
+
+@dataclass
+class _Block:
+    """Some arrivals at one node, and the departures that may continue them."""
+
+    arrivals: Indices
+    departures: Indices
+    density: Floats
+    free_arrival: Floats
+    free_departure: Floats
+
+
+def infer(
+    transfers: Sequence[Transfer],
+    deliveries: Sequence[int],
+    confessions: Mapping[int, Confession],
+    directory: Directory,
+    model: Model,
+) -> Iterator[tuple[range, Beliefs]]:
+    """Slice by slice, so that memory does not grow with the capture.
+
+    `transfers` are in the order of sending. `deliveries` are those known to have brought a message.
+    """
+    sent = np.array([transfer.sent_s for transfer in transfers])
+    brought = np.zeros(len(transfers), bool)
+    brought[list(deliveries)] = True
+    states = (model.home + 1) * len(directory.having(Role.CLIENT))
+    first = 0
+    while first < len(transfers):
+        shortest = np.searchsorted(sent, sent[first] + 4 * model.trip_s, "right")
+        last = min(max(first + _SLICE_STATES // states, int(shortest)), len(transfers))
+        low = int(np.searchsorted(sent, sent[first] - model.trip_s))
+        high = int(np.searchsorted(sent, sent[last - 1] + model.trip_s, "right"))
+        part = Inference(transfers, range(low, high), brought, confessions, directory, model)
+        kept = slice(first - low, last - low)
+        yield range(first, last), Beliefs(*(belief[kept] for belief in part.beliefs()))
+        first = last
 
 
 class Inference:
     def __init__(
-        self, transfers: Sequence[Transfer], deliveries: Indices, directory: Directory, model: Model
+        self,
+        capture: Sequence[Transfer],
+        part: range,
+        brought: NDArray[np.bool_],
+        confessions: Mapping[int, Confession],
+        directory: Directory,
+        model: Model,
     ) -> None:
-        """`deliveries` are the transfers that are known to have brought a message."""
+        transfers = capture[part.start : part.stop]
         self._model = model
-        self._deliveries = deliveries
-        self.clients = [node.id for node in directory.having(Role.CLIENT)]
-        source = np.array([t.source for t in transfers])
-        destination = np.array([t.destination for t in transfers])
-        sent = np.array([t.sent_s for t in transfers])
-        arrived = np.array([t.arrived_s for t in transfers])
-        self._from_client = _membership(source, self.clients)
-        self._to_client = _membership(destination, self.clients)
+        self._transitions = model.transitions.astype(np.float32)
+        self._source = np.array([t.source for t in transfers])
+        self._destination = np.array([t.destination for t in transfers])
+        self._sent = np.array([t.sent_s for t in transfers])
+        self._arrived = np.array([t.arrived_s for t in transfers])
+        clients = np.array([node.id for node in directory.having(Role.CLIENT)])
+        known = {i - part.start: confessions[i] for i in part if i in confessions}
 
-        # the chance that a packet of some stage goes to this very node
+        # the chance that a packet of some stage and owner goes to this very node
         groups = [[node.id for node in directory.having(role)] for role in model.roles]
-        self._fit = np.column_stack([np.isin(destination, ids) / len(ids) for ids in groups])
-        self._fit[deliveries] *= np.arange(model.home + 1) == model.delivery
+        fit = np.column_stack([np.isin(self._destination, ids) / len(ids) for ids in groups])
+        delivery = np.arange(model.home + 1) == model.delivery
+        fit[brought[part.start : part.stop]] *= delivery
+        for index, confession in known.items():
+            if confession.departure is not None and not brought[part.start + index]:
+                fit[index] *= delivery == confession.delivered
+        self._fit: States = np.repeat(fit[:, :, None].astype(np.float32), len(clients), axis=2)
+        self._fit[:, model.home] *= len(clients) * (self._destination[:, None] == clients)
 
         links = model.params.min_mixes + model.params.max_mixes + 2
-        self._rate = len(transfers) / links / len(self.clients) / max(np.ptp(sent), 1)
-        self._start = np.full_like(self._fit, _UNEXPLAINED * self._rate)
-        self._start[np.isin(source, self.clients), 0] = self._rate
-        self._end = np.full_like(self._fit, _UNEXPLAINED)
+        rate = len(transfers) / links / len(clients) / max(np.ptp(self._sent), 1)
+        stray = np.full(len(transfers), _UNEXPLAINED)
+        lost = np.full(len(transfers), _UNEXPLAINED)
         if model.params.link_tries > 1:
-            self._end[[not t.receipted for t in transfers]] = 1
-        self._end[:, model.home] = 1
+            lost[[not t.receipted for t in transfers]] = 1
+        # at a slice's edge, the other half of a pair may lie beyond it
+        if part.start > 0:
+            stray += model.still_held(self._sent - self._sent[0]) * len(clients)
+        if part.stop < len(capture):
+            lost += model.still_held(self._sent[-1] - self._arrived)
+        self._start: States = np.empty_like(self._fit)
+        self._start[:] = (stray * rate / len(clients))[:, None, None]
+        self._start[:, 0] += rate * (self._source[:, None] == clients)
+        self._end: States = np.ones((len(transfers), model.home + 1, 1), np.float32)
+        self._end[:, : model.home] = lost[:, None, None]
 
-        self._arrival, self._departure = _pairs(source, destination, sent, arrived, model.window_s)
-        self._density = model.hold_density(sent[self._departure] - arrived[self._arrival])
-        self._rows = np.searchsorted(self._arrival, np.arange(len(transfers) + 1))
-        self._propagate()
+        told = np.full(len(transfers), -1)
+        for index, confession in known.items():
+            if confession.departure is not None and confession.departure in part:
+                told[index] = confession.departure - part.start
+        self._blocks = list(self._candidates(np.isin(np.arange(len(told)), list(known)), told))
 
-    def senders(self) -> tuple[Floats, Floats]:
-        """For each delivery (row), how likely each client sent it: judging by the way that the
-        message came, and by that together with the way that its reply took."""
-        came, went = [], []
-        for first in range(0, len(self._deliveries), _CHUNK):
-            chunk = self._deliveries[first : first + _CHUNK]
-            came.append(self._trace_back(chunk))
-            went.append(self._trace_on(chunk))
-        forward = np.vstack(came)
-        return forward, _normalised(forward * np.vstack(went))
+    def _candidates(self, confessed: NDArray[np.bool_], told: Indices) -> Iterator[_Block]:
+        for node in np.unique(self._destination):
+            leaving = np.flatnonzero(self._source == node)
+            coming = np.flatnonzero(self._destination == node)
+            for arrivals in np.array_split(coming, -(-len(coming) // _BLOCK)):
+                held = self._sent[leaving] - self._arrived[arrivals, None]
+                low, high = self._model.window_s
+                density = np.zeros_like(held)
+                near = (low <= held) & (held <= high) & ~confessed[arrivals, None]
+                density[near] = self._model.hold_density(held[near])
+                density[told[arrivals, None] == leaving] = _CONFESSED
+                if (used := density.any(axis=0)).any() and self._fit[arrivals, :-1].any():
+                    free = np.ones((len(arrivals), used.sum()))
+                    yield _Block(arrivals, leaving[used], density[:, used], free, free)
 
-    def _propagate(self) -> None:
-        transitions = self._model.transitions
-        self._before, self._after = self._start, self._end
-        free_arrival = free_departure = np.ones_like(self._density)
-        for _ in range(_ROUNDS):
-            incoming, outgoing = self._fit * self._before, self._fit * self._after
-            onward = (incoming @ transitions).T.copy()
-            strength = self._density * sum(
-                stage[self._arrival] * follows[self._departure]
-                for stage, follows in zip(onward, outgoing.T.copy(), strict=True)
-            )
-            ends, starts = (incoming * self._end).sum(1), (outgoing * self._start).sum(1)
-            free_arrival = _freedom(ends, self._arrival, free_departure * strength)
-            free_departure = _freedom(starts, self._departure, free_arrival * strength)
-
-            self._back = self._matrix(free_arrival).T.tocsr()
-            self._on = self._matrix(free_departure)
-            self._incoming, self._outgoing = incoming, outgoing
-            # damped, or the messages would swing between explanations
-            before = self._start + self._back @ onward.T
-            after = self._end + self._on @ (outgoing @ transitions.T)
-            self._before = np.sqrt(before * self._before)
-            self._after = np.sqrt(after * self._after)
-
-    def _matrix(self, freedom: Floats) -> sparse.csr_array:
-        size = len(self._fit)
-        return sparse.csr_array(
-            (self._density * freedom, self._departure, self._rows), shape=(size, size)
+    def beliefs(self) -> Beliefs:
+        stage = self._model.delivery
+        # Without owners, nothing ties a reply to its sender. The pairs that this finds carry the
+        # owners as far as the recipients.
+        self._settle(self._fit.mean(axis=2, keepdims=True), self._start.sum(axis=2, keepdims=True))
+        came = self._start
+        for _ in range(stage):
+            came = self._carry_on(self._onward(came * self._fit), self._start)
+        weights = self._settle(self._fit, self._start)
+        forward, both = came[:, stage].astype(np.float64), weights[:, stage].astype(np.float64)
+        return Beliefs(
+            forward / forward.sum(axis=1, keepdims=True),
+            both / np.maximum(weights.sum(axis=(1, 2)), np.finfo(np.float32).tiny)[:, None],
         )
 
-    def _trace_back(self, deliveries: Indices) -> Floats:
-        delivery = self._model.delivery
-        mass = self._walk(
-            deliveries, range(delivery, -1, -1), self._back, self._model.transitions.T
-        )
-        return self._by_client(mass, self._start, range(delivery, -1, -1), self._from_client)
+    def _settle(self, fit: States, start: States) -> States:
+        """The weight of each state."""
+        before, after = start, np.broadcast_to(self._end, fit.shape)
+        for number in range(_ROUNDS):
+            new_before, new_after = self._pass(before * fit, after * fit, start)
+            # once news has crossed a whole path: damped, or it would swing between explanations
+            if number >= self._model.home:
+                new_before, new_after = np.sqrt(new_before * before), np.sqrt(new_after * after)
+            before, after = new_before, new_after
+        return fit * before * after
 
-    def _trace_on(self, deliveries: Indices) -> Floats:
-        stages = range(self._model.delivery, self._model.home + 1)
-        mass = self._walk(deliveries, stages, self._on, self._model.transitions)
-        return self._by_client(mass, self._end, stages, self._to_client)
+    def _pass(self, incoming: States, outgoing: States, start: States) -> tuple[States, States]:
+        count = len(incoming)
+        onward, leaving = self._onward(incoming), outgoing.reshape(count, -1)
+        ends = np.einsum("tso,ts->t", incoming, self._end[:, :, 0]).astype(np.float64)
+        starts = np.einsum("tso,tso->t", outgoing, start).astype(np.float64)
 
-    def _walk(
-        self, deliveries: Indices, stages: range, step: sparse.csr_array, transitions: Floats
-    ) -> list[sparse.csr_array]:
-        """For each stage, the weight of all ways from each delivery to each transfer."""
-        count = len(deliveries)
-        shape = (count, len(self._fit))
-        mass = [sparse.csr_array((np.ones(count), deliveries, np.arange(count + 1)), shape=shape)]
-        for stage in stages[1:]:
-            reaching = sum(m * transitions[s, stage] for s, m in zip(stages, mass, strict=False))
-            mass.append((reaching @ step @ sparse.diags_array(self._fit[:, stage])).tocsr())
-        return mass
+        claims = []
+        for block in self._blocks:
+            strength = block.density * (onward[block.arrivals] @ leaving[block.departures].T)
+            offers = block.free_departure * strength
+            total = ends[block.arrivals] + offers.sum(axis=1)
+            block.free_arrival = _freedom(total[:, None], offers)
+            claims.append(block.free_arrival * strength)
+            starts[block.departures] += claims[-1].sum(axis=0)
 
-    def _by_client(
-        self, mass: list[sparse.csr_array], ends: Floats, stages: range, owner: sparse.csr_array
-    ) -> Floats:
-        """A way that breaks off before the last stage could be anyone's."""
-        whole = (mass[-1] @ sparse.diags_array(ends[:, stages[-1]]) @ owner).toarray()
-        broken = sum(m @ ends[:, s] for s, m in zip(stages[:-1], mass, strict=False))
-        return _normalised(whole + np.reshape(broken, (-1, 1)) / len(self.clients))
+        backward = (self._transitions @ outgoing).reshape(count, -1)
+        after = np.broadcast_to(self._end, incoming.shape).reshape(count, -1).copy()
+        for block, claim in zip(self._blocks, claims, strict=True):
+            block.free_departure = _freedom(starts[block.departures], claim)
+            step = (block.density * block.free_departure).astype(np.float32)
+            after[block.arrivals] += step @ backward[block.departures]
+        return self._carry_on(onward, start), after.reshape(incoming.shape)
 
+    def _onward(self, incoming: States) -> States:
+        """A row for each arrival, over the states of the departure that continues it."""
+        return (self._transitions.T @ incoming).reshape(len(incoming), -1)
 
-def _pairs(
-    source: Indices,
-    destination: Indices,
-    sent: Floats,
-    arrived: Floats,
-    window: tuple[float, float],
-) -> tuple[Indices, Indices]:
-    """Each arrival, in order, with the departures from its node that fall into the window."""
-    span = max(sent.max(), arrived.max()) + window[1] - window[0] + 1
-    leaving = source * span + sent
-    order = np.argsort(leaving, kind="stable")
-    low, high = (
-        np.searchsorted(leaving[order], destination * span + arrived + edge) for edge in window
-    )
-    counts = high - low
-    arrival = np.repeat(np.arange(len(sent)), counts)
-    within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-    return arrival, order[low[arrival] + within]
+    def _carry_on(self, onward: States, start: States) -> States:
+        before = start.reshape(onward.shape).copy()
+        for block in self._blocks:
+            step = (block.density * block.free_arrival).astype(np.float32)
+            before[block.departures] += step.T @ onward[block.arrivals]
+        return before.reshape(start.shape)
 
 
-def _freedom(alone: Floats, owner: Indices, claims: Floats) -> Floats:
-    """For each pair, 1 over the weight of its owner's other options: other pairs, or none."""
-    others = np.bincount(owner, claims, len(alone))[owner] - claims
-    freedom: Floats = 1 / (alone[owner] + np.maximum(others, 0))
+def _freedom(total: Floats, own: Floats) -> Floats:
+    """1 over the weight of an end's other options: other pairs, or none.
+
+    Plain belief propagation leaves them 1 - share of the total, and so becomes certain of whichever
+    way is likelier for two packets that meet. The square root, which is exact for two, takes over
+    where one pair has more than half.
+    """
+    others = np.maximum(1 - own / total, _PRECISION)
+    freedom: Floats = 1 / (total * np.maximum(others, np.sqrt(others / 2)))
     return freedom
-
-
-def _membership(ids: Indices, group: Sequence[int]) -> sparse.csr_array:
-    rows = np.flatnonzero(np.isin(ids, group))
-    return sparse.csr_array(
-        (np.ones(len(rows)), (rows, np.searchsorted(group, ids[rows]))),
-        shape=(len(ids), len(group)),
-    )
-
-
-def _normalised(rows: Floats) -> Floats:
-    shares: Floats = rows / rows.sum(axis=1, keepdims=True)
-    return shares

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...model.directory import Params, Role
-
-Floats = NDArray[np.float64]
+from .score import Floats
 
 # What a node adds to its mixing delay: the wait for the channel, and for packets ahead of this one
 _ACCESS_S, _QUEUE_S = 0.015, 0.04
@@ -59,6 +57,20 @@ class Model:
     def window_s(self) -> tuple[float, float]:
         """The times from an arrival to a departure that are worth considering."""
         return -_LATE_S, self.forward_s + 10 * (self.params.delay_ms / 1000 + _LATE_S / 2)
+
+    @property
+    def trip_s(self) -> float:
+        """A time that few round trips exceed."""
+        return 2 * self.home * (self._hold_s + _LATE_S)
+
+    @property
+    def _hold_s(self) -> float:
+        return self.forward_s + self.params.delay_ms / 1000 + _QUEUE_S
+
+    def still_held(self, seconds: Floats) -> Floats:
+        """About the share of packets that a node holds for longer than this."""
+        share: Floats = np.exp(-np.maximum(seconds, 0) / (self._hold_s + _LATE_S))
+        return share
 
     def hold_density(self, seconds: Floats) -> Floats:
         """Of the time from a packet's arrival to its departure."""

@@ -1,12 +1,14 @@
 """From captured frames to the packets that crossed each link. No key is needed for that."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...model import lowpan, mac
-from ...model.directory import Directory
+from ...model.directory import Directory, Role
 
-_GAMMA = slice(32, 48)
+GAMMA = slice(32, 48)
+SLOT = slice(48, 66)
+"""The start of beta, which is all that the next hop reads."""
 _RECEIPT = b"\x01"
 _RECEIPT_SIZE = 17
 
@@ -23,11 +25,14 @@ class Transfer:
     arrived_s: float
     """The end of its last frame before any receipt."""
     receipted: bool = False
+    packet: bytearray = field(default_factory=bytearray, compare=False)
+    """All of it if it went to a server, and else as far as its first slot."""
 
 
 def sniff(frames: Iterable[tuple[float, bytes]], directory: Directory) -> list[Transfer]:
     """In the order in which they were sent."""
     ids = {lowpan.eui64(node.endpoint): node.id for node in directory.nodes}
+    servers = {node.id for node in directory.having(Role.SERVER)}
     size = directory.params.packet_size
     # a resent packet has the same bytes, and its receipt repeats some of them
     transfers: dict[tuple[int, bytes], Transfer] = {}
@@ -45,11 +50,15 @@ def sniff(frames: Iterable[tuple[float, bytes]], directory: Directory) -> list[T
                 taken.receipted = True
         elif piece.size == size:
             if piece.offset == 0:
-                key = (source, piece.data[_GAMMA])
-                transfers.setdefault(key, Transfer(source, destination, time, time))
+                key = (source, piece.data[GAMMA])
+                if key not in transfers:
+                    room = bytearray(size if destination in servers else SLOT.stop)
+                    transfers[key] = Transfer(source, destination, time, time, packet=room)
                 under_way[source] = (piece.tag, transfers[key])
             if source in under_way:
                 tag, transfer = under_way[source]
                 if tag == piece.tag and not transfer.receipted:
                     transfer.arrived_s = time
+                    kept = piece.data[: max(0, len(transfer.packet) - piece.offset)]
+                    transfer.packet[piece.offset : piece.offset + len(kept)] = kept
     return list(transfers.values())

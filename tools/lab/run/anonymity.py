@@ -1,16 +1,17 @@
-"""The observer's part in a run's results."""
+"""The part of a continuous network's observer in a run's results."""
 
-import statistics
+from collections.abc import Sequence
 from typing import Any
 
-from ..observer.score import Delivery, Guess, observe
+from ...model.directory import Directory, Role
+from ..observer.continuous import observe
+from ..observer.insiders import carriers
+from ..observer.score import Floats, score, score_singly, top1
 from ..observer.sniffer import sniff
 from ..radio import pcap
 from .air import CAPTURE
-from .ledger import Ledger
+from .ledger import Ledger, Message
 from .platform import Deployment, Run
-
-_COLUMNS = [f"observer_{leg}{name}" for leg in ("forward_", "") for name in Guess._fields]
 
 
 def measure(
@@ -19,23 +20,48 @@ def measure(
     """The means for summary.json, and the columns of each delivered message, by payload."""
     if "channel" not in run.extras:
         return {}, {}
-    ids = {node.name: node.id for node in deployment.directory.nodes}
-    deliveries = {
-        message.payload: Delivery(ids[message.sender], ids[message.recipient], message.delivered_s)
-        for message in ledger.messages.values()
-        # plain UDP leaves nothing to infer: its frames name the sender
-        if message.delivered_s is not None and run.plan.traffic.protocol == "sphinx"
-    }
-    transfers = sniff(pcap.read(run.out / CAPTURE), deployment.directory)
-    guesses = observe(
-        transfers, list(deliveries.values()), deployment.directory, deployment.forward_s
+    directory, faults = deployment.directory, run.plan.faults
+    messages = sorted(
+        (
+            message
+            for message in ledger.messages.values()
+            # plain UDP leaves nothing to infer: its frames name the sender
+            if message.delivered_s is not None and run.plan.traffic.protocol == "sphinx"
+        ),
+        key=lambda message: message.delivered_s or 0,
     )
-    rows = {
-        payload: dict(zip(_COLUMNS, (round(value, 4) for value in (*one, *both)), strict=True))
-        for payload, (one, both) in zip(deliveries, guesses, strict=True)
-    }
-    means = {
-        column: round(statistics.fmean(row[column] for row in rows.values()), 4) if rows else None
-        for column in _COLUMNS
-    }
-    return means, rows
+    transfers = sniff(pcap.read(run.out / CAPTURE), directory) if messages else []
+
+    def keys(role: Role, count: int | None = None) -> dict[int, bytes]:
+        return {node.id: deployment.keys[node.name] for node in directory.having(role)[:count]}
+
+    brought = carriers(transfers, keys(Role.SERVER), directory)
+    verdict = observe(
+        transfers,
+        [brought.get(bytes.fromhex(message.id)) for message in messages],
+        directory,
+        deployment.forward_s,
+        keys(Role.MIX, faults.dishonest_mixes) | keys(Role.SERVER, faults.dishonest_servers),
+    )
+
+    clients = _places(directory, Role.CLIENT)
+    senders = [clients[message.sender] for message in messages]
+    forward = score_singly(verdict.forward, senders, "observer_forward_")
+    both = score(verdict.both, senders)
+    summary = forward.summary | both.summary
+    if run.plan.traffic.one_server:
+        summary["observer_server_top1"] = _server_top1(verdict.liking, messages, directory)
+    rows = zip(messages, forward.rows, both.rows, strict=True)
+    return summary, {message.payload: one | two for message, one, two in rows}
+
+
+def _server_top1(liking: Floats, messages: Sequence[Message], directory: Directory) -> float | None:
+    clients, servers = _places(directory, Role.CLIENT), _places(directory, Role.SERVER)
+    chosen = {clients[message.sender]: servers[message.recipient] for message in messages}
+    if not chosen:
+        return None
+    return round(float(top1(liking[list(chosen)], list(chosen.values())).mean()), 4)
+
+
+def _places(directory: Directory, role: Role) -> dict[str, int]:
+    return {node.name: place for place, node in enumerate(directory.having(role))}
