@@ -18,7 +18,7 @@ from .model import files
 from .model.directory import Directory, Entry, authority_point
 from .model.errors import SphinxnetError
 from .model.folder import Folder
-from .model.history import History
+from .model.history import hand_over
 
 _BYTES_A_LINE = 20  # keeps each line within a serial buffer of 64 bytes
 _BAUDS = (115_200, 500_000)
@@ -120,7 +120,7 @@ async def bring_up_to_date(folder: Folder, console: Console, *, keep: bool = Fal
         await give_directory(console, signed, authority)
     if key:
         await console.command("sphinx stop", "sphinx: stopped$")
-        await give_key(console, key, unused=_claim(folder, entry), keep=keep)
+        await give_key(console, key, unused=hand_over(folder, entry), keep=keep)
     await give_time(console)
     return (await console.command("sphinx start", "sphinx: started.*"))[0]
 
@@ -172,7 +172,7 @@ def provision(
         click.echo(asyncio.run(_over_serial(folder, entry, port, baud, keep)))
     elif c_file:
         _write_source(c_file, key_source(entry, folder.private_key(entry, directory.suite)))
-        _claim(folder, entry)
+        hand_over(folder, entry)
         click.echo(f"Wrote the private key of {entry.name} to {c_file}")
 
 
@@ -197,11 +197,3 @@ async def _over_serial(
                 return await bring_up_to_date(folder, console, keep=keep)
             await console.find_shell([console.baud])
         return await bring_up_to_date(folder, console, keep=keep)
-
-
-def _claim(folder: Folder, entry: Entry) -> bool:
-    """Record that the key goes into use where the folder cannot follow. True if it is unused."""
-    if (journal := folder.journal_file(entry)).exists():
-        files.remove(journal)
-    path = folder.state_file(entry)
-    return path.exists() and History.take(path, entry.public_key) == History(entry.public_key)

@@ -128,8 +128,7 @@ def test_decoys_go_round_like_messages_and_reach_no_application(make):
     assert client["decoys_sent"] - 1 <= client["decoys_acknowledged"] > 80
     assert [server.received for server in servers] == [["real"], []]
     assert all(server.stats["decoys_received"] > 25 for server in servers)
-    assert len(servers[0].engine.history(b"").ids) == 1
-    assert servers[1].engine.history(b"").ids == ()
+    assert [server.remembered_ids for server in servers] == [1, 0]
     hops = len(rig.packets()) / len(rig.packets("client-1"))
     assert 7.5 < hops < 8.5
     assert statistics.mode(len(datagram.data) for datagram in rig.packets()) == 363

@@ -47,9 +47,12 @@ def test_only_the_right_receipt_stops_the_resending(make):
     client = rig.boot("client-1")
     rig.send()
     rig.run(0)
-    rig.inject("client-1", b"\x01" + bytes(16))
+    first = rig.wire[0]
+    rig.inject("client-1", b"\x01" + bytes(16), first.destination)
+    rig.inject("client-1", reference.receipt(first.data), "server-1")
+    assert client.drops == {"stray_receipt": 1}
     rig.run(0.6)
-    rig.inject("client-1", reference.receipt(rig.wire[0].data))
+    rig.inject("client-1", reference.receipt(first.data), first.destination)
     rig.run(10)
     assert len(rig.wire) == 2
     assert (client.stats["late_receipts"], client.stats["receipts"]) == (1, 1)

@@ -12,7 +12,7 @@
 
 static uint64_t _time(void)
 {
-    return sphinx_engine_time(&subject.engine, sphinx_node_now(&subject));
+    return sphinx_time(&subject.core, sphinx_node_now(&subject));
 }
 
 static void _request(input_t *input)
@@ -28,7 +28,7 @@ static void _forgery(input_t *input)
     uint8_t answer[SIZE] = { 3 };
     uint64_t before = _time();
 
-    memcpy(answer + 1, subject.engine.clock.ask.nonce, SPHINX_NONCE_SIZE);
+    memcpy(answer + 1, subject_engine()->clock.ask.nonce, SPHINX_NONCE_SIZE);
     input_read(input, answer + ANSWER_TIME, SIZE - ANSWER_TIME);
     subject_input(answer, sizeof(answer));
     REQUIRE(_time() == before);
@@ -36,13 +36,13 @@ static void _forgery(input_t *input)
 
 static void _answer(input_t *input)
 {
-    const sphinx_clock_t *clock = &subject.engine.clock;
+    const sphinx_clock_t *clock = &subject_engine()->clock;
     uint8_t answer[SIZE] = { 3 };
     uint8_t covered[4 + ANSWER_MAC] = { 3, 0, SUBJECT_ID, 0, (uint8_t)clock->ask.clock };
     uint8_t mac[SPHINX_KEY_SIZE];
     uint8_t step = input_byte(input);
     uint64_t before = _time();
-    bool known = clock->known;
+    bool known = subject.core.has_time;
 
     memcpy(answer + 1, clock->ask.nonce, SPHINX_NONCE_SIZE);
     if (step == 0) {

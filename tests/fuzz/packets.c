@@ -13,7 +13,7 @@ static void _raw(input_t *input)
     uint8_t datagram[2 * UINT8_MAX + 1] = { 0 };
     size_t length = input_byte(input);
 
-    length = length % 2 ? subject.engine.format.size : length + input_byte(input);
+    length = length % 2 ? subject_engine()->format.size : length + input_byte(input);
     input_read(input, datagram, length < SPHINX_BETA ? length : SPHINX_BETA);
     subject_input(datagram, length);
 }
@@ -21,7 +21,7 @@ static void _raw(input_t *input)
 /* id, kind, length and the first byte of data; rarely, the zeros too */
 static void _fill_payload(input_t *input, uint8_t *packet)
 {
-    uint8_t *payload = sphinx_payload_of(&subject.engine.format, packet);
+    uint8_t *payload = sphinx_payload_of(&subject_engine()->format, packet);
 
     payload[0] = input_byte(input) == UINT8_MAX;
     input_read(input, payload + ZEROS, SPHINX_PAYLOAD_EXTRA + 1 - ZEROS);
@@ -29,12 +29,12 @@ static void _fill_payload(input_t *input, uint8_t *packet)
 
 static void _sealed(input_t *input)
 {
-    const sphinx_format_t *format = &subject.engine.format;
+    const sphinx_format_t *format = &subject_engine()->format;
     uint8_t packet[SPHINX_PACKET_MAX] = { 0 };
     uint8_t choice = input_byte(input);
     uint8_t next = input_byte(input);
     uint16_t route = (next % 8) | ((next & 8) ? SPHINX_DELIVER : 0);
-    uint32_t epoch = subject.engine.replay.epoch - (uint32_t)(choice / SUBJECT_SEALS % 4) + 1;
+    uint32_t epoch = subject_engine()->replay.epoch - (uint32_t)(choice / SUBJECT_SEALS % 4) + 1;
 
     _fill_payload(input, packet);
     const uint8_t *key = subject_seal(packet, choice % SUBJECT_SEALS, epoch, route);
@@ -45,10 +45,10 @@ static void _sealed(input_t *input)
 /* what a server that lies could answer */
 static void _reply(input_t *input)
 {
-    const sphinx_format_t *format = &subject.engine.format;
-    const sphinx_memory_t *memory = &subject.engine.memory;
+    const sphinx_format_t *format = &subject_engine()->format;
     uint8_t choice = input_byte(input);
-    const sphinx_ticket_t *ticket = &memory->tickets[choice % memory->ticket_count];
+    const sphinx_ticket_t *ticket =
+        &subject_engine()->tickets[choice % subject.core.options.tickets];
     uint8_t packet[SPHINX_PACKET_MAX] = { 0 };
 
     _fill_payload(input, packet);

@@ -10,19 +10,21 @@
 
 static void _receipt(input_t *input)
 {
-    const sphinx_memory_t *memory = &subject.engine.memory;
-    const sphinx_cell_t *cell = &memory->cells[input_byte(input) % memory->cell_count];
+    const sphinx_cell_t *cell =
+        &subject_engine()->cells[input_byte(input) % subject.core.options.pool];
     uint8_t receipt[RECEIPT_SIZE] = { 1 };
     uint8_t damage = input_byte(input);
     uint8_t state = cell->state;
     bool on_the_air = cell->tries > 0;
+    unsigned from = SUBJECT_ID + 1 + damage % SUBJECT_PEERS;
+    bool from_next_hop = from == cell->next;
 
     memcpy(receipt + 1, cell->packet + SPHINX_GAMMA, SPHINX_MAC_SIZE);
     if (damage < RECEIPT_SIZE) {
         receipt[damage] ^= input_byte(input) | 1;
     }
-    subject_input(receipt, sizeof(receipt));
-    if (damage < RECEIPT_SIZE || !on_the_air) {
+    subject_input_from(from, receipt, sizeof(receipt));
+    if (damage < RECEIPT_SIZE || !on_the_air || !from_next_hop) {
         REQUIRE(cell->state == state);
     }
 }
@@ -31,9 +33,9 @@ static void _packet(input_t *input)
 {
     uint8_t packet[SPHINX_PACKET_MAX] = { 0 };
 
-    subject_seal(packet, input_byte(input) % SUBJECT_SEALS, subject.engine.replay.epoch,
+    subject_seal(packet, input_byte(input) % SUBJECT_SEALS, subject_engine()->replay.epoch,
                  SUBJECT_ID + 1);
-    subject_input(packet, subject.engine.format.size);
+    subject_input(packet, subject_engine()->format.size);
 }
 
 /* a single step, so that receipts also meet packets that are half built */

@@ -43,32 +43,9 @@ static unsigned _add_entropy(void *arg, const uint8_t *data, size_t length)
     return sphinx_is_zero(data, length);
 }
 
-/* CBOR and signatures are the host's part. Here the directory only loses its last node. */
-static const char *_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
-                                   size_t length, pki_directory_t *header)
-{
-    (void)arg;
-    (void)authority;
-    *header = subject_directory;
-    return sphinx_is_zero(data, length) || header->count == 0 ? "bad signature" : NULL;
-}
-
-static const pki_directory_t *_keep_directory(void *arg)
-{
-    (void)arg;
-    subject_directory.count--;
-    return &subject_directory;
-}
-
 static void _print_nothing(void *arg)
 {
     (void)arg;
-}
-
-static bool _erase(void *arg)
-{
-    (void)arg;
-    return true;
 }
 
 static void _run_line(sphinx_shell_t *shell, char *line)
@@ -101,11 +78,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
         .format_endpoint = _format_endpoint,
         .parse_endpoint = _parse_endpoint,
         .add_entropy = _add_entropy,
-        .read_directory = _read_directory,
-        .keep_directory = _keep_directory,
         .print_stats = _print_nothing,
         .print_backends = _print_nothing,
-        .erase = _erase,
     };
     input_t input = { data, length };
     uint8_t staged[STAGED];
@@ -113,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
     char *rest;
 
     subject_start(&input);
-    sphinx_shell_init(&shell, &subject, &host, staged, sizeof(staged));
+    sphinx_shell_init(&shell, &subject, &host, NULL, staged, sizeof(staged));
     _show_as_message(&shell, input);
     char *text = strndup((const char *)input.data, input.length);
     REQUIRE(text);

@@ -10,8 +10,7 @@
 #define EPOCH_S 30
 #define UNIX_MS 1800000000000
 
-#define TABLE(array, count, n) \
-    (_memory.count = (n), _memory.array = calloc((n), sizeof(*_memory.array)))
+#define BLOCKS_MAX 16
 
 /* making keys takes longer than most inputs do, so each suite has one set */
 typedef struct {
@@ -28,7 +27,8 @@ pki_directory_t subject_directory;
 static keys_t _suites[2];
 static const keys_t *_keys;
 static pki_node_t _nodes[NODES];
-static sphinx_memory_t _memory;
+static void *_blocks[BLOCKS_MAX];
+static size_t _block_count;
 static uint64_t _now;
 static unsigned _in_flight;
 
@@ -130,6 +130,39 @@ static uint64_t _read_clock(void *arg)
     return _now;
 }
 
+/* each table is a block of its own, for ASan */
+static void *_allocate(void *arg, size_t size)
+{
+    (void)arg;
+    REQUIRE(_block_count < BLOCKS_MAX);
+    return _blocks[_block_count++] = calloc(1, size);
+}
+
+static void _release(void *arg)
+{
+    (void)arg;
+    while (_block_count > 0) {
+        free(_blocks[--_block_count]);
+    }
+}
+
+/* CBOR and signatures are the host's part. Here the directory only loses its last node. */
+static const char *_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
+                                   size_t length, pki_directory_t *header)
+{
+    (void)arg;
+    (void)authority;
+    *header = subject_directory;
+    return sphinx_is_zero(data, length) || header->count == 0 ? "bad signature" : NULL;
+}
+
+static const pki_directory_t *_keep_directory(void *arg)
+{
+    (void)arg;
+    subject_directory.count--;
+    return &subject_directory;
+}
+
 static int _open(void *arg, const pki_node_t *self)
 {
     (void)arg;
@@ -146,7 +179,7 @@ static bool _transmit(void *arg, const pki_endpoint_t *to, const uint8_t *data, 
 {
     (void)arg;
     REQUIRE(to->port != _nodes[0].endpoint.port);
-    REQUIRE(length == subject.engine.format.size || (length == 17 && data[0] == 1) ||
+    REQUIRE(length == subject_engine()->format.size || (length == 17 && data[0] == 1) ||
             (length == 41 && (data[0] == 2 || data[0] == 3)));
     return true;
 }
@@ -156,8 +189,7 @@ static bool _receive(const sphinx_id_t *id, const uint8_t *data, size_t length, 
 {
     (void)arg;
     REQUIRE(length <= subject_directory.params.data_size);
-    return length > 0 &&
-           (data[0] % 2 || sphinx_engine_reply(&subject.engine, id, data, length) == 0);
+    return length > 0 && (data[0] % 2 || sphinx_node_reply(&subject, id, data, length) == 0);
 }
 
 static void _result(const sphinx_result_t *result, void *arg)
@@ -169,7 +201,17 @@ static void _result(const sphinx_result_t *result, void *arg)
 
 void subject_start(input_t *input)
 {
-    static const sphinx_host_t host = { _read_clock, _open, _close, _transmit, NULL };
+    static const sphinx_host_t host = {
+        .now = _read_clock,
+        .allocate = _allocate,
+        .release = _release,
+        .open = _open,
+        .close = _close,
+        .transmit = _transmit,
+        .read_directory = _read_directory,
+        .keep_directory = _keep_directory,
+        .built_in = &subject_directory,
+    };
     uint8_t first = input_byte(input);
     uint8_t roles = (first & PKI_ROLE_ALL) ? first & PKI_ROLE_ALL : PKI_ROLE_ALL;
 
@@ -178,35 +220,40 @@ void subject_start(input_t *input)
     _make_directory(roles, input_byte(input));
     _now = (first & 16) ? UINT32_MAX - 2000 : 0;
 
-    /* small, so that they fill, and each a block of its own for ASan */
-    TABLE(cells, cell_count, 6);
-    TABLE(recent, recent_count, 3);
-    TABLE(tags, tag_count, 16);
-    TABLE(ids, id_count, 3);
-    TABLE(answers, answer_count, 2);
-    TABLE(messages, message_count, 2);
-    TABLE(tickets, ticket_count, 4);
-    _memory.builder = calloc(1, sizeof(*_memory.builder));
+    /* small, so that they fill */
+    const sphinx_options_t options = {
+        .pool = 6,
+        .recent = 3,
+        .tags = 8,
+        .ids = 3,
+        .answers = 2,
+        .messages = 2,
+        .tickets = 4,
+        .ask_clocks = first & 32,
+        .trace = first & 64,
+    };
 
-    sphinx_node_init(&subject, &_memory, &host, NULL);
-    subject.directory = &subject_directory;
-    subject.receiver = _receive;
-    subject.engine.ask_clocks = first & 32;
-    subject.engine.trace = first & 64;
-    REQUIRE(sphinx_node_set_key(&subject, _keys->private_key, true) == 0);
+    sphinx_node_init(&subject, &options, &host, NULL);
+    sphinx_node_receive(&subject, _receive, NULL);
+    REQUIRE(sphinx_node_set_key(&subject, _keys->private_key, true, false) == 0);
     if (!(first & 128) || sphinx_node_missing(&subject)) {
-        REQUIRE(sphinx_node_set_time(&subject, UNIX_MS) == 0);
+        REQUIRE(sphinx_node_set_time(&subject, UNIX_MS, false) == 0);
     }
     REQUIRE(sphinx_node_start(&subject) == 0);
 }
 
 void subject_input(const uint8_t *datagram, size_t length)
 {
+    subject_input_from(SUBJECT_ID + 1, datagram, length);
+}
+
+void subject_input_from(unsigned id, const uint8_t *datagram, size_t length)
+{
     uint8_t *copy = malloc(length);
 
     REQUIRE(copy);
     memcpy(copy, datagram, length);
-    sphinx_node_input(&subject, &_nodes[1].endpoint, copy, length);
+    sphinx_node_input(&subject, &_nodes[id - 1].endpoint, copy, length);
     free(copy);
 }
 
@@ -232,14 +279,13 @@ void subject_send(input_t *input)
     sphinx_id_t id;
 
     memset(data, 'm', sizeof(data));
-    _in_flight += sphinx_engine_send(&subject.engine, _now, SUBJECT_SERVER, data, length, _result,
-                                     NULL, &id) == 0;
+    _in_flight += sphinx_node_send(&subject, SUBJECT_SERVER, data, length, _result, NULL, &id) == 0;
 }
 
 const uint8_t *subject_seal(uint8_t *packet, unsigned seal, uint32_t epoch, uint16_t route)
 {
     static uint8_t key[SPHINX_KEY_SIZE];
-    const sphinx_format_t *format = &subject.engine.format;
+    const sphinx_format_t *format = &subject_engine()->format;
 
     memcpy(packet, _keys->alphas[seal], SPHINX_KEY_SIZE);
     memcpy(key, _keys->secrets[seal], SPHINX_KEY_SIZE);
@@ -252,11 +298,11 @@ const uint8_t *subject_seal(uint8_t *packet, unsigned seal, uint32_t epoch, uint
 
 void subject_finish(void)
 {
-    const sphinx_engine_t *engine = &subject.engine;
+    const sphinx_core_t *core = &subject.core;
     uint8_t packet[SPHINX_PACKET_MAX] = { 0 };
 
-    if (!engine->clock.known) {
-        REQUIRE(sphinx_node_set_time(&subject, UNIX_MS) == 0);
+    if (!core->has_time) {
+        REQUIRE(sphinx_node_set_time(&subject, UNIX_MS, false) == 0);
     }
     /* a full table of replay tags refuses packets until its epoch ends */
     subject_run(1000 * EPOCH_S);
@@ -265,30 +311,22 @@ void subject_finish(void)
         REQUIRE(epochs < 10);
         subject_run(1000 * EPOCH_S);
     }
-    if (engine->self->roles & PKI_ROLE_MIX) {
-        uint32_t epoch = (uint32_t)(sphinx_engine_time(engine, _now) / 1000 / EPOCH_S);
-        uint32_t forwarded = engine->stats.forwarded;
+    if (core->self->roles & PKI_ROLE_MIX) {
+        uint32_t epoch = (uint32_t)(sphinx_time(core, _now) / 1000 / EPOCH_S);
+        uint32_t forwarded = core->stats.forwarded;
         subject_seal(packet, SUBJECT_SEALS, epoch, SUBJECT_ID + 1);
-        subject_input(packet, engine->format.size);
+        subject_input(packet, subject_engine()->format.size);
         subject_run(0);
-        REQUIRE(engine->stats.forwarded == forwarded + 1);
+        REQUIRE(core->stats.forwarded == forwarded + 1);
     }
     subject_stop();
 }
 
 void subject_stop(void)
 {
-    const sphinx_stats_t *stats = &subject.engine.stats;
+    const sphinx_stats_t *stats = &subject.core.stats;
 
     sphinx_node_deinit(&subject);
     REQUIRE(_in_flight == 0);
     REQUIRE(stats->accepted == stats->acknowledged + stats->discarded);
-    free(_memory.cells);
-    free(_memory.recent);
-    free(_memory.tags);
-    free(_memory.ids);
-    free(_memory.answers);
-    free(_memory.messages);
-    free(_memory.tickets);
-    free(_memory.builder);
 }

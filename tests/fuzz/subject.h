@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "../../modules/sphinx/continuous/state.h"
 #include "sphinx/shell.h"
 
 #define SUBJECT_ID     1
@@ -22,6 +23,11 @@ typedef struct {
 extern sphinx_node_t subject;
 extern pki_directory_t subject_directory;
 
+static inline const sphinx_continuous_t *subject_engine(void)
+{
+    return subject.state;
+}
+
 uint8_t input_byte(input_t *input);
 void input_read(input_t *input, uint8_t *out, size_t length);
 
@@ -32,6 +38,9 @@ void subject_start(input_t *input);
 
 /* Hands over a datagram, in a block of its exact size so that ASan sees a read past its end. */
 void subject_input(const uint8_t *datagram, size_t length);
+
+/* The same, from the node with this id. */
+void subject_input_from(unsigned id, const uint8_t *datagram, size_t length);
 
 void subject_run(unsigned ms);
 void subject_send(input_t *input);

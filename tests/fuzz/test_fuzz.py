@@ -42,10 +42,10 @@ STARTS = {
 # Functions that a run must enter, or its target no longer gets past the authentication.
 REACHES = {
     "directory": ["pki_cbor_copy"],
-    "packets": ["sphinx_server_deliver", "sphinx_engine_reply", "sphinx_reply_decrypt"],
+    "packets": ["sphinx_server_deliver", "sphinx_node_reply", "sphinx_reply_decrypt"],
     "receipts": ["sphinx_link_receipt"],
     "clock": ["sphinx_clock_answer", "sphinx_clock_request"],
-    "shell": ["sphinx_engine_send", "sphinx_node_set_directory", "sphinx_node_destroy_key"],
+    "shell": ["sphinx_node_send", "sphinx_node_load_directory", "sphinx_node_reset"],
 }
 
 

@@ -31,7 +31,7 @@ def link_device(tmp_path_factory):
     """Links device.c with any more C files."""
     folder = tmp_path_factory.mktemp("device")
     sources = [ROOT / f"modules/pki/{name}.c" for name in ("cbor", "check", "lookup", "path")]
-    for name in ("packet", "continuous", "node", "shell"):
+    for name in ("packet", "core", "continuous", "node", "shell"):
         sources += sorted(ROOT.glob(f"modules/sphinx/{name}/*.c"))
     whole = folder / "device.o"
     subprocess.run([*CC, "-r", "-o", whole, *sources, ROOT / "tests/keys/device.c"], check=True)

@@ -14,9 +14,8 @@
 #include "pki/cbor.h"
 #include "sphinx/shell.h"
 
-#define STORED_KEY         7
-#define WORDS_MAX          8
-#define TABLE(type, count) (type[count]){}, count
+#define STORED_KEY 7
+#define WORDS_MAX  8
 
 /* only if a test links keygen's C files in */
 extern const pki_directory_t pki_static_directory __attribute__((weak));
@@ -138,12 +137,6 @@ static void _print_agreements(void *arg)
     printf(",\"agreements\":%u", _agreements);
 }
 
-static bool _erase(void *arg)
-{
-    _node.directory = NULL;
-    return true;
-}
-
 static size_t _unhex(uint8_t *out, size_t size, const char *text)
 {
     size_t length = 0;
@@ -183,26 +176,30 @@ static void _test(const char *name, const char *first, const char *second)
 
 int main(void)
 {
-    static const sphinx_host_t host = { _now, _open, _nothing, _transmit, NULL };
-    static const sphinx_shell_host_t shell_host = {
-        _print,          _format_endpoint,  _parse_endpoint, _add_entropy, _read_directory,
-        _keep_directory, _print_agreements, _nothing,        _erase,       { .id = STORED_KEY },
+    static const sphinx_host_t host = {
+        .now = _now,
+        .allocate = sphinx_fixed_allocate,
+        .release = sphinx_fixed_release,
+        .open = _open,
+        .close = _nothing,
+        .transmit = _transmit,
+        .read_directory = _read_directory,
+        .keep_directory = _keep_directory,
+        .built_in = &pki_static_directory,
+        .place.id = STORED_KEY,
     };
-    const sphinx_memory_t memory = {
-        TABLE(sphinx_cell_t, 4),   TABLE(uint32_t, 4),        TABLE(uint32_t, 32),
-        TABLE(sphinx_id_t, 4),     TABLE(sphinx_answer_t, 1), TABLE(sphinx_message_t, 2),
-        TABLE(sphinx_ticket_t, 2), &(sphinx_builder_t){},
+    static const sphinx_shell_host_t shell_host = {
+        _print, _format_endpoint, _parse_endpoint, _add_entropy, _print_agreements, _nothing,
     };
     static uint8_t staged[PKI_CBOR_SIZE_MAX(CONFIG_PKI_NODES_MAX)];
     static sphinx_shell_t shell;
     char line[2048];
 
     setvbuf(stdout, NULL, _IOLBF, 0);
-    sphinx_node_init(&_node, &memory, &host, NULL);
-    sphinx_shell_init(&shell, &_node, &shell_host, staged, sizeof(staged));
-    _node.directory = &pki_static_directory;
-    int res = sphinx_static_key ? sphinx_node_set_key(&_node, sphinx_static_key, false)
-                                : sphinx_node_restore_key(&_node, STORED_KEY);
+    sphinx_node_init(&_node, &sphinx_fixed_options, &host, NULL);
+    sphinx_shell_init(&shell, &_node, &shell_host, NULL, staged, sizeof(staged));
+    int res = sphinx_static_key ? sphinx_node_set_key(&_node, sphinx_static_key, false, false)
+                                : sphinx_node_restore_key(&_node);
     printf("sphinx: ready: %s\n", sphinx_strerror(res));
 
     while (fgets(line, sizeof(line), stdin)) {

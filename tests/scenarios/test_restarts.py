@@ -34,8 +34,8 @@ async def test_a_replay_is_refused_after_a_power_cut(net):
     await net.up(without=OTHERS)
     peer, replay = await forwarded_once(net)
     await net.nodes["mix-1"].stop(signal.SIGKILL)
-    for journal in net.path.glob("net/state/*.journal"):
-        journal.unlink()
+    for unsynced in net.path.glob("net/state/*.db-wal"):
+        unsynced.unlink()
     await net.start("mix-1")
 
     await peer.send("mix-1", replay)

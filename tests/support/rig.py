@@ -24,6 +24,8 @@ class Datagram:
 
 
 class Node(Host):
+    keeps_history = True
+
     def __init__(self, rig, entry, tables, ask_clocks):
         self._rig, self.entry = rig, entry
         self.lines = []
@@ -56,6 +58,10 @@ class Node(Host):
     @property
     def stats(self):
         return json.loads(self.ask("sphinx stats"))
+
+    @property
+    def remembered_ids(self):
+        return self.engine.export_history()[::16].count(0x84)
 
     @property
     def drops(self):

@@ -1,8 +1,9 @@
-"""The C engine and its shell in Python, for Linux nodes and for the simulator."""
+"""The C node and its shell in Python, for Linux nodes and for the simulator."""
 
 from ..model.tables import Tables
-from .host import Host
-from .node import CNode, Result
+from .callbacks import AnswerStatus, Result
+from .host import Host, Topic
+from .node import CNode
 from .structs import CDirectory
 
-__all__ = ["CDirectory", "CNode", "Host", "Result", "Tables"]
+__all__ = ["AnswerStatus", "CDirectory", "CNode", "Host", "Result", "Tables", "Topic"]

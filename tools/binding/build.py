@@ -9,7 +9,7 @@ from typing import Any
 
 import cffi
 
-_FOLDERS = ("packet", "rounds", "continuous", "node", "shell")
+_FOLDERS = ("packet", "core", "rounds", "continuous", "node", "shell")
 _BENCH = Path("modules/sphinx/bench")
 _MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "P256")
 SIMULATED = tuple(

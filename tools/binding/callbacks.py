@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -12,21 +13,40 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from ..model.directory import Directory
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
-from .host import Host
+from .host import Host, Topic
 from .structs import CDirectory, to_bytes, to_endpoint
 
-_NODE = ("now", "open", "close", "transmit", "observe")
+_NODE = (
+    "now",
+    "allocate",
+    "release",
+    "open",
+    "close",
+    "transmit",
+    "observe",
+    "remember",
+    "read_directory",
+    "keep_directory",
+    "save_directory",
+)
 _SHELL = (
     "print",
     "format_endpoint",
     "parse_endpoint",
     "add_entropy",
-    "read_directory",
-    "keep_directory",
     "print_stats",
     "print_backends",
 )
 _APPLICATION = ("result", "receive")
+
+
+class AnswerStatus(IntEnum):
+    """sphinx_answer_status_t."""
+
+    COMPLETE = 0
+    LOST = 1
+    FAILED = 2
+    LATE = 3
 
 
 @dataclass(frozen=True)
@@ -36,6 +56,7 @@ class Result:
     id: bytes
     acknowledged: bool
     answer: bytes
+    answer_status: AnswerStatus
 
 
 class Callbacks:
@@ -43,6 +64,9 @@ class Callbacks:
         self._ffi, self._lib = binding.ffi, binding.lib
         self._host = host
         self._line = b""
+        self._topic: Topic | None = None
+        self._blocks: list[Any] = []
+        self.records = bytearray()
         self._fault: Any = None
         self._read: CDirectory | None = None
         self.shell = self._ffi.new("sphinx_shell_t *")
@@ -54,6 +78,17 @@ class Callbacks:
 
     def now(self) -> int:
         return self._host.now()
+
+    def allocate(self, size: int) -> Any:
+        self._blocks.append(self._ffi.new("uint64_t[]", -(-size // 8)))
+        return self._blocks[-1]
+
+    def release(self) -> None:
+        self._blocks.clear()
+
+    def remember(self, record: Any) -> None:
+        if self._host.keeps_history:
+            self.records += self._ffi.buffer(record)
 
     def open(self, node: Any) -> int:
         assert self.directory
@@ -71,12 +106,17 @@ class Callbacks:
         return self._host.transmit(to_endpoint(self._ffi, to), to_bytes(self._ffi, data, length))
 
     def observe(self, event: Any) -> None:
+        self._topic = _topics(self._lib).get(event.kind, Topic.NODE)
         self._lib.sphinx_shell_event(self.shell, event)
+        self._topic = None
 
     def print(self, text: Any) -> None:
         *lines, self._line = (self._line + self._ffi.string(text)).split(b"\n")
         for line in lines:
-            self._host.print(line.decode())
+            if self._topic:
+                self._host.report(self._topic, line.decode())
+            else:
+                self._host.print(line.decode())
 
     def format_endpoint(self, endpoint: Any, text: Any) -> None:
         formatted = str(to_endpoint(self._ffi, endpoint)).encode() + b"\0"
@@ -110,6 +150,9 @@ class Callbacks:
         self.directory = self._read
         return self.directory.pointer
 
+    def save_directory(self, _authority: Any, data: Any, length: int) -> None:
+        self._host.save_directory(to_bytes(self._ffi, data, length))
+
     def print_stats(self) -> None:
         for name, value in self._host.counters().items():
             self._line += f',"{name}":{value}'.encode()
@@ -120,12 +163,20 @@ class Callbacks:
     def result(self, result: Any) -> None:
         message_id = bytes(result.id.bytes)
         answer = to_bytes(self._ffi, result.answer, result.answer_length)
-        self.waiting.pop(message_id)(Result(message_id, result.acknowledged, answer))
+        status = AnswerStatus(result.answer_status)
+        self.waiting.pop(message_id)(Result(message_id, result.acknowledged, answer, status))
 
     def receive(self, message_id: Any, data: Any, length: int) -> bool:
         if not self.receiver:
             return False
         return self.receiver(bytes(message_id.bytes), to_bytes(self._ffi, data, length))
+
+
+@cache
+def _topics(lib: Any) -> dict[int, Topic]:
+    kinds = ("SENT", "RETRANSMITTED", "ACKNOWLEDGED", "DISCARDED", "RECEIVED")
+    messages = {getattr(lib, f"SPHINX_EVENT_{kind}"): Topic.MESSAGE for kind in kinds}
+    return messages | {lib.SPHINX_EVENT_DROPPED: Topic.DROP}
 
 
 @cache

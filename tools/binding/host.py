@@ -1,13 +1,25 @@
-"""What an engine needs from whoever runs it."""
+"""What a node needs from whoever runs it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from enum import Enum, auto
 
 from ..model.directory import Entry
 from ..model.endpoint import Endpoint
 
 
+class Topic(Enum):
+    """What an event's line is about."""
+
+    MESSAGE = auto()
+    DROP = auto()
+    NODE = auto()
+
+
 class Host(ABC):
+    keeps_history = False
+    """Whether it takes the node's records, with CNode.new_records()."""
+
     @abstractmethod
     def now(self) -> int:
         """Milliseconds on a clock that never falls."""
@@ -26,6 +38,13 @@ class Host(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def report(self, topic: Topic, line: str) -> None:
+        """A line that no command has asked for."""
+        self.print(line)
+
+    def save_directory(self, signed: bytes) -> None:  # noqa: B027
+        """The node has accepted it."""
+
     def counters(self) -> Mapping[str, int]:
-        """What `sphinx stats` adds to the engine's own."""
+        """What `sphinx stats` adds to the node's own."""
         return {}

@@ -1,28 +1,30 @@
-"""One node's engine and shell. It does no I/O of its own."""
+"""A node of sphinx/node.h, with its shell. It does no I/O of its own."""
 
 import shlex
 from collections.abc import Callable
+from dataclasses import asdict
+from itertools import count
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from ..model.directory import Directory
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
-from ..model.history import History
 from ..model.tables import Tables
 from .callbacks import Callbacks, Result, host_structs
 from .host import Host
 from .structs import CDirectory
 
-__all__ = ["CNode", "Result"]
 
-
-class Mark(NamedTuple):
-    """How far a node's history has come."""
-
-    epochs: tuple[int, int]
-    tag_counts: tuple[int, int]
-    id_next: int
+class Status(NamedTuple):
+    running: bool
+    listed: bool
+    """Whether the directory has the node's key."""
+    has_time: bool
+    wait_ms: int
+    """Until it accepts packets that could now be replays."""
+    held: int
+    """Packets."""
 
 
 class CNode:
@@ -40,50 +42,36 @@ class CNode:
         self._host = host
         self._callbacks = Callbacks(binding, host)
         self._handle = ffi.new_handle(self._callbacks)
-        self._arrays = {
-            "cell": ffi.new("sphinx_cell_t[]", tables.pool),
-            "recent": ffi.new("uint32_t[]", tables.recent),
-            "tag": ffi.new("uint32_t[]", 2 * tables.tags),
-            "id": ffi.new("sphinx_id_t[]", tables.ids),
-            "answer": ffi.new("sphinx_answer_t[]", tables.answers),
-            "message": ffi.new("sphinx_message_t[]", tables.messages),
-            "ticket": ffi.new("sphinx_ticket_t[]", tables.tickets),
-        }
-        self._builder = ffi.new("sphinx_builder_t *")
-        self._staged = ffi.new("uint8_t[]", tables.staged_bytes)
-        self._node = ffi.new("sphinx_node_t *")
-        self._engine = ffi.addressof(self._node, "engine")
-
-        # sphinx_memory_t has each table's address and length, in this order
-        fields = [field for array in self._arrays.values() for field in (array, len(array))]
-        memory = ffi.new("sphinx_memory_t *", [*fields, self._builder])
+        sizes = asdict(tables)
+        self._staged = ffi.new("uint8_t[]", sizes.pop("staged_bytes"))
+        self.pointer = self._node = ffi.new("sphinx_node_t *")
+        options = sizes | {"pace_ms": pace_ms, "ask_clocks": ask_clocks, "trace": trace}
         node_host, shell_host = host_structs(binding)
-        lib.sphinx_node_init(self._node, memory, node_host, self._handle)
-        lib.sphinx_shell_init(
-            self._callbacks.shell, self._node, shell_host, self._staged, len(self._staged)
+        lib.sphinx_node_init(
+            self._node, ffi.new("sphinx_options_t *", options), node_host, self._handle
         )
-        self._node.receiver, self._node.receiver_arg = lib.on_receive, self._handle
-        self._engine.pace_ms = pace_ms
-        self._engine.ask_clocks = ask_clocks
-        self._engine.trace = trace
+        shell, staged = self._callbacks.shell, self._staged
+        lib.sphinx_shell_init(shell, self._node, shell_host, self._handle, staged, len(staged))
+        lib.sphinx_node_receive(self._node, lib.on_receive, self._handle)
 
     def close(self) -> None:
         """Stop the node and destroy its key."""
         self._call(self._lib.sphinx_node_deinit, self._node)
 
-    def set_directory(self, directory: CDirectory, authority: bytes = b"") -> None:
-        """Give a stopped node its directory, and the point that must sign its successors."""
-        fault = self._lib.sphinx_node_check_directory(self._node, directory.pointer)
-        if fault:
-            raise SphinxnetError(f"directory refused: {self._ffi.string(fault).decode()}")
-        self._callbacks.directory = directory
-        self._node.directory = directory.pointer
-        self._callbacks.shell.authority = authority
+    def trust(self, authority: bytes) -> None:
+        self._accept("authority", self._lib.sphinx_node_trust, authority, len(authority))
 
-    def load(self, signed: bytes) -> bool:
-        """Take a newer directory, as `sphinx pki load` does; False if it printed a refusal."""
-        shell = self._callbacks.shell
-        return not self._call(self._lib.sphinx_shell_reload, shell, signed, len(signed))
+    def set_directory(self, directory: CDirectory) -> None:
+        """Take one that the caller has verified."""
+        self._accept("directory", self._lib.sphinx_node_set_directory, directory.pointer)
+        self._callbacks.directory = directory
+
+    def load(self, signed: bytes) -> None:
+        """Take a signed directory, or raise SphinxnetError and keep the old one."""
+        self._accept("directory", self._lib.sphinx_node_load_directory, signed, len(signed))
+
+    def show_directory(self) -> None:
+        self._call(self._lib.sphinx_shell_show_directory, self._callbacks.shell)
 
     @property
     def directory(self) -> Directory:
@@ -92,14 +80,39 @@ class CNode:
         return self._callbacks.directory.directory
 
     def set_key(self, private_key: bytes, *, unused: bool) -> None:
-        self._check(self._lib.sphinx_node_set_key, self._node, private_key, unused)
+        self._check(self._lib.sphinx_node_set_key, self._node, private_key, unused, False)
 
-    def set_time(self, unix_ms: int) -> None:
-        self._check(self._lib.sphinx_node_set_time, self._node, unix_ms)
+    def set_time(self, unix_ms: int, *, force: bool = False) -> None:
+        self._check(self._lib.sphinx_node_set_time, self._node, unix_ms, force)
 
     def start(self) -> None:
         self._check(self._lib.sphinx_node_start, self._node)
         self._call(self._lib.sphinx_shell_announce, self._callbacks.shell)
+
+    @property
+    def running(self) -> bool:
+        return bool(self._lib.sphinx_node_running(self._node))
+
+    @property
+    def held_back(self) -> bool:
+        """Whether `sphinx stop` has stopped it."""
+        return bool(self._callbacks.shell.held)
+
+    def status(self) -> Status:
+        status = self._ffi.new("sphinx_status_t *")
+        self._call(self._lib.sphinx_node_status, self._node, status)
+        return Status(
+            status.running, bool(status.self), status.has_time, status.wait_ms, status.held
+        )
+
+    def counters(self) -> dict[str, int]:
+        """Those of `sphinx stats` that the node keeps itself."""
+        value, counters = self._ffi.new("uint32_t *"), {}
+        for index in count():
+            if not (name := self._lib.sphinx_node_counter(self._node, index, value)):
+                break
+            counters[self._ffi.string(name).decode()] = value[0]
+        return counters
 
     def command(self, line: str) -> bool:
         """Run a line of the shell; False if it printed an error."""
@@ -125,15 +138,15 @@ class CNode:
 
     def deadline(self) -> int | None:
         """When the next step is due. Any other call may change it."""
-        due = self._lib.sphinx_engine_deadline(self._engine)
+        due = self._lib.sphinx_node_deadline(self._node)
         return None if due == self._lib.SPHINX_NEVER else int(due)
 
     def send(self, recipient: int, data: bytes, on_result: Callable[[Result], None]) -> bytes:
         """Accept a message and return its id."""
         message_id = self._ffi.new("sphinx_id_t *")
         self._check(
-            self._lib.sphinx_engine_send,
-            *(self._engine, self._host.now(), recipient, data, len(data)),
+            self._lib.sphinx_node_send,
+            *(self._node, recipient, data, len(data)),
             *(self._lib.on_result, self._handle, message_id),
         )
         self._callbacks.waiting[bytes(message_id.bytes)] = on_result
@@ -145,46 +158,33 @@ class CNode:
 
     def reply(self, message_id: bytes, data: bytes) -> None:
         request = self._ffi.new("sphinx_id_t *", [message_id])
-        self._check(self._lib.sphinx_engine_reply, self._engine, request, data, len(data))
+        self._check(self._lib.sphinx_node_reply, self._node, request, data, len(data))
 
-    def holds_packets(self) -> bool:
-        return any(cell.state != self._lib.SPHINX_CELL_FREE for cell in self._arrays["cell"])
+    def reply_failed(self, message_id: bytes) -> None:
+        request = self._ffi.new("sphinx_id_t *", [message_id])
+        self._check(self._lib.sphinx_node_reply_failed, self._node, request)
 
-    def mark(self) -> Mark:
-        replay = self._engine.replay
-        return Mark((replay.epoch, replay.first_epoch), tuple(replay.count), self._engine.id_next)
+    def new_records(self) -> bytes:
+        """What has been added to the history since the last call."""
+        records = bytes(self._callbacks.records)
+        self._callbacks.records.clear()
+        return records
 
-    def history(self, public_key: bytes, since: Mark | None = None) -> History | None:
-        """What the key has done; None if the node has not yet settled what it may have lost.
+    def export_history(self) -> bytes | None:
+        """Records that replace all earlier ones; None if the node does not know its history."""
+        self.new_records()
+        complete = self._call(self._lib.sphinx_node_export_history, self._node)
+        records = self.new_records()
+        return records if complete else None
 
-        With `since`, a mark of the same epochs, only the tags and ids that have come after it.
-        """
-        engine, replay, ids = self._engine, self._engine.replay, self._arrays["id"]
-        if engine.history_lost:
-            return None
-        even, odd = (
-            tuple((replay.tags + side * replay.capacity)[known : replay.count[side]])
-            for side, known in enumerate(since.tag_counts if since else (0, 0))
-        )
-        new_ids = (engine.id_next - since.id_next) % len(ids) if since else engine.ids_stored
-        places = range(engine.id_next - new_ids, engine.id_next)
-        delivered = tuple(bytes(ids[place % len(ids)].bytes) for place in places)
-        return History(public_key, replay.epoch, replay.first_epoch, (even, odd), delivered)
+    def import_history(self, records: bytes, *, complete: bool) -> None:
+        """Only from the host's open()."""
+        array = self._ffi.from_buffer("sphinx_record_t[]", records)
+        self._lib.sphinx_node_import_history(self._node, array, len(array), complete)
 
-    def restore(self, history: History | None) -> None:
-        """Before a start: take up a history, or with None, assume that one was lost."""
-        engine, replay, ids = self._engine, self._engine.replay, self._arrays["id"]
-        engine.history_lost = history is None or max(map(len, history.tags)) > replay.capacity
-        if history is None or engine.history_lost:
-            return
-        replay.epoch, replay.first_epoch = history.epoch, history.first_epoch
-        for side, tags in enumerate(history.tags):
-            start = side * replay.capacity
-            replay.tags[start : start + len(tags)] = tags
-            replay.count[side] = len(tags)
-        delivered = history.ids[-len(ids) :]
-        ids[0 : len(delivered)] = [[message_id] for message_id in delivered]
-        engine.ids_stored, engine.id_next = len(delivered), len(delivered) % len(ids)
+    def _accept(self, what: str, function: Any, *arguments: Any) -> None:
+        if fault := self._call(function, self._node, *arguments):
+            raise SphinxnetError(f"{what} refused: {self._ffi.string(fault).decode()}")
 
     def _refuse(self, cause: str) -> bool:
         self._host.print(f"sphinx: error: {cause}")

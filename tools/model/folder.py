@@ -44,6 +44,17 @@ class Folder:
     def state_file(self, node: Entry) -> Path:
         return self.path / "state" / f"{node.name}.state"
 
+    def history_file(self, node: Entry) -> Path:
+        return self.path / "state" / f"{node.name}.db"
+
+    def seal_files(self, node: Entry) -> tuple[Path, Path]:
+        """Where the seal of the history belongs, and where it is if that cannot be written."""
+        return self.path / "keys" / f"{node.name}.seal", self.path / "state" / f"{node.name}.seal"
+
+    def accepted_file(self, node: Entry) -> Path:
+        """The latest directory that the node has accepted."""
+        return self.path / "state" / f"{node.name}.directory"
+
     def journal_file(self, node: Entry) -> Path:
         return self.path / "state" / f"{node.name}.journal"
 

@@ -1,8 +1,7 @@
-"""A node's state file: the proof of what its key has done, which spares it a wait at start.
+"""A node's state file, whose empty form is keygen's proof that a key has never served.
 
-keygen writes an empty history. Whoever starts the node takes the file away, and a Linux node
-writes it again when it stops. So after a crash there is none, and no stale one; a Linux node then
-falls back on its journal.
+Whoever starts the node takes the file away. One that is not empty comes from a Linux node that kept
+its history in this file; node/history migrates it.
 """
 
 import hashlib
@@ -12,7 +11,9 @@ from pathlib import Path
 import cbor2
 
 from . import files
+from .directory import Entry
 from .errors import SphinxnetError
+from .folder import Folder
 
 VERSION = 1
 _CHECKSUM_SIZE = 32
@@ -60,3 +61,15 @@ class History:
         history = cls.read(path, public_key)
         files.remove(path)
         return history
+
+
+def hand_over(folder: Folder, entry: Entry) -> bool:
+    """Record that a key goes into use where the folder cannot follow. True if it is unused."""
+    seals = folder.seal_files(entry)
+    used = folder.journal_file(entry).exists() or any(
+        entry.public_key in files.read(seal) for seal in seals if seal.exists()
+    )
+    files.write(seals[0], entry.public_key, private=True)  # no history matches this seal
+    path = folder.state_file(entry)
+    blank = path.exists() and History.take(path, entry.public_key) == History(entry.public_key)
+    return blank and not used

@@ -66,7 +66,7 @@ class Node:
         try:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(DRAIN_S):
-                    while self._handlers or linux.engine.holds_packets():
+                    while self._handlers or linux.engine.status().held:
                         await asyncio.sleep(0.01)
         finally:
             self._running = None

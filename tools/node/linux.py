@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import json
 import time
 from collections.abc import Callable, Mapping
 
@@ -13,14 +12,14 @@ from ..model.directory import Directory, Entry, authority_point
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
-from .state import State
+from .history import Keeper
 from .tally import Tally
 from .udp import Sockets
 
 TABLES = Tables(
     pool=1024,
     recent=1024,
-    tags=65_536,
+    tags=524_288,
     ids=16_384,
     answers=1024,
     messages=256,
@@ -33,6 +32,8 @@ _CLOCK_STEP_MS = 50
 
 class LinuxNode(Host):
     """Make it in a running event loop. Call wake() after each direct call of its engine."""
+
+    keeps_history = True
 
     def __init__(
         self,
@@ -50,7 +51,7 @@ class LinuxNode(Host):
         self._timer: asyncio.TimerHandle | None = None
         self._clock_offset: int | None = None
         self._tally = tally or Tally()
-        self._state: State | None = None
+        self._keeper: Keeper | None = None
         self.admits: Callable[[], bool] = lambda: True
         """While False, packets get no receipt, so the previous hop keeps them."""
 
@@ -59,7 +60,8 @@ class LinuxNode(Host):
         key = folder.private_key(self.entry, directory.suite)
         authority = authority_point(folder.authority())
         self.engine = CNode(_linux, self, TABLES, trace=trace)
-        self.engine.set_directory(CDirectory(_linux.ffi, directory), authority)
+        self.engine.trust(authority)
+        self.engine.set_directory(CDirectory(_linux.ffi, directory))
         self.engine.set_key(key, unused=False)
 
     @property
@@ -85,9 +87,24 @@ class LinuxNode(Host):
             return False
         self._follow_clock()
         try:
-            return self.engine.load(signed)
-        finally:
-            self.wake()
+            self.engine.load(signed)
+        except SphinxnetError as error:
+            self.print(f"sphinx: error: {error}")
+            return False
+        self.engine.show_directory()
+        if not (status := self.engine.status()).running and not self.engine.held_back:
+            self.print(
+                "sphinx: stopped: "
+                + (
+                    "the directory has changed for this node"
+                    if status.listed
+                    else "the key is not in the directory"
+                )
+            )
+            if status.listed:
+                self.engine.command("sphinx start")
+        self.wake()
+        return True
 
     def shut_down(self) -> None:
         """Give each message its result, save the node's history and destroy its key."""
@@ -101,13 +118,12 @@ class LinuxNode(Host):
         self.wake()
 
     def stats(self) -> dict[str, int]:
-        lines: list[str] = []
-        on_line, self._on_line = self._on_line, lines.append
-        try:
-            self.engine.command("sphinx stats")
-        finally:
-            self._on_line = on_line
-        return dict(json.loads(lines[0]))
+        return {
+            "version": 1,
+            **self.engine.counters(),
+            "pool": self.engine.status().held,
+            **self.counters(),
+        }
 
     def counters(self) -> Mapping[str, int]:
         return self._tally.counts
@@ -137,13 +153,12 @@ class LinuxNode(Host):
         # Only the process that holds the port may take the history.
         self._sockets = Sockets(entry.endpoint, self._input)
         self.entry = entry
-        self._state = State(self._folder, entry, self.engine)
-        self._state.restore()
+        self._keeper = Keeper(self._folder, entry, self.engine, self._tally)
 
     def close(self) -> None:
-        if self._state:
-            self._state.save()
-            self._state = None
+        if self._keeper:
+            self._keeper.close()
+            self._keeper = None
         if self._sockets:
             self._sockets.close()
             self._sockets = None
@@ -158,8 +173,8 @@ class LinuxNode(Host):
     def _record(self) -> None:
         # The step that accepts a packet never transmits it, so the journal is always ahead.
         try:
-            if self._state:
-                self._state.record()
+            if self._keeper:
+                self._keeper.commit()
         except SphinxnetError as error:
             self.print(f"sphinx: error: {error}; the node stops, as it could let replays through")
             self.engine.command("sphinx stop")
@@ -178,6 +193,6 @@ class LinuxNode(Host):
         if self._clock_offset is None or abs(offset - self._clock_offset) > _CLOCK_STEP_MS:
             self._clock_offset = offset
             try:
-                self.engine.set_time(unix_ms)
+                self.engine.set_time(unix_ms, force=True)
             except SphinxnetError as error:
                 self.print(f"sphinx: error: the system's clock was set back; {error}")

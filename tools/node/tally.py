@@ -5,6 +5,7 @@ import time
 
 _NAMES = (
     "handler_failed",
+    "history_failed",
     "drop_paused",
     "drop_answer_too_large",
     "forward_slow",

@@ -2,8 +2,8 @@
 
 #pragma once
 
+#include "../continuous/state.h"
 #include "sphinx/bench.h"
-#include "sphinx/engine.h"
 
 #define SPHINX_BENCH_BYTES_MAX 1024
 #define SPHINX_BENCH_IV_MAX    16
@@ -17,21 +17,17 @@
 
 /* One message on its way round. A single engine plays each node in turn, and all have one key. */
 typedef struct {
-    sphinx_engine_t engine;
+    sphinx_core_t core;
+    void *engine;
     uint64_t now;
     const uint8_t *packet; /* on the air */
-    const pki_node_t *to;  /* who gets it */
+    size_t length;
+    const pki_node_t *to; /* who gets it */
 
     pki_directory_t directory;
     pki_node_t nodes[4];
-    sphinx_cell_t cells[2];
-    uint32_t recent[1];
-    uint32_t tags[2 * SPHINX_HOPS_MAX];
-    sphinx_id_t id;
-    sphinx_answer_t answer;
-    sphinx_message_t message;
-    sphinx_ticket_t ticket;
-    sphinx_builder_t builder;
+    size_t used; /* bytes of memory */
+    uint64_t memory[SPHINX_CONTINUOUS_ROOM(2, 1, SPHINX_HOPS_MAX, 1, 1, 1, 1) / 8];
 } sphinx_bench_trip_t;
 
 struct sphinx_bench {

@@ -29,21 +29,21 @@ static const pki_params_t _params = {
 
 static const uint8_t _data[CONFIG_SPHINX_DATA_MAX] = "sphinx";
 
+static const sphinx_engine_t *const _engine = &sphinx_continuous_engine;
+
+static void *_allocate(void *arg, size_t size)
+{
+    sphinx_bench_trip_t *trip = arg;
+    uint8_t *memory = (uint8_t *)trip->memory + trip->used;
+
+    trip->used += SPHINX_ROOM(size, uint8_t);
+    return trip->used <= sizeof(trip->memory) ? memory : NULL;
+}
+
 int sphinx_bench_setup(sphinx_bench_t *bench)
 {
+    static const sphinx_host_t host = { .allocate = _allocate };
     sphinx_bench_trip_t *trip = &bench->trip;
-    /* clang-format off */
-    const sphinx_memory_t memory = {
-        .cells = trip->cells, .cell_count = COUNT(trip->cells),
-        .recent = trip->recent, .recent_count = COUNT(trip->recent),
-        .tags = trip->tags, .tag_count = COUNT(trip->tags),
-        .ids = &trip->id, .id_count = 1,
-        .answers = &trip->answer, .answer_count = 1,
-        .messages = &trip->message, .message_count = 1,
-        .tickets = &trip->ticket, .ticket_count = 1,
-        .builder = &trip->builder,
-    };
-    /* clang-format on */
 
     for (uint16_t id = 1; id <= COUNT(trip->nodes); id++) {
         pki_node_t *node = &trip->nodes[id - 1];
@@ -58,13 +58,24 @@ int sphinx_bench_setup(sphinx_bench_t *bench)
     trip->directory.nodes = trip->nodes;
     trip->directory.count = COUNT(trip->nodes);
 
-    sphinx_engine_init(&trip->engine, &memory);
-    int res = sphinx_engine_set_time(&trip->engine, 0, 1000ULL * START_S, _params.skew_s);
-    sphinx_engine_start(&trip->engine, 0, &trip->directory, &trip->nodes[SENDER - 1], bench->key);
+    trip->core = (sphinx_core_t){
+        .host = &host,
+        .arg = trip,
+        .options = { .pool = 2, .recent = 1, .tags = SPHINX_HOPS_MAX, .ids = 1, .answers = 1,
+                     .messages = 1, .tickets = 1, },
+        .directory = &trip->directory,
+        .self = &trip->nodes[SENDER - 1],
+        .key = bench->key,
+    };
+    trip->engine = _engine->create(&trip->core);
+    if (!trip->engine || !sphinx_adjust_time(&trip->core, 0, 1000ULL * START_S)) {
+        return SPHINX_ERR_MEMORY;
+    }
+    _engine->start(trip->engine, 0);
 
     /* The engine has taken the header's size by now, so this only fixes the path's length. */
     trip->directory.params.min_mixes = trip->directory.params.max_mixes = bench->parameter;
-    return res;
+    return 0;
 }
 
 /* Steps until a packet leaves, or until the answer is back if that is `wanted`. */
@@ -73,15 +84,18 @@ static int _work(sphinx_bench_trip_t *trip, sphinx_event_kind_t wanted, sphinx_o
     const sphinx_event_t *event = &out->event;
 
     for (unsigned i = 0; i < STEPS_MAX; i++) {
-        uint64_t due = sphinx_engine_deadline(&trip->engine);
+        uint64_t due = _engine->deadline(trip->engine);
         trip->now = due > trip->now ? due : trip->now;
-        sphinx_engine_step(&trip->engine, trip->now, out);
+        memset(out, 0, sizeof(*out));
+        _engine->step(trip->engine, trip->now, out);
 
         if (event->kind == SPHINX_EVENT_RECEIVED) {
-            sphinx_engine_reply(&trip->engine, &event->id, event->data, event->length);
+            _engine->reply(trip->engine, &event->id, SPHINX_ANSWER_COMPLETE, event->data,
+                           event->length);
         }
         else if (out->datagram || event->kind == SPHINX_EVENT_ACKNOWLEDGED) {
             trip->packet = out->datagram;
+            trip->length = out->length;
             trip->to = pki_by_id(&trip->directory, out->to.port);
             return event->kind == wanted ? 0 : SPHINX_ERR_CRYPTO;
         }
@@ -92,22 +106,23 @@ static int _work(sphinx_bench_trip_t *trip, sphinx_event_kind_t wanted, sphinx_o
 /* The next node takes the packet in, and the one before it takes the receipt. */
 static void _pass(sphinx_bench_trip_t *trip, sphinx_output_t *out)
 {
-    sphinx_engine_t *engine = &trip->engine;
-    const pki_endpoint_t *from = &engine->self->endpoint;
+    const pki_endpoint_t *from = &trip->core.self->endpoint;
     uint8_t receipt[SPHINX_CONTROL_MAX];
 
-    engine->self = trip->to;
-    sphinx_engine_input(engine, trip->now, from, trip->packet, engine->format.size, out);
+    trip->core.self = trip->to;
+    memset(out, 0, sizeof(*out));
+    _engine->input(trip->engine, trip->now, from, trip->packet, trip->length, out);
     memcpy(receipt, out->control, sizeof(receipt));
-    sphinx_engine_input(engine, trip->now, &trip->to->endpoint, receipt, out->length, out);
+    _engine->input(trip->engine, trip->now, &trip->to->endpoint, receipt, out->length, out);
 }
 
 int sphinx_bench_create(sphinx_bench_t *bench)
 {
     sphinx_bench_trip_t *trip = &bench->trip;
     sphinx_output_t out;
-    int res = sphinx_engine_send(&trip->engine, trip->now, RECIPIENT, _data, sizeof(_data), NULL,
-                                 NULL, NULL);
+    const sphinx_request_t request = { RECIPIENT, _data, sizeof(_data), NULL, NULL };
+    sphinx_id_t id;
+    int res = _engine->send(trip->engine, trip->now, &request, &id);
 
     return res ? res : _work(trip, SPHINX_EVENT_NONE, &out);
 }

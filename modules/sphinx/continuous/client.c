@@ -6,87 +6,46 @@
 
 #include "internal.h"
 
-static int _accept(sphinx_engine_t *engine, unsigned recipient, size_t length,
-                   sphinx_message_t **message)
-{
-    if (!engine->self) {
-        return SPHINX_ERR_STOPPED;
-    }
-    if (!SPHINX_PLAYS(engine, PKI_ROLE_CLIENT)) {
-        return SPHINX_ERR_NOT_CLIENT;
-    }
-    const pki_node_t *node = pki_by_id(engine->directory, recipient);
-    if (!node) {
-        return SPHINX_ERR_DESTINATION;
-    }
-    if (!(node->roles & PKI_ROLE_SERVER)) {
-        return SPHINX_ERR_NOT_SERVER;
-    }
-    if (length > engine->directory->params.data_size) {
-        return SPHINX_ERR_TOO_LONG;
-    }
-    if (!engine->clock.known) {
-        return SPHINX_ERR_NO_TIME;
-    }
-
-    size_t in_flight = 1;
-    *message = NULL;
-    for (size_t i = 0; i < engine->memory.message_count; i++) {
-        if (engine->memory.messages[i].recipient) {
-            in_flight++;
-        }
-        else if (!*message) {
-            *message = &engine->memory.messages[i];
-        }
-    }
-    if (!*message) {
-        return SPHINX_ERR_IN_FLIGHT;
-    }
-    sphinx_high_water(&engine->stats.in_flight_max, in_flight);
-    return sphinx_random(&(*message)->id, sizeof(sphinx_id_t)) ? SPHINX_ERR_CRYPTO : 0;
-}
-
-int sphinx_engine_send(sphinx_engine_t *engine, uint64_t now, unsigned recipient,
-                       const uint8_t *data, size_t length, sphinx_result_cb_t callback, void *arg,
+int sphinx_client_send(sphinx_continuous_t *engine, uint64_t now, const sphinx_request_t *request,
                        sphinx_id_t *id)
 {
-    sphinx_message_t *message;
-    int res = _accept(engine, recipient, length, &message);
+    sphinx_message_t *message = NULL;
+    size_t in_flight = 1;
 
-    if (res) {
-        engine->stats.refused++;
-        return res;
+    if (!engine->core->has_time) {
+        return SPHINX_ERR_NO_TIME;
     }
-    engine->stats.accepted++;
+    for (size_t i = 0; i < engine->core->options.messages; i++) {
+        if (engine->messages[i].recipient) {
+            in_flight++;
+        }
+        else if (!message) {
+            message = &engine->messages[i];
+        }
+    }
+    if (!message) {
+        return SPHINX_ERR_IN_FLIGHT;
+    }
+    if (sphinx_random(&message->id, sizeof(message->id))) {
+        return SPHINX_ERR_CRYPTO;
+    }
+    sphinx_high_water(&engine->core->stats.in_flight_max, in_flight);
     message->due = now;
-    message->callback = callback;
-    message->arg = arg;
-    message->recipient = (uint16_t)recipient;
-    message->length = (uint8_t)length;
-    if (length > 0) {
-        memcpy(message->data, data, length);
+    message->callback = request->callback;
+    message->arg = request->arg;
+    message->recipient = request->recipient;
+    message->length = (uint8_t)request->length;
+    if (request->length > 0) {
+        memcpy(message->data, request->data, request->length);
     }
-    if (id) {
-        *id = message->id;
-    }
+    *id = message->id;
     return 0;
 }
 
-sphinx_message_t *sphinx_client_find(const sphinx_engine_t *engine, const sphinx_id_t *id)
+static void _finish(sphinx_continuous_t *engine, sphinx_message_t *message,
+                    sphinx_event_kind_t result, sphinx_output_t *out)
 {
-    for (size_t i = 0; i < engine->memory.message_count; i++) {
-        sphinx_message_t *message = &engine->memory.messages[i];
-        if (message->recipient && sphinx_equal(&message->id, id, sizeof(*id))) {
-            return message;
-        }
-    }
-    return NULL;
-}
-
-static void _finish(sphinx_engine_t *engine, sphinx_message_t *message, sphinx_event_kind_t result,
-                    sphinx_output_t *out)
-{
-    if (engine->carrying == message && engine->directory->params.cover_ms) {
+    if (engine->carrying == message && engine->core->directory->params.cover_ms) {
         engine->carrying = NULL; /* it leaves as a decoy, as an empty slot would show on the air */
     }
     else if (engine->carrying == message) {
@@ -99,19 +58,19 @@ static void _finish(sphinx_engine_t *engine, sphinx_message_t *message, sphinx_e
     sphinx_wipe(message, sizeof(*message));
 }
 
-static void _count_round_trip(sphinx_stats_t *stats, uint32_t rtt_ms)
+/* The first byte after the empty data is 1 + the status, or 0 if the kind says it all. */
+static sphinx_answer_status_t _answer_status(const sphinx_payload_t *reply)
 {
-    if (stats->acknowledged++ == 0 || rtt_ms < stats->rtt_min_ms) {
-        stats->rtt_min_ms = rtt_ms;
+    unsigned note = reply->length == 0 ? reply->data[0] : 0;
+
+    if (note == 0) {
+        return reply->kind == SPHINX_KIND_DUPLICATE ? SPHINX_ANSWER_LOST : SPHINX_ANSWER_COMPLETE;
     }
-    sphinx_high_water(&stats->rtt_max_ms, rtt_ms);
-    stats->rtt_total_ms += rtt_ms;
-    if (stats->acknowledged > 0) { /* it may have wrapped */
-        stats->rtt_mean_ms = (uint32_t)(stats->rtt_total_ms / stats->acknowledged);
-    }
+    return note - 1 <= SPHINX_ANSWER_LATE ? (sphinx_answer_status_t)(note - 1)
+                                          : SPHINX_ANSWER_FAILED;
 }
 
-bool sphinx_client_take_reply(sphinx_engine_t *engine, uint64_t now, sphinx_cell_t *cell,
+bool sphinx_client_take_reply(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
                               sphinx_output_t *out)
 {
     sphinx_ticket_t *ticket = sphinx_ticket_find(engine, cell->packet + SPHINX_GAMMA);
@@ -128,55 +87,56 @@ bool sphinx_client_take_reply(sphinx_engine_t *engine, uint64_t now, sphinx_cell
         return true;
     }
 
-    sphinx_message_t *message = sphinx_client_find(engine, &ticket->id);
+    sphinx_message_t *message = sphinx_message_find(engine, &ticket->id);
     if (message) {
-        _count_round_trip(&engine->stats, (uint32_t)(now - ticket->sent));
+        sphinx_count_acknowledged(engine->core, (uint32_t)(now - ticket->sent));
         _finish(engine, message, SPHINX_EVENT_ACKNOWLEDGED, out);
+        out->event.answer_status = _answer_status(&reply);
         if (reply.kind == SPHINX_KIND_ANSWER) {
             out->event.length = reply.length;
             memcpy(out->event.data, reply.data, reply.length);
         }
     }
     else if (ticket->kind == SPHINX_KIND_DECOY) {
-        engine->stats.decoys_acknowledged++;
+        engine->core->stats.decoys_acknowledged++;
     }
     else {
-        engine->stats.late_replies++;
+        engine->core->stats.late_replies++;
     }
     sphinx_wipe(ticket, sizeof(*ticket));
-    sphinx_pool_release(cell);
+    sphinx_pool_release(engine, cell);
     return true;
 }
 
-static uint64_t _discard_at(const sphinx_engine_t *engine, const sphinx_message_t *message)
+static uint64_t _discard_at(const sphinx_continuous_t *engine, const sphinx_message_t *message)
 {
     if (!message->recipient) {
         return SPHINX_NEVER;
     }
-    if (!engine->self) {
+    if (!engine->core->self) {
         return 0;
     }
-    return message->tries >= engine->directory->params.tries ? message->due : SPHINX_NEVER;
+    return message->tries >= engine->core->directory->params.tries ? message->due : SPHINX_NEVER;
 }
 
-bool sphinx_client_discard_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
+bool sphinx_client_discard_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
-    for (size_t i = 0; i < engine->memory.message_count; i++) {
-        if (_discard_at(engine, &engine->memory.messages[i]) <= now) {
-            engine->stats.discarded++;
-            _finish(engine, &engine->memory.messages[i], SPHINX_EVENT_DISCARDED, out);
+    for (size_t i = 0; i < engine->core->options.messages; i++) {
+        if (_discard_at(engine, &engine->messages[i]) <= now) {
+            engine->core->stats.discarded++;
+            _finish(engine, &engine->messages[i], SPHINX_EVENT_DISCARDED, out);
             return true;
         }
     }
     return false;
 }
 
-uint64_t sphinx_client_discard_deadline(const sphinx_engine_t *engine)
+uint64_t sphinx_client_discard_deadline(const sphinx_continuous_t *engine)
 {
     uint64_t due = SPHINX_NEVER;
 
-    for (size_t i = 0; i < engine->memory.message_count; i++) {
-        due = sphinx_earlier(due, _discard_at(engine, &engine->memory.messages[i]));
+    for (size_t i = 0; i < engine->core->options.messages; i++) {
+        due = sphinx_earlier(due, _discard_at(engine, &engine->messages[i]));
     }
     return due;
 }

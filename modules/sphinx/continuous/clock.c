@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* Network time, and the exchange that gets it from a clock.
+/* The exchange that gets the time from a clock.
  *
  * request  | 0x02 | asker's id (2) | nonce (16) | zeros (22) |
  * answer   | 0x03 | nonce (16) | Unix milliseconds (8) | MAC (16) | */
@@ -19,40 +19,14 @@
 #define RETRY_MS     4000 /* jitter on top of the longest wait for an answer */
 #define RESYNC_SKEWS 200  /* a clock 500 ppm off drifts by a tenth of the skew in this many */
 
-#define LATEST_MS (1000ULL * UINT32_MAX) /* the year 2106; much later, epochs would wrap */
-
-uint64_t sphinx_engine_time(const sphinx_engine_t *engine, uint64_t now)
+static uint32_t _longest_exchange_ms(const sphinx_continuous_t *engine)
 {
-    const sphinx_clock_t *clock = &engine->clock;
-    uint64_t time = now + clock->offset;
-
-    if (!clock->known) {
-        return 0;
-    }
-    return time > clock->not_before ? time : clock->not_before;
+    return engine->core->directory->params.skew_s * 1000 / 4;
 }
 
-int sphinx_engine_set_time(sphinx_engine_t *engine, uint64_t now, uint64_t unix_ms, uint32_t skew_s)
+static int _pair_key(const sphinx_continuous_t *engine, const pki_node_t *other, uint8_t *key)
 {
-    uint64_t before = sphinx_engine_time(engine, now);
-
-    if (unix_ms > LATEST_MS || unix_ms + 1000 * (uint64_t)skew_s < before) {
-        return SPHINX_ERR_TIME_STEP;
-    }
-    engine->clock.known = true;
-    engine->clock.offset = unix_ms - now;
-    engine->clock.not_before = before;
-    return 0;
-}
-
-static uint32_t _longest_exchange_ms(const sphinx_engine_t *engine)
-{
-    return engine->directory->params.skew_s * 1000 / 4;
-}
-
-static int _pair_key(const sphinx_engine_t *engine, const pki_node_t *other, uint8_t *key)
-{
-    int res = sphinx_agree(engine->format.suite, engine->key, other->public_key, key);
+    int res = sphinx_agree(engine->format.suite, engine->core->key, other->public_key, key);
 
     return res ? res : sphinx_derive(&engine->format, SPHINX_PURPOSE_CLOCK, key);
 }
@@ -76,59 +50,59 @@ static void _send(sphinx_output_t *out, uint8_t type, const pki_endpoint_t *to)
     out->to = *to;
 }
 
-void sphinx_clock_start(sphinx_engine_t *engine, uint64_t now)
+void sphinx_clock_start(sphinx_continuous_t *engine, uint64_t now)
 {
     /* clocks do not ask each other, so no error can go round in a circle */
-    bool asks = engine->ask_clocks && !(engine->self->roles & PKI_ROLE_CLOCK) &&
-                pki_count(engine->directory, PKI_ROLE_CLOCK) > 0;
+    bool asks = engine->core->options.ask_clocks && !(engine->core->self->roles & PKI_ROLE_CLOCK) &&
+                pki_count(engine->core->directory, PKI_ROLE_CLOCK) > 0;
 
     engine->clock.ask.due = asks ? now + sphinx_draw_jitter(FIRST_MS) : SPHINX_NEVER;
 }
 
-void sphinx_clock_stop(sphinx_engine_t *engine)
+void sphinx_clock_stop(sphinx_continuous_t *engine)
 {
     sphinx_wipe(&engine->clock.ask, sizeof(engine->clock.ask));
     engine->clock.tell.asker = 0;
 }
 
-static void _ask(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
+static void _ask(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
     sphinx_clock_t *clock = &engine->clock;
     const pki_node_t *node = sphinx_draw_node(engine, PKI_ROLE_CLOCK, 0);
 
     sphinx_wipe(&clock->ask, sizeof(clock->ask));
     clock->ask.due = now + _longest_exchange_ms(engine) + sphinx_draw_jitter(RETRY_MS);
-    if (clock->known) {
+    if (engine->core->has_time) {
         clock->ask.due += 4 * _longest_exchange_ms(engine); /* there is no hurry */
     }
     if (!node || sphinx_random(clock->ask.nonce, SPHINX_NONCE_SIZE) ||
         _pair_key(engine, node, clock->ask.key)) {
         sphinx_wipe(clock->ask.key, SPHINX_KEY_SIZE);
-        sphinx_drop(engine, SPHINX_DROP_crypto, out);
+        sphinx_drop(engine->core, SPHINX_DROP_crypto, out);
         return;
     }
     clock->ask.clock = node->id;
     clock->ask.sent = now;
-    sphinx_put(&out->control[REQUEST_ID], engine->self->id, 2);
+    sphinx_put(&out->control[REQUEST_ID], engine->core->self->id, 2);
     memcpy(&out->control[REQUEST_NONCE], clock->ask.nonce, SPHINX_NONCE_SIZE);
     _send(out, SPHINX_TYPE_TIME_REQUEST, &node->endpoint);
 }
 
-void sphinx_clock_answer(sphinx_engine_t *engine, uint64_t now, const uint8_t *answer,
+void sphinx_clock_answer(sphinx_continuous_t *engine, uint64_t now, const uint8_t *answer,
                          sphinx_output_t *out)
 {
     sphinx_clock_t *clock = &engine->clock;
-    uint32_t skew_s = engine->directory->params.skew_s;
+    uint32_t skew_s = engine->core->directory->params.skew_s;
     uint8_t mac[SPHINX_KEY_SIZE];
 
     /* a forgery leaves the request open for the real answer */
     bool good = clock->ask.clock &&
                 memcmp(&answer[ANSWER_NONCE], clock->ask.nonce, SPHINX_NONCE_SIZE) == 0 &&
-                _mac(clock->ask.key, engine->self->id, clock->ask.clock, answer, mac) == 0 &&
+                _mac(clock->ask.key, engine->core->self->id, clock->ask.clock, answer, mac) == 0 &&
                 sphinx_equal(mac, &answer[ANSWER_MAC], SPHINX_MAC_SIZE);
     sphinx_wipe(mac, sizeof(mac));
     if (!good) {
-        sphinx_drop(engine, SPHINX_DROP_bad_time, out);
+        sphinx_drop(engine->core, SPHINX_DROP_bad_time, out);
         return;
     }
     clock->ask.clock = 0;
@@ -136,39 +110,41 @@ void sphinx_clock_answer(sphinx_engine_t *engine, uint64_t now, const uint8_t *a
 
     uint64_t round_trip = now - clock->ask.sent;
     uint64_t time = sphinx_get(&answer[ANSWER_TIME], 8) + round_trip / 2;
-    bool first = !clock->known;
+    uint64_t own = sphinx_time(engine->core, now);
+    uint64_t skew_ms = 1000 * (uint64_t)skew_s;
+    bool first = !engine->core->has_time;
     if (round_trip > _longest_exchange_ms(engine)) {
-        sphinx_drop(engine, SPHINX_DROP_slow_time, out);
+        sphinx_drop(engine->core, SPHINX_DROP_slow_time, out);
     }
-    else if ((!first && time > sphinx_engine_time(engine, now) + 1000 * (uint64_t)skew_s) ||
-             sphinx_engine_set_time(engine, now, time, skew_s)) {
-        sphinx_drop(engine, SPHINX_DROP_time_step, out);
+    else if ((!first && (time > own + skew_ms || time + skew_ms < own)) ||
+             !sphinx_adjust_time(engine->core, now, time)) {
+        sphinx_drop(engine->core, SPHINX_DROP_time_step, out);
     }
     else {
         uint32_t period = RESYNC_SKEWS * 1000 * skew_s;
         clock->ask.due = now + period / 2 + sphinx_draw_jitter(period / 2);
-        engine->stats.times_learnt++;
+        engine->core->stats.times_learnt++;
         out->event.kind = first ? SPHINX_EVENT_TIME : SPHINX_EVENT_NONE;
     }
 }
 
-void sphinx_clock_request(sphinx_engine_t *engine, uint64_t now, const pki_endpoint_t *from,
+void sphinx_clock_request(sphinx_continuous_t *engine, uint64_t now, const pki_endpoint_t *from,
                           const uint8_t *request, sphinx_output_t *out)
 {
     sphinx_clock_t *clock = &engine->clock;
     uint16_t asker = (uint16_t)sphinx_get(&request[REQUEST_ID], 2);
 
-    if (!SPHINX_PLAYS(engine, PKI_ROLE_CLOCK)) {
-        sphinx_drop(engine, SPHINX_DROP_wrong_role, out);
+    if (!SPHINX_PLAYS(engine->core, PKI_ROLE_CLOCK)) {
+        sphinx_drop(engine->core, SPHINX_DROP_wrong_role, out);
     }
-    else if (!clock->known) {
-        sphinx_drop(engine, SPHINX_DROP_no_time, out);
+    else if (!engine->core->has_time) {
+        sphinx_drop(engine->core, SPHINX_DROP_no_time, out);
     }
-    else if (asker == engine->self->id || !pki_by_id(engine->directory, asker)) {
-        sphinx_drop(engine, SPHINX_DROP_unknown_asker, out);
+    else if (asker == engine->core->self->id || !pki_by_id(engine->core->directory, asker)) {
+        sphinx_drop(engine->core, SPHINX_DROP_unknown_asker, out);
     }
     else if (clock->tell.asker || now < clock->tell.free_at) {
-        sphinx_drop(engine, SPHINX_DROP_clock_busy, out);
+        sphinx_drop(engine->core, SPHINX_DROP_clock_busy, out);
     }
     else {
         clock->tell.free_at = now + SPHINX_CLOCK_GAP_MS;
@@ -178,30 +154,30 @@ void sphinx_clock_request(sphinx_engine_t *engine, uint64_t now, const pki_endpo
     }
 }
 
-static void _tell(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
+static void _tell(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
     sphinx_clock_t *clock = &engine->clock;
-    const pki_node_t *asker = pki_by_id(engine->directory, clock->tell.asker);
+    const pki_node_t *asker = pki_by_id(engine->core->directory, clock->tell.asker);
     uint8_t key[SPHINX_KEY_SIZE];
     uint8_t mac[SPHINX_KEY_SIZE];
 
     clock->tell.asker = 0;
     memcpy(&out->control[ANSWER_NONCE], clock->tell.nonce, SPHINX_NONCE_SIZE);
-    sphinx_put(&out->control[ANSWER_TIME], sphinx_engine_time(engine, now), 8);
+    sphinx_put(&out->control[ANSWER_TIME], sphinx_time(engine->core, now), 8);
     if (_pair_key(engine, asker, key) ||
-        _mac(key, asker->id, engine->self->id, out->control, mac)) {
-        sphinx_drop(engine, SPHINX_DROP_crypto, out);
+        _mac(key, asker->id, engine->core->self->id, out->control, mac)) {
+        sphinx_drop(engine->core, SPHINX_DROP_crypto, out);
     }
     else {
         memcpy(&out->control[ANSWER_MAC], mac, SPHINX_MAC_SIZE);
         _send(out, SPHINX_TYPE_TIME_ANSWER, &clock->tell.from);
-        engine->stats.times_told++;
+        engine->core->stats.times_told++;
     }
     sphinx_wipe(key, sizeof(key));
     sphinx_wipe(mac, sizeof(mac));
 }
 
-bool sphinx_clock_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
+bool sphinx_clock_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
     if (SPHINX_BUILT_CLOCK && engine->clock.tell.asker) {
         _tell(engine, now, out);
@@ -214,7 +190,7 @@ bool sphinx_clock_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *o
     return false;
 }
 
-uint64_t sphinx_clock_deadline(const sphinx_engine_t *engine)
+uint64_t sphinx_clock_deadline(const sphinx_continuous_t *engine)
 {
     return engine->clock.tell.asker ? 0 : engine->clock.ask.due;
 }

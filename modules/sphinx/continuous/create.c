@@ -5,13 +5,13 @@
 #include "internal.h"
 
 /* the message that is next in line for a transmission, or NULL */
-static sphinx_message_t *_next_message(const sphinx_engine_t *engine)
+static sphinx_message_t *_next_message(const sphinx_continuous_t *engine)
 {
     sphinx_message_t *next = NULL;
 
-    for (size_t i = 0; i < engine->memory.message_count; i++) {
-        sphinx_message_t *message = &engine->memory.messages[i];
-        if (message->recipient && message->tries < engine->directory->params.tries &&
+    for (size_t i = 0; i < engine->core->options.messages; i++) {
+        sphinx_message_t *message = &engine->messages[i];
+        if (message->recipient && message->tries < engine->core->directory->params.tries &&
             (!next || message->due < next->due)) {
             next = message;
         }
@@ -27,21 +27,21 @@ static uint64_t _reply_wait(const pki_params_t *params, unsigned tries)
     return params->timeout_ms * halves / 2 + sphinx_draw_jitter(params->timeout_ms / 2 + 1);
 }
 
-void sphinx_create_abort(sphinx_engine_t *engine)
+void sphinx_create_abort(sphinx_continuous_t *engine)
 {
     if (engine->building) {
-        sphinx_pool_release(engine->building);
+        sphinx_pool_release(engine, engine->building);
     }
-    sphinx_wipe(engine->memory.builder, sizeof(sphinx_builder_t));
+    sphinx_wipe(engine->builder, sizeof(sphinx_builder_t));
     engine->building = NULL;
     engine->carrying = NULL;
 }
 
-static int _begin(sphinx_engine_t *engine, sphinx_message_t *message)
+static int _begin(sphinx_continuous_t *engine, sphinx_message_t *message)
 {
-    sphinx_builder_t *builder = engine->memory.builder;
+    sphinx_builder_t *builder = engine->builder;
     uint8_t random[PKI_PATH_RANDOM_SIZE];
-    const pki_node_t *recipient = message ? pki_by_id(engine->directory, message->recipient)
+    const pki_node_t *recipient = message ? pki_by_id(engine->core->directory, message->recipient)
                                           : sphinx_draw_node(engine, PKI_ROLE_SERVER, 0);
 
     engine->building = sphinx_pool_take(engine, SPHINX_CELL_BUILDING);
@@ -49,25 +49,26 @@ static int _begin(sphinx_engine_t *engine, sphinx_message_t *message)
     if (!recipient || sphinx_random(random, sizeof(random))) {
         return SPHINX_ERR_CRYPTO;
     }
-    pki_draw_path(engine->directory, engine->self->id, recipient->id, random, &builder->path);
+    pki_draw_path(engine->core->directory, engine->core->self->id, recipient->id, random,
+                  &builder->path);
     sphinx_wipe(random, sizeof(random));
     return sphinx_builder_begin(builder, &engine->format, engine->building->packet);
 }
 
-static int _add_hop(sphinx_engine_t *engine)
+static int _add_hop(sphinx_continuous_t *engine)
 {
-    sphinx_builder_t *builder = engine->memory.builder;
-    const pki_node_t *hop = pki_by_id(engine->directory, builder->path.ids[builder->done]);
+    sphinx_builder_t *builder = engine->builder;
+    const pki_node_t *hop = pki_by_id(engine->core->directory, builder->path.ids[builder->done]);
 
     return sphinx_builder_add_hop(builder, &engine->format, hop->public_key);
 }
 
-static int _seal(sphinx_engine_t *engine, uint64_t now)
+static int _seal(sphinx_continuous_t *engine, uint64_t now)
 {
     const sphinx_message_t *message = engine->carrying;
     sphinx_payload_t payload = { .kind = SPHINX_KIND_DECOY };
-    uint64_t skew_ms = 1000 * (uint64_t)engine->directory->params.skew_s;
-    uint32_t epoch = sphinx_epoch_of(engine, sphinx_engine_time(engine, now) - skew_ms);
+    uint64_t skew_ms = 1000 * (uint64_t)engine->core->directory->params.skew_s;
+    uint32_t epoch = sphinx_epoch_of(engine->core, sphinx_time(engine->core, now) - skew_ms);
 
     /* drawn for a message too, which thus takes as long as a decoy */
     if (sphinx_random(&payload.id, sizeof(payload.id))) {
@@ -78,7 +79,7 @@ static int _seal(sphinx_engine_t *engine, uint64_t now)
             (sphinx_payload_t){ message->id, SPHINX_KIND_MESSAGE, message->length, message->data };
     }
     sphinx_ticket_t *ticket = sphinx_ticket_take(engine);
-    if (sphinx_builder_finish(engine->memory.builder, &engine->format, epoch, &payload,
+    if (sphinx_builder_finish(engine->builder, &engine->format, epoch, &payload,
                               engine->building->packet, &ticket->keys)) {
         sphinx_wipe(ticket, sizeof(*ticket));
         return SPHINX_ERR_CRYPTO;
@@ -90,17 +91,16 @@ static int _seal(sphinx_engine_t *engine, uint64_t now)
 }
 
 /* Ends a transmission. One that could not be built uses up a try as well, so every message ends. */
-static void _end(sphinx_engine_t *engine, uint64_t now, bool built, sphinx_output_t *out)
+static void _end(sphinx_continuous_t *engine, uint64_t now, bool built, sphinx_output_t *out)
 {
-    const pki_params_t *params = &engine->directory->params;
+    const pki_params_t *params = &engine->core->directory->params;
     sphinx_message_t *message = engine->carrying;
     sphinx_cell_t *cell = engine->building;
     uint64_t wait = _reply_wait(params, message ? message->tries + 1U : 1);
 
     if (built) {
-        cell->next = engine->memory.builder->path.ids[0];
-        cell->state = SPHINX_CELL_HELD;
-        cell->at = now;
+        cell->next = engine->builder->path.ids[0];
+        sphinx_pool_move(engine, cell, SPHINX_CELL_HELD, now);
         sphinx_trace(engine, cell, out);
         engine->building = NULL;
     }
@@ -112,26 +112,26 @@ static void _end(sphinx_engine_t *engine, uint64_t now, bool built, sphinx_outpu
         out->event.id = message->id;
     }
     if (!built) {
-        sphinx_drop(engine, SPHINX_DROP_crypto, out);
+        sphinx_drop(engine->core, SPHINX_DROP_crypto, out);
     }
     else if (!message) {
-        engine->stats.decoys_sent++;
+        engine->core->stats.decoys_sent++;
     }
     else if (message->tries == 1) {
-        engine->stats.sent++;
+        engine->core->stats.sent++;
         out->event.kind = SPHINX_EVENT_SENT;
     }
     else {
-        engine->stats.retransmitted++;
+        engine->core->stats.retransmitted++;
         out->event.kind = SPHINX_EVENT_RETRANSMITTED;
     }
 }
 
 /* Slots follow each other whatever they carry, and whatever comes back. Their gaps are more even
  * than Poisson's, whose bursts would make some senders far likelier than others at any moment. */
-static void _draw_slot(sphinx_engine_t *engine, uint64_t now)
+static void _draw_slot(sphinx_continuous_t *engine, uint64_t now)
 {
-    uint32_t mean = engine->directory->params.cover_ms;
+    uint32_t mean = engine->core->directory->params.cover_ms;
     uint32_t gap = mean / 2 + sphinx_draw_jitter(mean);
 
     /* a node that has been held up does not catch up in a burst */
@@ -139,9 +139,9 @@ static void _draw_slot(sphinx_engine_t *engine, uint64_t now)
     engine->cover_due = (on_time ? engine->cover_due : now) + gap + 1;
 }
 
-void sphinx_create_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
+void sphinx_create_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
-    const sphinx_builder_t *builder = engine->memory.builder;
+    const sphinx_builder_t *builder = engine->builder;
     int res;
 
     if (sphinx_create_deadline(engine) > now) {
@@ -149,7 +149,7 @@ void sphinx_create_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *
     }
     if (!engine->building) {
         sphinx_message_t *message = _next_message(engine);
-        if (engine->directory->params.cover_ms) {
+        if (engine->core->directory->params.cover_ms) {
             bool first = engine->cover_due == 0;
             _draw_slot(engine, now);
             if (first) {
@@ -170,15 +170,15 @@ void sphinx_create_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *
     }
 }
 
-uint64_t sphinx_create_deadline(const sphinx_engine_t *engine)
+uint64_t sphinx_create_deadline(const sphinx_continuous_t *engine)
 {
     if (engine->building) {
         return 0;
     }
-    if (!engine->clock.known || !sphinx_pool_first(engine, SPHINX_CELL_FREE)) {
+    if (!engine->core->has_time || !sphinx_pool_first(engine, SPHINX_CELL_FREE)) {
         return SPHINX_NEVER;
     }
-    if (engine->directory->params.cover_ms) {
+    if (engine->core->directory->params.cover_ms) {
         return engine->cover_due;
     }
     const sphinx_message_t *message = _next_message(engine);

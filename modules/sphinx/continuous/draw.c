@@ -45,12 +45,13 @@ int sphinx_draw_delay(uint32_t mean_ms, uint64_t *delay_ms)
     return res;
 }
 
-const pki_node_t *sphinx_draw_node(const sphinx_engine_t *engine, unsigned role, unsigned not_id)
+const pki_node_t *sphinx_draw_node(const sphinx_continuous_t *engine, unsigned role,
+                                   unsigned not_id)
 {
     uint8_t random[PKI_DRAW_SIZE];
 
     if (sphinx_random(random, sizeof(random))) {
         return NULL;
     }
-    return pki_draw(engine->directory, role, not_id, 0, random);
+    return pki_draw(engine->core->directory, role, not_id, 0, random);
 }

@@ -2,90 +2,81 @@
 
 /* The engine's life, and the order of its work. */
 
-#include <string.h>
-
 #include "internal.h"
 
-void sphinx_drop(sphinx_engine_t *engine, sphinx_drop_t reason, sphinx_output_t *out)
+#define IS_HOP (SPHINX_BUILT_MIX || SPHINX_BUILT_SERVER)
+
+static bool _serves(const pki_directory_t *dir, const pki_node_t *self)
 {
-    engine->stats.dropped[reason]++;
-    if (out && out->event.kind == SPHINX_EVENT_NONE) {
-        out->event.kind = SPHINX_EVENT_DROPPED;
-        out->event.reason = reason;
+    (void)dir;
+    (void)self;
+    return true;
+}
+
+static int _check(const pki_directory_t *dir, const pki_node_t *self)
+{
+    if (!sphinx_format_fits(&dir->params)) {
+        return SPHINX_ERR_GEOMETRY;
+    }
+    if (self->roles & ~SPHINX_ROLES) {
+        return SPHINX_ERR_ROLES;
+    }
+    return (self->roles & PKI_ROLE_CLIENT) && !pki_has_paths(dir, self) ? SPHINX_ERR_FEW_MIXES : 0;
+}
+
+static void *_create(sphinx_core_t *core)
+{
+    const sphinx_options_t *options = &core->options;
+    bool ok = true;
+    sphinx_continuous_t *engine = sphinx_allocate(core, sizeof(*engine), &ok);
+
+    if (!ok) {
+        return NULL;
+    }
+    engine->core = core;
+    engine->cells = sphinx_allocate(core, options->pool * sizeof(*engine->cells), &ok);
+    engine->recent = sphinx_allocate(core, options->recent * sizeof(*engine->recent), &ok);
+    engine->messages = sphinx_allocate(core, options->messages * sizeof(*engine->messages), &ok);
+    engine->tickets = sphinx_allocate(core, options->tickets * sizeof(*engine->tickets), &ok);
+    engine->builder = sphinx_allocate(core, options->messages ? sizeof(*engine->builder) : 0, &ok);
+    if (IS_HOP) {
+        sphinx_replay_init(&engine->replay, core, &ok);
+    }
+    if (SPHINX_BUILT_SERVER) {
+        sphinx_deliveries_init(&engine->deliveries, core, &ok);
+    }
+    if (!ok) {
+        return NULL;
+    }
+    sphinx_pool_init(engine);
+    return engine;
+}
+
+static void _follow_time(sphinx_continuous_t *engine, uint64_t now)
+{
+    if (!IS_HOP) {
+        engine->core->history_lost = false; /* a client has none */
+    }
+    else if (engine->core->has_time) {
+        sphinx_replay_follow_time(&engine->replay, now);
     }
 }
 
-void sphinx_trace(const sphinx_engine_t *engine, const sphinx_cell_t *cell, sphinx_output_t *out)
+static void _start(void *state, uint64_t now)
 {
-    if (engine->trace) {
-        out->event.trace.out = (uint32_t)sphinx_get(cell->packet + SPHINX_GAMMA, 4);
-        out->event.trace.next = cell->next;
-    }
-}
+    sphinx_continuous_t *engine = state;
 
-uint32_t sphinx_epoch_of(const sphinx_engine_t *engine, uint64_t unix_ms)
-{
-    if (unix_ms > INT64_MAX) {
-        return 0; /* a step back from a time near 0, which a test bench may well be given */
-    }
-    return (uint32_t)(unix_ms / (1000 * engine->directory->params.epoch_s));
-}
-
-/* Senders bind their time minus the skew, so no honest packet from before the tags were lost has a
- * later epoch than that moment. When the clock is corrected forward, the moment moves with it. */
-static uint32_t _first_epoch(const sphinx_engine_t *engine)
-{
-    uint32_t first = engine->replay.first_epoch;
-
-    if (engine->lost_at == SPHINX_NEVER) {
-        return first;
-    }
-    uint32_t after_loss = sphinx_epoch_of(engine, engine->lost_at + engine->clock.offset) + 1;
-    return after_loss > first ? after_loss : first;
-}
-
-static void _advance_epoch(sphinx_engine_t *engine, uint64_t now)
-{
-    sphinx_replay_t *replay = &engine->replay;
-
-    if (!engine->clock.known) {
-        return;
-    }
-    sphinx_replay_advance(replay, sphinx_epoch_of(engine, sphinx_engine_time(engine, now)));
-    if (engine->history_lost) {
-        replay->first_epoch = replay->epoch + 1;
-        engine->lost_at = now;
-        engine->history_lost = false;
-    }
-    replay->first_epoch = _first_epoch(engine);
-}
-
-void sphinx_engine_init(sphinx_engine_t *engine, const sphinx_memory_t *memory)
-{
-    memset(engine, 0, sizeof(*engine));
-    engine->memory = *memory;
-    engine->lost_at = SPHINX_NEVER;
-    engine->replay.tags = memory->tags;
-    engine->replay.capacity = memory->tag_count / 2;
-}
-
-void sphinx_engine_start(sphinx_engine_t *engine, uint64_t now, const pki_directory_t *directory,
-                         const pki_node_t *self, psa_key_id_t key)
-{
-    engine->directory = directory;
-    engine->self = self;
-    engine->key = key;
     engine->cover_due = 0;
-    sphinx_format_init(&engine->format, directory);
+    sphinx_format_init(&engine->format, engine->core->directory);
     sphinx_clock_start(engine, now);
-    _advance_epoch(engine, now);
+    _follow_time(engine, now);
 }
 
-void sphinx_engine_follow(sphinx_engine_t *engine, uint64_t now, const pki_node_t *self)
+static void _follow(void *state, uint64_t now)
 {
-    const pki_directory_t *dir = engine->directory;
+    sphinx_continuous_t *engine = state;
+    const pki_directory_t *dir = engine->core->directory;
 
-    engine->self = self;
     /* Gaps are uniform from 0.5 to 1.5 times the mean, so drawing again would show the reload on
      * the air. The next slot stays where it is, unless the new mean allows no gap that long. */
     if (engine->cover_due > now + 3 * (uint64_t)dir->params.cover_ms / 2) {
@@ -97,8 +88,9 @@ void sphinx_engine_follow(sphinx_engine_t *engine, uint64_t now, const pki_node_
         return;
     }
     sphinx_create_abort(engine); /* its path may have lost a node */
-    for (size_t i = 0; i < engine->memory.message_count; i++) {
-        sphinx_message_t *message = &engine->memory.messages[i];
+    /* a message to a node that is no longer a server is not sent again, but waits for its reply */
+    for (size_t i = 0; i < engine->core->options.messages; i++) {
+        sphinx_message_t *message = &engine->messages[i];
         const pki_node_t *recipient = pki_by_id(dir, message->recipient);
         if (message->recipient && !(recipient && (recipient->roles & PKI_ROLE_SERVER))) {
             message->tries = UINT8_MAX;
@@ -106,63 +98,42 @@ void sphinx_engine_follow(sphinx_engine_t *engine, uint64_t now, const pki_node_
     }
 }
 
-void sphinx_engine_forget(sphinx_engine_t *engine)
+static void _stop(void *state)
 {
-    const sphinx_memory_t *memory = &engine->memory;
+    sphinx_continuous_t *engine = state;
 
-    engine->directory = NULL;
-    engine->replay = (sphinx_replay_t){ .tags = memory->tags, .capacity = memory->tag_count / 2 };
-    engine->lost_at = SPHINX_NEVER;
-    engine->id_next = 0;
-    engine->ids_stored = 0;
-    for (size_t i = 0; i < memory->answer_count; i++) {
-        sphinx_wipe(&memory->answers[i], sizeof(memory->answers[i]));
-    }
-}
-
-void sphinx_engine_stop(sphinx_engine_t *engine)
-{
     if (SPHINX_BUILT_CLIENT) {
         sphinx_create_abort(engine);
         sphinx_ticket_expire(engine, SPHINX_NEVER);
     }
-    for (size_t i = 0; i < engine->memory.cell_count; i++) {
-        if (engine->memory.cells[i].state != SPHINX_CELL_FREE) {
-            sphinx_pool_drop(engine, &engine->memory.cells[i], SPHINX_DROP_stopped, NULL);
+    for (size_t i = 0; i < engine->core->options.pool; i++) {
+        if (engine->cells[i].state != SPHINX_CELL_FREE) {
+            sphinx_pool_drop(engine, &engine->cells[i], SPHINX_DROP_stopped, NULL);
         }
     }
     sphinx_clock_stop(engine);
-    engine->self = NULL;
 }
 
-uint64_t sphinx_engine_wait(const sphinx_engine_t *engine, uint64_t now)
+static void _status(const void *state, uint64_t now, sphinx_status_t *status)
 {
-    const pki_params_t *params = &engine->directory->params;
-    const sphinx_replay_t *replay = &engine->replay;
-    uint64_t time = sphinx_engine_time(engine, now);
+    const sphinx_continuous_t *engine = state;
 
-    if (!SPHINX_PLAYS(engine, PKI_ROLE_MIX | PKI_ROLE_SERVER) || !engine->clock.known) {
-        return 0;
+    status->held = engine->cells_used;
+    if (SPHINX_PLAYS(engine->core, PKI_ROLE_MIX | PKI_ROLE_SERVER) && engine->core->has_time) {
+        status->wait_ms = sphinx_replay_wait(&engine->replay, now);
     }
-    /* the epoch may be ahead of the time if it was restored after the clock had been set back */
-    uint64_t first = _first_epoch(engine);
-    first = replay->epoch > first ? replay->epoch - 1 : first;
-    uint64_t until = (first * params->epoch_s + params->skew_s) * 1000;
-    return until > time ? until - time : 0;
 }
 
-void sphinx_engine_input(sphinx_engine_t *engine, uint64_t now, const pki_endpoint_t *from,
-                         const uint8_t *datagram, size_t length, sphinx_output_t *out)
+static void _input(void *state, uint64_t now, const pki_endpoint_t *from, const uint8_t *datagram,
+                   size_t length, sphinx_output_t *out)
 {
-    memset(out, 0, sizeof(*out));
-    if (!engine->self) {
-        sphinx_drop(engine, SPHINX_DROP_stopped, out);
-    }
-    else if (length == engine->format.size) {
+    sphinx_continuous_t *engine = state;
+
+    if (length == engine->format.size) {
         sphinx_link_packet(engine, from, datagram, out);
     }
     else if (length == SPHINX_RECEIPT_SIZE && datagram[0] == SPHINX_TYPE_RECEIPT) {
-        sphinx_link_receipt(engine, datagram);
+        sphinx_link_receipt(engine, from, datagram);
     }
     else if (length == SPHINX_TIME_SIZE && datagram[0] == SPHINX_TYPE_TIME_REQUEST) {
         sphinx_clock_request(engine, now, from, datagram, out);
@@ -171,24 +142,25 @@ void sphinx_engine_input(sphinx_engine_t *engine, uint64_t now, const pki_endpoi
         sphinx_clock_answer(engine, now, datagram, out);
     }
     else {
-        sphinx_drop(engine, SPHINX_DROP_malformed, out);
+        sphinx_drop(engine->core, SPHINX_DROP_malformed, out);
     }
 }
 
-static bool _process_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
+static bool _process_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
     sphinx_cell_t *cell = sphinx_pool_first(engine, SPHINX_CELL_RECEIVED);
 
     if (!cell) {
         return false;
     }
-    if (engine->trace) {
+    if (engine->core->options.trace) {
         out->event.trace.in = (uint32_t)sphinx_get(cell->packet + SPHINX_GAMMA, 4);
     }
-    if (SPHINX_PLAYS(engine, PKI_ROLE_CLIENT) && sphinx_client_take_reply(engine, now, cell, out)) {
+    if (SPHINX_PLAYS(engine->core, PKI_ROLE_CLIENT) &&
+        sphinx_client_take_reply(engine, now, cell, out)) {
         return true;
     }
-    if (SPHINX_PLAYS(engine, PKI_ROLE_MIX | PKI_ROLE_SERVER)) {
+    if (SPHINX_PLAYS(engine->core, PKI_ROLE_MIX | PKI_ROLE_SERVER)) {
         sphinx_hop_process(engine, now, cell, out);
     }
     else {
@@ -197,48 +169,100 @@ static bool _process_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t
     return true;
 }
 
-void sphinx_engine_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
+static void _step(void *state, uint64_t now, sphinx_output_t *out)
 {
-    memset(out, 0, sizeof(*out));
+    sphinx_continuous_t *engine = state;
+
     if (SPHINX_BUILT_CLIENT && sphinx_client_discard_step(engine, now, out)) {
         return;
     }
-    if (!engine->self) {
+    if (!engine->core->self) {
         return;
     }
-    _advance_epoch(engine, now);
+    _follow_time(engine, now);
     sphinx_pool_start_delays(engine, now);
 
     /* creation comes last, so a node that is building a packet keeps forwarding */
     bool busy = sphinx_link_step(engine, now, out) ||
-                (SPHINX_PLAYS(engine, PKI_ROLE_SERVER) && sphinx_server_step(engine, now)) ||
+                (SPHINX_PLAYS(engine->core, PKI_ROLE_SERVER) && sphinx_server_step(engine, now)) ||
                 sphinx_clock_step(engine, now, out) || _process_step(engine, now, out);
-    if (!busy && SPHINX_PLAYS(engine, PKI_ROLE_CLIENT)) {
+    if (!busy && SPHINX_PLAYS(engine->core, PKI_ROLE_CLIENT)) {
         sphinx_ticket_expire(engine, now);
         sphinx_create_step(engine, now, out);
     }
 }
 
-uint64_t sphinx_engine_deadline(const sphinx_engine_t *engine)
+static uint64_t _deadline(const void *state)
 {
+    const sphinx_continuous_t *engine = state;
     uint64_t due = SPHINX_BUILT_CLIENT ? sphinx_client_discard_deadline(engine) : SPHINX_NEVER;
 
-    if (!engine->self) {
+    if (!engine->core->self) {
         return due;
     }
-    if ((engine->history_lost && engine->clock.known) ||
+    if ((engine->core->history_lost && engine->core->has_time) ||
         sphinx_pool_first(engine, SPHINX_CELL_RECEIVED) ||
         sphinx_pool_first(engine, SPHINX_CELL_PROCESSED)) {
         return 0;
     }
     due = sphinx_earlier(due, sphinx_link_deadline(engine));
     due = sphinx_earlier(due, sphinx_clock_deadline(engine));
-    if (SPHINX_PLAYS(engine, PKI_ROLE_SERVER)) {
+    if (SPHINX_PLAYS(engine->core, PKI_ROLE_SERVER)) {
         due = sphinx_earlier(due, sphinx_server_deadline(engine));
     }
-    if (SPHINX_PLAYS(engine, PKI_ROLE_CLIENT)) {
+    if (SPHINX_PLAYS(engine->core, PKI_ROLE_CLIENT)) {
         due = sphinx_earlier(due, sphinx_ticket_deadline(engine));
         due = sphinx_earlier(due, sphinx_create_deadline(engine));
     }
     return due;
 }
+
+static int _send(void *state, uint64_t now, const sphinx_request_t *request, sphinx_id_t *id)
+{
+    return SPHINX_BUILT_CLIENT ? sphinx_client_send(state, now, request, id)
+                               : SPHINX_ERR_NOT_CLIENT;
+}
+
+static int _reply(void *state, const sphinx_id_t *id, sphinx_answer_status_t status,
+                  const uint8_t *data, size_t length)
+{
+    return SPHINX_BUILT_SERVER ? sphinx_server_reply(state, id, status, data, length)
+                               : SPHINX_ERR_NO_REQUEST;
+}
+
+static void _import_record(void *state, const sphinx_record_t *record)
+{
+    sphinx_continuous_t *engine = state;
+
+    sphinx_replay_import(&engine->replay, record);
+    if (SPHINX_BUILT_SERVER) {
+        sphinx_deliveries_import(&engine->deliveries, record);
+    }
+}
+
+static void _export_history(const void *state)
+{
+    const sphinx_continuous_t *engine = state;
+
+    sphinx_replay_export(&engine->replay);
+    if (SPHINX_BUILT_SERVER) {
+        sphinx_deliveries_export(&engine->deliveries);
+    }
+}
+
+const sphinx_engine_t sphinx_continuous_engine = {
+    .serves = _serves,
+    .check = _check,
+    .create = _create,
+    .start = _start,
+    .follow = _follow,
+    .stop = _stop,
+    .input = _input,
+    .step = _step,
+    .deadline = _deadline,
+    .send = _send,
+    .reply = _reply,
+    .status = _status,
+    .import_record = IS_HOP ? _import_record : NULL,
+    .export_history = IS_HOP ? _export_history : NULL,
+};

@@ -10,7 +10,7 @@
  * late packet or a wrong clock is not counted as a forgery. */
 static const int8_t _epoch_offsets[] = { 0, -1, -2, 1 };
 
-static sphinx_drop_t _find_epoch(const sphinx_engine_t *engine, const uint8_t *key,
+static sphinx_drop_t _find_epoch(const sphinx_continuous_t *engine, const uint8_t *key,
                                  const uint8_t *packet, uint32_t *epoch)
 {
     sphinx_drop_t verdict = SPHINX_DROP_bad_mac;
@@ -29,7 +29,7 @@ static sphinx_drop_t _find_epoch(const sphinx_engine_t *engine, const uint8_t *k
     return verdict;
 }
 
-static sphinx_drop_t _check_replay(sphinx_engine_t *engine, const uint8_t *key, uint32_t epoch)
+static sphinx_drop_t _check_replay(sphinx_continuous_t *engine, const uint8_t *key, uint32_t epoch)
 {
     uint8_t tag[4];
 
@@ -38,7 +38,6 @@ static sphinx_drop_t _check_replay(sphinx_engine_t *engine, const uint8_t *key, 
     }
     switch (sphinx_replay_add(&engine->replay, epoch, (uint32_t)sphinx_get(tag, sizeof(tag)))) {
     case 0:
-        sphinx_high_water(&engine->stats.tags_max, engine->replay.count[epoch % 2]);
         return ACCEPTED;
     case -EALREADY:
         return SPHINX_DROP_replay;
@@ -51,11 +50,11 @@ static sphinx_drop_t _check_replay(sphinx_engine_t *engine, const uint8_t *key, 
     }
 }
 
-static sphinx_drop_t _unwrap(sphinx_engine_t *engine, uint8_t *packet, uint8_t *key,
+static sphinx_drop_t _unwrap(sphinx_continuous_t *engine, uint8_t *packet, uint8_t *key,
                              uint16_t *route)
 {
     uint32_t epoch;
-    int res = sphinx_agree(engine->format.suite, engine->key, packet, key);
+    int res = sphinx_agree(engine->format.suite, engine->core->key, packet, key);
 
     if (res == -EINVAL) {
         return SPHINX_DROP_bad_alpha;
@@ -73,7 +72,7 @@ static sphinx_drop_t _unwrap(sphinx_engine_t *engine, uint8_t *packet, uint8_t *
     return verdict;
 }
 
-void sphinx_hop_process(sphinx_engine_t *engine, uint64_t now, sphinx_cell_t *cell,
+void sphinx_hop_process(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
                         sphinx_output_t *out)
 {
     uint8_t key[SPHINX_KEY_SIZE];
@@ -84,16 +83,17 @@ void sphinx_hop_process(sphinx_engine_t *engine, uint64_t now, sphinx_cell_t *ce
     if (verdict != ACCEPTED) {
         sphinx_pool_drop(engine, cell, verdict, out);
     }
-    else if (cell->next == engine->self->id || !pki_by_id(engine->directory, cell->next)) {
+    else if (cell->next == engine->core->self->id ||
+             !pki_by_id(engine->core->directory, cell->next)) {
         sphinx_pool_drop(engine, cell, SPHINX_DROP_unknown_hop, out);
     }
-    else if ((route & SPHINX_DELIVER) && SPHINX_PLAYS(engine, PKI_ROLE_SERVER)) {
+    else if ((route & SPHINX_DELIVER) && SPHINX_PLAYS(engine->core, PKI_ROLE_SERVER)) {
         sphinx_trace(engine, cell, out);
         sphinx_server_deliver(engine, now, cell, key, out);
     }
-    else if (!(route & SPHINX_DELIVER) && SPHINX_PLAYS(engine, PKI_ROLE_MIX)) {
-        engine->stats.forwarded++;
-        out->event.kind = engine->trace ? SPHINX_EVENT_FORWARDED : SPHINX_EVENT_NONE;
+    else if (!(route & SPHINX_DELIVER) && SPHINX_PLAYS(engine->core, PKI_ROLE_MIX)) {
+        engine->core->stats.forwarded++;
+        out->event.kind = engine->core->options.trace ? SPHINX_EVENT_FORWARDED : SPHINX_EVENT_NONE;
         sphinx_trace(engine, cell, out);
         sphinx_pool_mix(engine, cell);
     }

@@ -12,7 +12,7 @@
  *
  * A `_step` function returns whether it did something, and a `_deadline` one when it next will. */
 
-#include "sphinx/engine.h"
+#include "state.h"
 
 /* first byte of a datagram that is not a packet */
 enum {
@@ -24,30 +24,6 @@ enum {
 #define SPHINX_RECEIPT_SIZE (1 + SPHINX_MAC_SIZE)
 #define SPHINX_TIME_SIZE    SPHINX_CONTROL_MAX
 
-/* A macro, so that the code of a role that is not built is left out at any optimisation level */
-#define SPHINX_PLAYS(engine, role) ((SPHINX_ROLES & (role)) && ((engine)->self->roles & (role)))
-
-static inline uint64_t sphinx_earlier(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline void sphinx_high_water(uint32_t *mark, size_t level)
-{
-    if (level > *mark) {
-        *mark = (uint32_t)level;
-    }
-}
-
-/* engine.c */
-
-/* counts a drop, and reports it unless out is NULL or has an event */
-void sphinx_drop(sphinx_engine_t *engine, sphinx_drop_t reason, sphinx_output_t *out);
-/* adds to out's event where a cell goes, if the engine traces */
-void sphinx_trace(const sphinx_engine_t *engine, const sphinx_cell_t *cell, sphinx_output_t *out);
-/* the epoch of a time, in Unix milliseconds */
-uint32_t sphinx_epoch_of(const sphinx_engine_t *engine, uint64_t unix_ms);
-
 /* draw.c */
 
 /* a uniform time below bound, which is not 0 */
@@ -55,79 +31,99 @@ uint32_t sphinx_draw_jitter(uint32_t bound);
 /* an exponentially distributed time */
 SPHINX_MUST_CHECK int sphinx_draw_delay(uint32_t mean_ms, uint64_t *delay_ms);
 /* a node with this role, other than not_id; NULL if there is none or the generator fails */
-const pki_node_t *sphinx_draw_node(const sphinx_engine_t *engine, unsigned role, unsigned not_id);
+const pki_node_t *sphinx_draw_node(const sphinx_continuous_t *engine, unsigned role,
+                                   unsigned not_id);
 
 /* pool.c */
 
+/* links the cells of a new engine */
+void sphinx_pool_init(sphinx_continuous_t *engine);
 /* NULL if the pool is full */
-sphinx_cell_t *sphinx_pool_take(sphinx_engine_t *engine, sphinx_cell_state_t state);
+sphinx_cell_t *sphinx_pool_take(sphinx_continuous_t *engine, sphinx_cell_state_t state);
 /* the cell in this state with the lowest `at`, or NULL */
-sphinx_cell_t *sphinx_pool_first(const sphinx_engine_t *engine, sphinx_cell_state_t state);
-void sphinx_pool_release(sphinx_cell_t *cell);
+static inline sphinx_cell_t *sphinx_pool_first(const sphinx_continuous_t *engine,
+                                               sphinx_cell_state_t state)
+{
+    return engine->first[state];
+}
+/* the one after it in that order, or NULL */
+sphinx_cell_t *sphinx_pool_after(const sphinx_continuous_t *engine, const sphinx_cell_t *cell);
+/* gives a cell that is in use another state or time */
+void sphinx_pool_move(sphinx_continuous_t *engine, sphinx_cell_t *cell, sphinx_cell_state_t state,
+                      uint64_t at);
+void sphinx_pool_release(sphinx_continuous_t *engine, sphinx_cell_t *cell);
+/* adds to out's event where a cell goes, if the node traces */
+void sphinx_trace(const sphinx_continuous_t *engine, const sphinx_cell_t *cell,
+                  sphinx_output_t *out);
 /* counts a drop and releases the cell */
-void sphinx_pool_drop(sphinx_engine_t *engine, sphinx_cell_t *cell, sphinx_drop_t reason,
+void sphinx_pool_drop(sphinx_continuous_t *engine, sphinx_cell_t *cell, sphinx_drop_t reason,
                       sphinx_output_t *out);
 /* draws the mixing delay of a packet that is ready to leave */
-void sphinx_pool_mix(sphinx_engine_t *engine, sphinx_cell_t *cell);
+void sphinx_pool_mix(sphinx_continuous_t *engine, sphinx_cell_t *cell);
 /* starts the delays that were drawn since the last step */
-void sphinx_pool_start_delays(sphinx_engine_t *engine, uint64_t now);
+void sphinx_pool_start_delays(sphinx_continuous_t *engine, uint64_t now);
 
 /* link.c */
 
-void sphinx_link_packet(sphinx_engine_t *engine, const pki_endpoint_t *from, const uint8_t *packet,
-                        sphinx_output_t *out);
-void sphinx_link_receipt(sphinx_engine_t *engine, const uint8_t *receipt);
-bool sphinx_link_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out);
-uint64_t sphinx_link_deadline(const sphinx_engine_t *engine);
+void sphinx_link_packet(sphinx_continuous_t *engine, const pki_endpoint_t *from,
+                        const uint8_t *packet, sphinx_output_t *out);
+void sphinx_link_receipt(sphinx_continuous_t *engine, const pki_endpoint_t *from,
+                         const uint8_t *receipt);
+bool sphinx_link_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out);
+uint64_t sphinx_link_deadline(const sphinx_continuous_t *engine);
 
 /* hop.c */
 
 /* processes a received packet as a mix or a server */
-void sphinx_hop_process(sphinx_engine_t *engine, uint64_t now, sphinx_cell_t *cell,
+void sphinx_hop_process(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
                         sphinx_output_t *out);
 
 /* server.c */
 
 /* handles an unwrapped packet that had the deliver bit */
-void sphinx_server_deliver(sphinx_engine_t *engine, uint64_t now, sphinx_cell_t *cell,
+void sphinx_server_deliver(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
                            const uint8_t key[SPHINX_KEY_SIZE], sphinx_output_t *out);
-bool sphinx_server_step(sphinx_engine_t *engine, uint64_t now);
-uint64_t sphinx_server_deadline(const sphinx_engine_t *engine);
+int sphinx_server_reply(sphinx_continuous_t *engine, const sphinx_id_t *id,
+                        sphinx_answer_status_t status, const uint8_t *data, size_t length);
+bool sphinx_server_step(sphinx_continuous_t *engine, uint64_t now);
+uint64_t sphinx_server_deadline(const sphinx_continuous_t *engine);
 
 /* client.c */
 
-/* the message in flight with this id, or NULL */
-sphinx_message_t *sphinx_client_find(const sphinx_engine_t *engine, const sphinx_id_t *id);
+int sphinx_client_send(sphinx_continuous_t *engine, uint64_t now, const sphinx_request_t *request,
+                       sphinx_id_t *id);
 /* handles a received packet if it is a reply */
-bool sphinx_client_take_reply(sphinx_engine_t *engine, uint64_t now, sphinx_cell_t *cell,
+bool sphinx_client_take_reply(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
                               sphinx_output_t *out);
 /* discards a message that has run out of tries, or any message of a stopped engine */
-bool sphinx_client_discard_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out);
-uint64_t sphinx_client_discard_deadline(const sphinx_engine_t *engine);
+bool sphinx_client_discard_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out);
+uint64_t sphinx_client_discard_deadline(const sphinx_continuous_t *engine);
 
 /* create.c */
 
-void sphinx_create_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out);
-uint64_t sphinx_create_deadline(const sphinx_engine_t *engine);
+void sphinx_create_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out);
+uint64_t sphinx_create_deadline(const sphinx_continuous_t *engine);
 /* gives up the packet under construction, if there is one */
-void sphinx_create_abort(sphinx_engine_t *engine);
+void sphinx_create_abort(sphinx_continuous_t *engine);
 
 /* ticket.c */
 
+/* the message in flight with this id, or NULL */
+sphinx_message_t *sphinx_message_find(const sphinx_continuous_t *engine, const sphinx_id_t *id);
 /* a free ticket, or else the least useful one */
-sphinx_ticket_t *sphinx_ticket_take(sphinx_engine_t *engine);
-sphinx_ticket_t *sphinx_ticket_find(const sphinx_engine_t *engine, const uint8_t *token);
+sphinx_ticket_t *sphinx_ticket_take(sphinx_continuous_t *engine);
+sphinx_ticket_t *sphinx_ticket_find(const sphinx_continuous_t *engine, const uint8_t *token);
 /* wipes the tickets whose packets no node accepts any more */
-void sphinx_ticket_expire(sphinx_engine_t *engine, uint64_t now);
-uint64_t sphinx_ticket_deadline(const sphinx_engine_t *engine);
+void sphinx_ticket_expire(sphinx_continuous_t *engine, uint64_t now);
+uint64_t sphinx_ticket_deadline(const sphinx_continuous_t *engine);
 
 /* clock.c */
 
-void sphinx_clock_start(sphinx_engine_t *engine, uint64_t now);
-void sphinx_clock_stop(sphinx_engine_t *engine);
-void sphinx_clock_request(sphinx_engine_t *engine, uint64_t now, const pki_endpoint_t *from,
+void sphinx_clock_start(sphinx_continuous_t *engine, uint64_t now);
+void sphinx_clock_stop(sphinx_continuous_t *engine);
+void sphinx_clock_request(sphinx_continuous_t *engine, uint64_t now, const pki_endpoint_t *from,
                           const uint8_t *request, sphinx_output_t *out);
-void sphinx_clock_answer(sphinx_engine_t *engine, uint64_t now, const uint8_t *answer,
+void sphinx_clock_answer(sphinx_continuous_t *engine, uint64_t now, const uint8_t *answer,
                          sphinx_output_t *out);
-bool sphinx_clock_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out);
-uint64_t sphinx_clock_deadline(const sphinx_engine_t *engine);
+bool sphinx_clock_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out);
+uint64_t sphinx_clock_deadline(const sphinx_continuous_t *engine);

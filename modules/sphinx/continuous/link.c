@@ -20,43 +20,42 @@ static uint32_t _fingerprint(const uint8_t *packet, size_t size)
     return hash ? hash : 1;
 }
 
-static bool _is_recent(const sphinx_memory_t *memory, uint32_t fingerprint)
+static bool _is_recent(const sphinx_continuous_t *engine, uint32_t fingerprint)
 {
-    for (size_t i = 0; i < memory->recent_count; i++) {
-        if (memory->recent[i] == fingerprint) {
+    for (size_t i = 0; i < engine->core->options.recent; i++) {
+        if (engine->recent[i] == fingerprint) {
             return true;
         }
     }
     return false;
 }
 
-void sphinx_link_packet(sphinx_engine_t *engine, const pki_endpoint_t *from, const uint8_t *packet,
-                        sphinx_output_t *out)
+void sphinx_link_packet(sphinx_continuous_t *engine, const pki_endpoint_t *from,
+                        const uint8_t *packet, sphinx_output_t *out)
 {
     uint32_t fingerprint = _fingerprint(packet, engine->format.size);
 
-    if (!engine->clock.known) {
-        sphinx_drop(engine, SPHINX_DROP_no_time, out);
+    if (!engine->core->has_time) {
+        sphinx_drop(engine->core, SPHINX_DROP_no_time, out);
         return;
     }
-    if (_is_recent(&engine->memory, fingerprint)) {
-        engine->stats.repeats++;
+    if (_is_recent(engine, fingerprint)) {
+        engine->core->stats.repeats++;
     }
     else {
         sphinx_cell_t *cell = sphinx_pool_take(engine, SPHINX_CELL_RECEIVED);
         if (!cell) {
             /* without a receipt, the previous hop keeps the packet */
-            sphinx_drop(engine, SPHINX_DROP_pool_full, out);
+            sphinx_drop(engine->core, SPHINX_DROP_pool_full, out);
             return;
         }
         memcpy(cell->packet, packet, engine->format.size);
-        cell->at = engine->arrivals++;
-        engine->memory.recent[engine->recent_next] = fingerprint;
-        engine->recent_next = (engine->recent_next + 1) % engine->memory.recent_count;
-        engine->stats.taken++;
+        engine->recent[engine->recent_next] = fingerprint;
+        engine->recent_next = (engine->recent_next + 1) % engine->core->options.recent;
+        engine->core->stats.taken++;
     }
 
-    if (engine->directory->params.link_tries > 1) {
+    if (engine->core->directory->params.link_tries > 1) {
         out->control[0] = SPHINX_TYPE_RECEIPT;
         memcpy(&out->control[1], packet + SPHINX_GAMMA, SPHINX_MAC_SIZE);
         out->datagram = out->control;
@@ -65,19 +64,36 @@ void sphinx_link_packet(sphinx_engine_t *engine, const pki_endpoint_t *from, con
     }
 }
 
-void sphinx_link_receipt(sphinx_engine_t *engine, const uint8_t *receipt)
+void sphinx_link_receipt(sphinx_continuous_t *engine, const pki_endpoint_t *from,
+                         const uint8_t *receipt)
 {
-    for (size_t i = 0; i < engine->memory.cell_count; i++) {
-        sphinx_cell_t *cell = &engine->memory.cells[i];
-        /* only a packet that has been on the air, so that its gamma is no secret */
-        if (cell->tries > 0 &&
-            memcmp(cell->packet + SPHINX_GAMMA, &receipt[1], SPHINX_MAC_SIZE) == 0) {
-            engine->stats.receipts++;
-            sphinx_pool_release(cell);
-            return;
-        }
+    /* these have been on the air, so their gammas are no secret */
+    sphinx_cell_t *cell = sphinx_pool_first(engine, SPHINX_CELL_SENT);
+
+    while (cell && memcmp(cell->packet + SPHINX_GAMMA, &receipt[1], SPHINX_MAC_SIZE) != 0) {
+        cell = sphinx_pool_after(engine, cell);
     }
-    engine->stats.late_receipts++;
+    if (!cell) {
+        engine->core->stats.late_receipts++;
+        return;
+    }
+    const pki_node_t *next = pki_by_id(engine->core->directory, cell->next);
+    if (!next || from->port != next->endpoint.port ||
+        memcmp(from->address, next->endpoint.address, sizeof(from->address)) != 0) {
+        sphinx_drop(engine->core, SPHINX_DROP_stray_receipt, NULL);
+        return;
+    }
+    engine->core->stats.receipts++;
+    sphinx_pool_release(engine, cell);
+}
+
+/* the packet whose transmission, the first or a further one, is due soonest; or NULL */
+static sphinx_cell_t *_next_cell(const sphinx_continuous_t *engine)
+{
+    sphinx_cell_t *held = sphinx_pool_first(engine, SPHINX_CELL_HELD);
+    sphinx_cell_t *sent = sphinx_pool_first(engine, SPHINX_CELL_SENT);
+
+    return held && (!sent || held->at < sent->at) ? held : sent;
 }
 
 /* It doubles, as a missing receipt often means a crowded channel, which resending crowds more. */
@@ -88,15 +104,15 @@ static uint32_t _receipt_wait(const pki_params_t *params, unsigned tries)
     return shortest + sphinx_draw_jitter(shortest);
 }
 
-bool sphinx_link_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *out)
+bool sphinx_link_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
-    const pki_params_t *params = &engine->directory->params;
+    const pki_params_t *params = &engine->core->directory->params;
 
     if (sphinx_link_deadline(engine) > now) {
         return false;
     }
-    sphinx_cell_t *cell = sphinx_pool_first(engine, SPHINX_CELL_HELD);
-    const pki_node_t *next = pki_by_id(engine->directory, cell->next);
+    sphinx_cell_t *cell = _next_cell(engine);
+    const pki_node_t *next = pki_by_id(engine->core->directory, cell->next);
 
     if (!next) {
         sphinx_pool_drop(engine, cell, SPHINX_DROP_unknown_hop, out);
@@ -104,34 +120,35 @@ bool sphinx_link_step(sphinx_engine_t *engine, uint64_t now, sphinx_output_t *ou
     }
     if (cell->tries >= params->link_tries) {
         if (params->link_tries > 1) {
-            sphinx_drop(engine, SPHINX_DROP_no_receipt, out);
+            sphinx_drop(engine->core, SPHINX_DROP_no_receipt, out);
         }
-        sphinx_pool_release(cell);
+        sphinx_pool_release(engine, cell);
         return true;
     }
 
     if (cell->tries++ == 0) {
-        engine->stats.transmitted++;
+        engine->core->stats.transmitted++;
     }
     else {
-        engine->stats.resent++;
+        engine->core->stats.resent++;
     }
     /* without receipts, the cell only outlives the output that points into it */
-    cell->at = params->link_tries > 1 ? now + _receipt_wait(params, cell->tries) : 0;
-    engine->link_free_at = now + engine->pace_ms;
+    sphinx_pool_move(engine, cell, SPHINX_CELL_SENT,
+                     params->link_tries > 1 ? now + _receipt_wait(params, cell->tries) : 0);
+    engine->link_free_at = now + engine->core->options.pace_ms;
     out->datagram = cell->packet;
     out->length = engine->format.size;
     out->to = next->endpoint;
     return true;
 }
 
-uint64_t sphinx_link_deadline(const sphinx_engine_t *engine)
+uint64_t sphinx_link_deadline(const sphinx_continuous_t *engine)
 {
-    const sphinx_cell_t *cell = sphinx_pool_first(engine, SPHINX_CELL_HELD);
+    const sphinx_cell_t *cell = _next_cell(engine);
 
     if (!cell) {
         return SPHINX_NEVER;
     }
-    bool spent = cell->tries >= engine->directory->params.link_tries;
+    bool spent = cell->tries >= engine->core->directory->params.link_tries;
     return spent || cell->at > engine->link_free_at ? cell->at : engine->link_free_at;
 }

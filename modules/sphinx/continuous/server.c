@@ -9,46 +9,43 @@
 /* What a SURB needs while it waits, kept in the place of the payload that it will get */
 typedef struct {
     uint8_t key[SPHINX_KEY_SIZE];
+    uint8_t digest[SPHINX_DIGEST_SIZE];
     sphinx_id_t id;
 } waiting_t;
 
-static waiting_t *_waiting(const sphinx_engine_t *engine, sphinx_cell_t *cell)
+static waiting_t *_waiting(const sphinx_continuous_t *engine, sphinx_cell_t *cell)
 {
     return (waiting_t *)sphinx_payload_of(&engine->format, cell->packet);
 }
 
-static bool _same(const sphinx_id_t *a, const sphinx_id_t *b)
+static sphinx_cell_t *_find_waiting(const sphinx_continuous_t *engine, const sphinx_id_t *id)
 {
-    return sphinx_equal(a, b, sizeof(*a));
-}
+    sphinx_cell_t *cell = sphinx_pool_first(engine, SPHINX_CELL_AWAITING);
 
-static sphinx_cell_t *_find_waiting(const sphinx_engine_t *engine, const sphinx_id_t *id)
-{
-    for (size_t i = 0; i < engine->memory.cell_count; i++) {
-        sphinx_cell_t *cell = &engine->memory.cells[i];
-        if (cell->state == SPHINX_CELL_AWAITING && _same(&_waiting(engine, cell)->id, id)) {
-            return cell;
-        }
+    while (cell && !sphinx_equal(&_waiting(engine, cell)->id, id, sizeof(*id))) {
+        cell = sphinx_pool_after(engine, cell);
     }
-    return NULL;
+    return cell;
 }
 
-static void _wait(const sphinx_engine_t *engine, sphinx_cell_t *cell, const uint8_t *key,
-                  const sphinx_id_t *id, uint64_t until)
+static void _wait(sphinx_continuous_t *engine, sphinx_cell_t *cell, const waiting_t *surb,
+                  uint64_t until)
 {
-    waiting_t *waiting = _waiting(engine, cell);
-
-    sphinx_wipe(waiting, engine->format.payload_size);
-    memcpy(waiting->key, key, SPHINX_KEY_SIZE);
-    waiting->id = *id;
-    cell->state = SPHINX_CELL_AWAITING;
-    cell->at = until;
+    sphinx_wipe(_waiting(engine, cell), engine->format.payload_size);
+    *_waiting(engine, cell) = *surb;
+    sphinx_pool_move(engine, cell, SPHINX_CELL_AWAITING, until);
 }
 
-static void _use_surb(sphinx_engine_t *engine, sphinx_cell_t *cell, const uint8_t *key,
-                      const sphinx_payload_t *reply)
+static void _use_surb(sphinx_continuous_t *engine, sphinx_cell_t *cell, const uint8_t *key,
+                      const sphinx_payload_t *reply, sphinx_answer_status_t status)
 {
+    bool copy = reply->kind == SPHINX_KIND_DUPLICATE;
+
     sphinx_payload_write(&engine->format, reply, cell->packet);
+    /* in the padding, which a sender that knows no status does not read */
+    if (status != (copy ? SPHINX_ANSWER_LOST : SPHINX_ANSWER_COMPLETE)) {
+        sphinx_payload_of(&engine->format, cell->packet)[SPHINX_PAYLOAD_EXTRA] = 1 + status;
+    }
     if (sphinx_payload_encrypt(&engine->format, key, SPHINX_LABEL_REPLY, cell->packet)) {
         sphinx_pool_drop(engine, cell, SPHINX_DROP_crypto, NULL);
         return;
@@ -57,7 +54,7 @@ static void _use_surb(sphinx_engine_t *engine, sphinx_cell_t *cell, const uint8_
 }
 
 /* A damaged payload must not show on the air, so the header travels on as if nothing were wrong. */
-static void _send_noise(sphinx_engine_t *engine, sphinx_cell_t *cell, const uint8_t *key)
+static void _send_noise(sphinx_continuous_t *engine, sphinx_cell_t *cell, const uint8_t *key)
 {
     const sphinx_format_t *format = &engine->format;
 
@@ -70,131 +67,113 @@ static void _send_noise(sphinx_engine_t *engine, sphinx_cell_t *cell, const uint
     sphinx_pool_mix(engine, cell);
 }
 
-/* stores the id unless it is known */
-static bool _is_new(sphinx_engine_t *engine, const sphinx_id_t *id)
+/* Whoever has only learnt a message's id gets neither its answer nor an acknowledgement. */
+static void _answer_copy(sphinx_continuous_t *engine, sphinx_cell_t *cell, const waiting_t *surb,
+                         sphinx_output_t *out)
 {
-    sphinx_memory_t *memory = &engine->memory;
-    bool known = false;
+    sphinx_cell_t *first = _find_waiting(engine, &surb->id);
+    const sphinx_answer_t *answer;
+    int status = sphinx_deliveries_find(&engine->deliveries, &surb->id, surb->digest, &answer);
 
-    for (size_t i = 0; i < engine->ids_stored; i++) {
-        known |= _same(&memory->ids[i], id);
-    }
-    if (!known) {
-        memory->ids[engine->id_next] = *id;
-        engine->id_next = (engine->id_next + 1) % memory->id_count;
-        engine->ids_stored += engine->ids_stored < memory->id_count;
-    }
-    return !known;
-}
-
-static void _answer_copy(sphinx_engine_t *engine, sphinx_cell_t *cell, const uint8_t *key,
-                         const sphinx_id_t *id)
-{
-    const sphinx_cell_t *first = _find_waiting(engine, id);
-    sphinx_payload_t reply = { .id = *id, .kind = SPHINX_KIND_DUPLICATE };
-
-    engine->stats.copies++;
-    if (first) {
-        _wait(engine, cell, key, id, first->at);
+    if (first ? !sphinx_equal(_waiting(engine, first)->digest, surb->digest, SPHINX_DIGEST_SIZE)
+              : status < 0) {
+        sphinx_drop(engine->core, SPHINX_DROP_id_clash, out);
+        _send_noise(engine, cell, surb->key);
         return;
     }
-    for (size_t i = 0; i < engine->memory.answer_count; i++) {
-        const sphinx_answer_t *answer = &engine->memory.answers[i];
-        if (answer->length > 0 && _same(&answer->id, id)) {
-            reply.kind = SPHINX_KIND_ANSWER;
-            reply.length = answer->length;
-            reply.data = answer->data;
-        }
+    engine->core->stats.copies++;
+    if (first) {
+        _wait(engine, cell, surb, first->at);
+        return;
     }
-    _use_surb(engine, cell, key, &reply);
+    const sphinx_payload_t reply = {
+        .id = surb->id,
+        .kind = answer ? SPHINX_KIND_ANSWER : SPHINX_KIND_DUPLICATE,
+        .length = answer ? answer->length : 0,
+        .data = answer ? answer->data : NULL,
+    };
+    _use_surb(engine, cell, surb->key, &reply, (sphinx_answer_status_t)status);
 }
 
-void sphinx_server_deliver(sphinx_engine_t *engine, uint64_t now, sphinx_cell_t *cell,
+void sphinx_server_deliver(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
                            const uint8_t key[SPHINX_KEY_SIZE], sphinx_output_t *out)
 {
+    sphinx_core_t *core = engine->core;
     sphinx_payload_t payload;
+    waiting_t surb;
 
     if (!sphinx_payload_read(&engine->format, cell->packet, &payload)) {
-        sphinx_drop(engine, SPHINX_DROP_bad_payload, out);
+        sphinx_drop(core, SPHINX_DROP_bad_payload, out);
         _send_noise(engine, cell, key);
+        return;
+    }
+    memcpy(surb.key, key, SPHINX_KEY_SIZE);
+    surb.id = payload.id;
+    /* of a decoy too, which thus takes as long as a message */
+    if (sphinx_digest(&payload.id, payload.data, payload.length, surb.digest)) {
+        sphinx_pool_drop(engine, cell, SPHINX_DROP_crypto, out);
     }
     else if (payload.kind != SPHINX_KIND_MESSAGE) {
         if (payload.kind == SPHINX_KIND_DECOY) {
-            engine->stats.decoys_received++;
+            core->stats.decoys_received++;
         }
         else {
-            sphinx_drop(engine, SPHINX_DROP_unknown_kind, out);
+            sphinx_drop(core, SPHINX_DROP_unknown_kind, out);
         }
-        _use_surb(engine, cell, key,
-                  &(sphinx_payload_t){ .id = payload.id, .kind = SPHINX_KIND_ACK });
+        _use_surb(engine, cell, key, &(sphinx_payload_t){ .id = surb.id, .kind = SPHINX_KIND_ACK },
+                  SPHINX_ANSWER_COMPLETE);
     }
-    else if (!_is_new(engine, &payload.id)) {
-        _answer_copy(engine, cell, key, &payload.id);
+    else if (!sphinx_deliveries_add(&engine->deliveries, &payload.id)) {
+        _answer_copy(engine, cell, &surb, out);
     }
     else {
-        engine->stats.delivered++;
+        core->stats.delivered++;
         out->event.kind = SPHINX_EVENT_RECEIVED;
         out->event.id = payload.id;
         out->event.length = payload.length;
         memcpy(out->event.data, payload.data, payload.length);
-        _wait(engine, cell, key, &payload.id, now + engine->directory->params.answer_ms);
+        _wait(engine, cell, &surb, now + core->directory->params.answer_ms);
     }
+    sphinx_wipe(&surb, sizeof(surb));
 }
 
-static void _cache(sphinx_engine_t *engine, const sphinx_payload_t *reply)
+int sphinx_server_reply(sphinx_continuous_t *engine, const sphinx_id_t *id,
+                        sphinx_answer_status_t status, const uint8_t *data, size_t length)
 {
-    sphinx_answer_t *answer = &engine->memory.answers[engine->answer_next];
+    sphinx_cell_t *cell = _find_waiting(engine, id);
 
-    engine->answer_next = (engine->answer_next + 1) % engine->memory.answer_count;
-    sphinx_wipe(answer, sizeof(*answer));
-    answer->id = reply->id;
-    answer->length = reply->length;
-    memcpy(answer->data, reply->data, reply->length);
-}
-
-int sphinx_engine_reply(sphinx_engine_t *engine, const sphinx_id_t *id, const uint8_t *data,
-                        size_t length)
-{
-    if (!engine->self) {
-        return SPHINX_ERR_STOPPED;
-    }
-    if (length > engine->directory->params.data_size) {
-        return SPHINX_ERR_TOO_LONG;
-    }
-    if (!SPHINX_BUILT_SERVER || !_find_waiting(engine, id)) {
+    if (!cell) {
         return SPHINX_ERR_NO_REQUEST;
     }
-
     const sphinx_payload_t reply = {
         .id = *id,
         .kind = length ? SPHINX_KIND_ANSWER : SPHINX_KIND_ACK,
         .length = (uint8_t)length,
         .data = data,
     };
-    if (length > 0) {
-        _cache(engine, &reply);
-    }
-    for (sphinx_cell_t *cell; (cell = _find_waiting(engine, &reply.id));) {
-        waiting_t waiting = *_waiting(engine, cell);
-        _use_surb(engine, cell, waiting.key, &reply);
-        sphinx_wipe(&waiting, sizeof(waiting));
+    sphinx_deliveries_answer(&engine->deliveries, id, _waiting(engine, cell)->digest, status, data,
+                             length);
+    for (; cell; cell = _find_waiting(engine, &reply.id)) {
+        waiting_t surb = *_waiting(engine, cell);
+        _use_surb(engine, cell, surb.key, &reply, status);
+        sphinx_wipe(&surb, sizeof(surb));
     }
     return 0;
 }
 
-bool sphinx_server_step(sphinx_engine_t *engine, uint64_t now)
+bool sphinx_server_step(sphinx_continuous_t *engine, uint64_t now)
 {
     sphinx_cell_t *cell = sphinx_pool_first(engine, SPHINX_CELL_AWAITING);
 
     if (!cell || cell->at > now) {
         return false;
     }
-    engine->stats.answers_missed++;
-    sphinx_engine_reply(engine, &_waiting(engine, cell)->id, NULL, 0);
+    engine->core->stats.answers_missed++;
+    sphinx_server_reply(engine, &_waiting(engine, cell)->id, SPHINX_ANSWER_LATE, NULL, 0);
     return true;
 }
 
-uint64_t sphinx_server_deadline(const sphinx_engine_t *engine)
+uint64_t sphinx_server_deadline(const sphinx_continuous_t *engine)
 {
     const sphinx_cell_t *cell = sphinx_pool_first(engine, SPHINX_CELL_AWAITING);
 

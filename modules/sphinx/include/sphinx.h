@@ -44,6 +44,25 @@ extern const uint8_t sphinx_static_key[PKI_KEY_SIZE];
 int sphinx_set_key(const uint8_t key[PKI_KEY_SIZE], bool unused);
 
 /**
+ * @brief   Names the authority whose directories the node takes, with the module `pki_cbor`
+ *
+ * @param   authority   its public key: an uncompressed P-256 point of 65 bytes
+ *
+ * @return  NULL, or why it is refused
+ */
+const char *sphinx_trust(const void *authority, size_t length);
+
+/**
+ * @brief   Takes the bytes of a `directory.cbor`, and with `sphinx_storage` keeps them
+ *
+ * A running node goes on, unless its own entry has changed. Then it stops, and may be started
+ * again.
+ *
+ * @return  NULL, or why they are refused, which leaves the node as it was
+ */
+const char *sphinx_load_directory(const void *data, size_t length);
+
+/**
  * @brief   Sets the time, which a node needs unless the directory has a clock
  * @return  0, or SPHINX_ERR_TIME_STEP
  */
@@ -81,6 +100,12 @@ void sphinx_receive(sphinx_receive_cb_t callback, void *arg);
  * @return  0, or SPHINX_ERR_STOPPED, _TOO_LONG (the message still waits) or _NO_REQUEST
  */
 int sphinx_reply(const sphinx_id_t *id, const void *data, size_t length);
+
+/**
+ * @brief   Acknowledges a received message, and tells its sender that it could not be handled
+ * @return  0, or SPHINX_ERR_STOPPED or _NO_REQUEST
+ */
+int sphinx_reply_failed(const sphinx_id_t *id);
 
 /** @brief  Runs @p function on the Sphinx thread, between two steps, and returns its result */
 int sphinx_run(int (*function)(void *arg), void *arg);

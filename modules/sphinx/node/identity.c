@@ -4,22 +4,25 @@
 
 #include <string.h>
 
-#include "sphinx/node.h"
+#include "internal.h"
 
 static unsigned _suite_of(const sphinx_node_t *node)
 {
-    return node->directory ? node->directory->params.suite : PKI_SUITE_X25519;
+    return node->core.directory ? node->core.directory->params.suite : PKI_SUITE_X25519;
 }
 
-int sphinx_node_import_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused,
-                           psa_key_id_t id)
+int sphinx_node_set_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused,
+                        bool keep)
 {
-    const sphinx_key_place_t place = { .id = id };
+    const sphinx_key_place_t place = { .id = keep ? node->core.host->place.id : 0 };
     unsigned suite = _suite_of(node);
     uint8_t public_key[PKI_KEY_SIZE];
     psa_key_id_t key;
 
-    if (node->engine.self) {
+    if (keep && !place.id) {
+        return SPHINX_ERR_NO_STORAGE;
+    }
+    if (node->core.self) {
         return SPHINX_ERR_RUNNING;
     }
     if (!sphinx_has_suite(suite)) {
@@ -29,31 +32,26 @@ int sphinx_node_import_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE
         sphinx_scalarmult(suite, bytes, sphinx_base_of(suite), public_key)) {
         return SPHINX_ERR_CRYPTO;
     }
-    if (node->directory && !pki_by_key(node->directory, public_key)) {
+    if (node->core.directory && !pki_by_key(node->core.directory, public_key)) {
         /* a wrong backend makes the key look wrong too */
         return sphinx_self_test(suite) ? SPHINX_ERR_SELF_TEST : SPHINX_ERR_WRONG_KEY;
     }
     if (node->key_is_own) {
         return memcmp(public_key, node->public_key, PKI_KEY_SIZE) == 0 ? 0 : SPHINX_ERR_HAS_KEY;
     }
-    int res = SPHINX_BUILT_KEYGEN && id ? sphinx_key_create(suite, bytes, place, &key)
-                                        : sphinx_key_import(suite, bytes, &key);
+    int res = SPHINX_BUILT_KEYGEN && keep ? sphinx_key_create(suite, bytes, place, &key)
+                                          : sphinx_key_import(suite, bytes, &key);
     if (res) {
         return res;
     }
-    sphinx_key_destroy(node->key);
-    node->key = key;
+    sphinx_key_destroy(node->core.key);
+    node->core.key = key;
     node->suite = (uint8_t)suite;
     node->place = place;
-    node->key_is_own = id != 0;
+    node->key_is_own = keep;
     memcpy(node->public_key, public_key, PKI_KEY_SIZE);
-    node->engine.history_lost = !unused;
+    node->core.history_lost = !unused;
     return 0;
-}
-
-int sphinx_node_set_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused)
-{
-    return sphinx_node_import_key(node, bytes, unused, 0);
 }
 
 /* The public key comes from a key agreement, which also shows that the key can serve. */
@@ -63,20 +61,27 @@ static int _adopt(sphinx_node_t *node, unsigned suite, psa_key_id_t key, sphinx_
     if (sphinx_agree(suite, key, sphinx_base_of(suite), node->public_key)) {
         return SPHINX_ERR_CRYPTO;
     }
-    node->key = key;
+    node->core.key = key;
     node->suite = (uint8_t)suite;
     node->place = place;
     node->key_is_own = true;
-    node->engine.history_lost = !unused;
+    node->core.history_lost = !unused;
     return 0;
 }
 
-int sphinx_node_generate_key(sphinx_node_t *node, unsigned suite, sphinx_key_place_t place)
+int sphinx_node_generate_key(sphinx_node_t *node, unsigned suite)
 {
+    sphinx_key_place_t place = node->core.host->place;
     psa_key_id_t key;
     int res;
 
-    if (node->key) {
+    if (!suite) {
+        suite = !node->core.directory && place.location ? PKI_SUITE_P256 : _suite_of(node);
+    }
+    if (suite != PKI_SUITE_P256) {
+        place.location = PSA_KEY_LOCATION_LOCAL_STORAGE; /* the element has no other curve */
+    }
+    if (node->core.key) {
         return SPHINX_ERR_HAS_KEY;
     }
     if (!sphinx_has_suite(suite)) {
@@ -93,8 +98,9 @@ int sphinx_node_generate_key(sphinx_node_t *node, unsigned suite, sphinx_key_pla
     return res;
 }
 
-int sphinx_node_restore_key(sphinx_node_t *node, psa_key_id_t id)
+int sphinx_node_restore_key(sphinx_node_t *node)
 {
+    psa_key_id_t id = node->core.host->place.id;
     sphinx_key_place_t place = { .id = id };
     unsigned suite;
     int res;
@@ -105,17 +111,37 @@ int sphinx_node_restore_key(sphinx_node_t *node, psa_key_id_t id)
     return sphinx_has_suite(suite) ? _adopt(node, suite, id, place, false) : SPHINX_ERR_SUITE;
 }
 
-int sphinx_node_destroy_key(sphinx_node_t *node)
+int sphinx_node_fingerprint(const sphinx_node_t *node, uint8_t out[SPHINX_FINGERPRINT_SIZE])
 {
-    sphinx_engine_t *engine = &node->engine;
+    static const uint8_t label[] = "sphinx fingerprint";
+    uint8_t input[1 + PKI_KEY_SIZE] = { node->suite };
+    uint8_t mac[SPHINX_KEY_SIZE];
 
-    if (engine->self) {
+    if (!node->core.key) {
+        return SPHINX_ERR_NO_KEY;
+    }
+    memcpy(&input[1], node->public_key, PKI_KEY_SIZE);
+    if (sphinx_hmac(label, sizeof(label) - 1, input, sizeof(input), mac)) {
+        return SPHINX_ERR_CRYPTO;
+    }
+    memcpy(out, mac, SPHINX_FINGERPRINT_SIZE);
+    return 0;
+}
+
+int sphinx_node_reset(sphinx_node_t *node)
+{
+    const sphinx_host_t *host = node->core.host;
+
+    sphinx_node_stop(node);
+    if (node->core.self) {
         return SPHINX_ERR_RUNNING;
     }
-    bool gone = sphinx_key_destroy(node->key);
-    node->key = 0;
+    bool gone = sphinx_key_destroy(node->core.key);
+    node->core.key = 0;
     node->key_is_own = false;
     node->place = (sphinx_key_place_t){ 0 };
-    sphinx_engine_forget(engine);
-    return gone ? 0 : SPHINX_ERR_STORAGE;
+    node->core.directory = host->built_in;
+    memset(node->authority, 0, sizeof(node->authority));
+    sphinx_node_release(node);
+    return (!host->erase || host->erase(node->core.arg)) && gone ? 0 : SPHINX_ERR_STORAGE;
 }

@@ -55,6 +55,10 @@ const char *sphinx_strerror(int error)
         return "the key's storage failed; `sphinx key reset` clears it";
     case SPHINX_ERR_HAS_KEY:
         return "the node has a key: destroy it first with `sphinx key reset`";
+    case SPHINX_ERR_NO_STORAGE:
+        return "this node cannot store a key: see the module sphinx_storage";
+    case SPHINX_ERR_MEMORY:
+        return "not enough memory for the node's tables";
     }
     return error ? "unknown error" : "no error";
 }

@@ -16,7 +16,7 @@ static int _set_key(void *arg)
 {
     const key_args_t *args = arg;
 
-    return sphinx_node_set_key(_node, args->key, args->unused);
+    return sphinx_node_set_key(_node, args->key, args->unused, false);
 }
 
 int sphinx_set_key(const uint8_t key[PKI_KEY_SIZE], bool unused)
@@ -24,11 +24,42 @@ int sphinx_set_key(const uint8_t key[PKI_KEY_SIZE], bool unused)
     return sphinx_run(_set_key, &(key_args_t){ key, unused });
 }
 
+typedef struct {
+    const char *(*function)(sphinx_node_t *node, const uint8_t *data, size_t length);
+    const void *data;
+    size_t length;
+    const char *fault;
+} pki_args_t;
+
+static int _call_pki(void *arg)
+{
+    pki_args_t *args = arg;
+
+    args->fault = args->function(_node, args->data, args->length);
+    return 0;
+}
+
+const char *sphinx_trust(const void *authority, size_t length)
+{
+    pki_args_t args = { sphinx_node_trust, authority, length, NULL };
+
+    sphinx_run(_call_pki, &args);
+    return args.fault;
+}
+
+const char *sphinx_load_directory(const void *data, size_t length)
+{
+    pki_args_t args = { sphinx_node_load_directory, data, length, NULL };
+
+    sphinx_run(_call_pki, &args);
+    return args.fault;
+}
+
 static int _set_time(void *arg)
 {
     const uint32_t *seconds = arg;
 
-    return sphinx_node_set_time(_node, (uint64_t)*seconds * 1000);
+    return sphinx_node_set_time(_node, (uint64_t)*seconds * 1000, false);
 }
 
 int sphinx_set_time(uint32_t unix_seconds)
@@ -68,11 +99,11 @@ typedef struct {
 static int _send(void *arg)
 {
     const send_args_t *args = arg;
-    const pki_node_t *server =
-        _node->directory ? pki_by_name(_node->directory, args->server) : NULL;
+    const pki_directory_t *dir = sphinx_node_directory(_node);
+    const pki_node_t *server = dir ? pki_by_name(dir, args->server) : NULL;
 
-    return sphinx_engine_send(&_node->engine, sphinx_node_now(_node), server ? server->id : 0,
-                              args->data, args->length, args->callback, args->arg, NULL);
+    return sphinx_node_send(_node, server ? server->id : 0, args->data, args->length,
+                            args->callback, args->arg, NULL);
 }
 
 int sphinx_send(const char *server, const void *data, size_t length, sphinx_result_cb_t callback,
@@ -90,8 +121,7 @@ static int _receive(void *arg)
 {
     const receive_args_t *args = arg;
 
-    _node->receiver = args->callback;
-    _node->receiver_arg = args->arg;
+    sphinx_node_receive(_node, args->callback, args->arg);
     return 0;
 }
 
@@ -110,10 +140,22 @@ static int _reply(void *arg)
 {
     const reply_args_t *args = arg;
 
-    return sphinx_engine_reply(&_node->engine, args->id, args->data, args->length);
+    return sphinx_node_reply(_node, args->id, args->data, args->length);
 }
 
 int sphinx_reply(const sphinx_id_t *id, const void *data, size_t length)
 {
     return sphinx_run(_reply, &(reply_args_t){ id, data, length });
+}
+
+static int _reply_failed(void *id)
+{
+    return sphinx_node_reply_failed(_node, id);
+}
+
+int sphinx_reply_failed(const sphinx_id_t *id)
+{
+    sphinx_id_t copy = *id;
+
+    return sphinx_run(_reply_failed, &copy);
 }

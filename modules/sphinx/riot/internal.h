@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "pki/cbor.h"
 #include "sphinx/node.h"
 
 /* thread.c; only the Sphinx thread touches the node */
@@ -29,6 +30,24 @@ int sphinx_netif_adopt(const pki_endpoint_t *own);
 
 void sphinx_riot_shell_boot(void);
 void sphinx_riot_shell_event(void *arg, const sphinx_event_t *event);
+
+/* directory.c */
+
+#ifdef MODULE_PKI_CBOR
+#  define SPHINX_RIOT_STAGED_SIZE PKI_CBOR_SIZE_MAX(CONFIG_PKI_NODES_MAX)
+#else
+#  define SPHINX_RIOT_STAGED_SIZE PKI_AUTHORITY_SIZE
+#endif
+
+/* a signed directory on its way in, from the shell or from storage */
+extern uint8_t sphinx_riot_staged[SPHINX_RIOT_STAGED_SIZE];
+const char *sphinx_riot_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
+                                       size_t length, pki_directory_t *header);
+const pki_directory_t *sphinx_riot_keep_directory(void *arg);
+void sphinx_riot_save_directory(void *arg, const uint8_t *authority, const uint8_t *data,
+                                size_t length);
+/* gives the node what storage has */
+void sphinx_riot_restore(sphinx_node_t *node);
 
 /* storage.c */
 

@@ -15,9 +15,6 @@
 #include "sphinx.h"
 #include "sphinx/shell.h"
 
-/* the same with or without an element, so that a new image finds the key */
-#define STORED_KEY PSA_ECDH_SE_KEY_ID
-
 #define BACKEND_OF(module)                                   \
     (IS_USED(MODULE_##module##_BACKEND_BUILTIN)  ? "builtin" \
      : IS_USED(MODULE_##module##_BACKEND_RIOT)   ? "riot"    \
@@ -25,42 +22,6 @@
                                                  : "custom")
 
 static sphinx_shell_t _shell;
-
-#if IS_USED(MODULE_PKI_CBOR)
-#  include "pki/cbor.h"
-
-static uint8_t _staged[PKI_CBOR_SIZE_MAX(CONFIG_PKI_NODES_MAX)];
-static pki_cbor_t _file;
-
-static const char *_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
-                                   size_t length, pki_directory_t *header)
-{
-    (void)arg;
-    const char *fault = pki_cbor_read(&_file, authority, data, length);
-
-    *header = _file.header;
-    return fault;
-}
-
-static const pki_directory_t *_keep_directory(void *arg)
-{
-    (void)arg;
-    static pki_node_t nodes[CONFIG_PKI_NODES_MAX];
-    static pki_directory_t dir;
-
-    pki_cbor_copy(&_file, &dir, nodes);
-    /* at boot, the bytes come from storage and not through `sphinx data` */
-    if (IS_USED(MODULE_SPHINX_STORAGE) && _shell.staged_length &&
-        !sphinx_storage_save(_shell.authority, _staged, _shell.staged_length)) {
-        puts("sphinx: error: the directory is in use, but could not be stored");
-    }
-    return &dir;
-}
-#else
-static uint8_t _staged[PKI_AUTHORITY_SIZE];
-#  define _read_directory NULL
-#  define _keep_directory NULL
-#endif
 
 static void _print(void *arg, const char *text)
 {
@@ -128,32 +89,6 @@ static void _print_backends(void *arg)
            BACKEND_OF(PSA_CIPHER_CHACHA20));
 }
 
-static bool _erase(void *arg)
-{
-    (void)arg;
-    sphinx_riot_node.directory = IS_USED(MODULE_PKI_STATIC) ? &pki_static_directory : NULL;
-    return !IS_USED(MODULE_SPHINX_STORAGE) || sphinx_storage_erase(STORED_KEY);
-}
-
-static void _restore(void)
-{
-    int res = sphinx_node_restore_key(&sphinx_riot_node, STORED_KEY);
-
-    if (res && res != SPHINX_ERR_NO_KEY) {
-        printf("sphinx: error: stored key refused: %s\n", sphinx_strerror(res));
-    }
-    if (!IS_USED(MODULE_PKI_CBOR)) {
-        return;
-    }
-    int length = sphinx_storage_load(_shell.authority, _staged, sizeof(_staged));
-    const char *fault =
-        length >= 0 ? sphinx_shell_load(&_shell, _staged, (size_t)length) : "it cannot be read";
-    if (fault && length != -ENOENT) {
-        _shell.authority[0] = 0;
-        printf("sphinx: error: stored directory refused: %s\n", fault);
-    }
-}
-
 void sphinx_riot_shell_boot(void)
 {
     static const sphinx_shell_host_t host = {
@@ -161,19 +96,12 @@ void sphinx_riot_shell_boot(void)
         .format_endpoint = _format_endpoint,
         .parse_endpoint = _parse_endpoint,
         .add_entropy = _add_entropy,
-        .read_directory = _read_directory,
-        .keep_directory = _keep_directory,
         .print_stats = _print_stats,
         .print_backends = _print_backends,
-        .erase = SPHINX_BUILT_KEYGEN ? _erase : NULL,
-        .place.id = IS_USED(MODULE_SPHINX_STORAGE) ? STORED_KEY : 0,
-        .place.location = IS_USED(MODULE_PSA_ECDH_SE) ? PSA_ECDH_SE_LOCATION : 0,
     };
 
-    sphinx_shell_init(&_shell, &sphinx_riot_node, &host, _staged, sizeof(_staged));
-    if (IS_USED(MODULE_SPHINX_STORAGE)) {
-        _restore();
-    }
+    sphinx_shell_init(&_shell, &sphinx_riot_node, &host, NULL, sphinx_riot_staged,
+                      sizeof(sphinx_riot_staged));
     sphinx_shell_autostart(&_shell);
 }
 

@@ -9,6 +9,7 @@
 #include "log.h"
 #include "modules.h"
 #include "mutex.h"
+#include "psa_ecdh.h"
 #include "psa_rng.h"
 #include "sphinx.h"
 #include "thread_flags.h"
@@ -31,12 +32,11 @@
 #define FLAG_WAKE    0x1
 #define SLEEP_MAX_MS 3600000U /* well within a 32-bit timer */
 
-#define IS_HOP (SPHINX_BUILT_MIX || SPHINX_BUILT_SERVER)
+/* the same with or without an element, so that a new image finds the key */
+#define STORED_KEY PSA_ECDH_SE_KEY_ID
 
 _Static_assert(CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT >= 2 && CONFIG_PSA_SINGLE_KEY_COUNT >= 1,
-               "Sphinx needs two PSA cells for key pairs and one for a single key");
-_Static_assert(CONFIG_SPHINX_TICKETS_MAX >= CONFIG_SPHINX_MESSAGES_MAX,
-               "each message in flight needs a ticket");
+               "Sphinx needs two PSA slots for key pairs and one for a single key");
 
 typedef struct {
     int (*function)(void *arg);
@@ -87,48 +87,40 @@ static uint64_t _now(void *arg)
     return ztimer64_now(ZTIMER64_MSEC);
 }
 
+static bool _erase(void *arg)
+{
+    (void)arg;
+    return sphinx_storage_erase(STORED_KEY);
+}
+
 static void _init_node(void)
 {
-    static sphinx_cell_t cells[IS_HOP ? CONFIG_SPHINX_POOL_SIZE : CONFIG_SPHINX_CLIENT_POOL_SIZE];
-    static uint32_t recent[CONFIG_SPHINX_RECENT_MAX];
-    static uint32_t tags[2 * CONFIG_SPHINX_TAGS_MAX];
-    static sphinx_id_t ids[CONFIG_SPHINX_IDS_MAX];
-    static sphinx_answer_t answers[CONFIG_SPHINX_ANSWERS_MAX];
-    static sphinx_message_t messages[CONFIG_SPHINX_MESSAGES_MAX];
-    static sphinx_ticket_t tickets[CONFIG_SPHINX_TICKETS_MAX];
-    static sphinx_builder_t builder;
     static const sphinx_host_t host = {
         .now = _now,
+        .allocate = sphinx_fixed_allocate,
+        .release = sphinx_fixed_release,
         .open = sphinx_udp_open,
         .close = sphinx_udp_close,
         .transmit = sphinx_udp_transmit,
         .observe = IS_USED(MODULE_SPHINX_SHELL) ? sphinx_riot_shell_event : NULL,
-    };
-
-    /* the linker drops the tables of roles that are not built */
-#define TABLE(built, array) (built) ? (array) : NULL, (built) ? ARRAY_SIZE(array) : 0
-    static const sphinx_memory_t memory = {
-        TABLE(true, cells),
-        TABLE(true, recent),
-        TABLE(IS_HOP, tags),
-        TABLE(SPHINX_BUILT_SERVER, ids),
-        TABLE(SPHINX_BUILT_SERVER, answers),
-        TABLE(SPHINX_BUILT_CLIENT, messages),
-        TABLE(SPHINX_BUILT_CLIENT, tickets),
-        SPHINX_BUILT_CLIENT ? &builder : NULL,
+        .read_directory = IS_USED(MODULE_PKI_CBOR) ? sphinx_riot_read_directory : NULL,
+        .keep_directory = IS_USED(MODULE_PKI_CBOR) ? sphinx_riot_keep_directory : NULL,
+        .save_directory = IS_USED(MODULE_SPHINX_STORAGE) ? sphinx_riot_save_directory : NULL,
+        .erase = IS_USED(MODULE_SPHINX_STORAGE) ? _erase : NULL,
+        .built_in = IS_USED(MODULE_PKI_STATIC) ? &pki_static_directory : NULL,
+        .place.id = IS_USED(MODULE_SPHINX_STORAGE) ? STORED_KEY : 0,
+        .place.location = IS_USED(MODULE_PSA_ECDH_SE) ? PSA_ECDH_SE_LOCATION : 0,
     };
     sphinx_node_t *node = &sphinx_riot_node;
 
-    sphinx_node_init(node, &memory, &host, NULL);
-    node->engine.pace_ms = CONFIG_SPHINX_PACE_MS;
-    node->engine.ask_clocks = true;
-    if (IS_USED(MODULE_PKI_STATIC)) {
-        node->directory = &pki_static_directory;
+    sphinx_node_init(node, &sphinx_fixed_options, &host, NULL);
+    if (IS_USED(MODULE_SPHINX_STORAGE)) {
+        sphinx_riot_restore(node);
     }
     if (IS_USED(MODULE_SPHINX_STATIC_KEY)) {
         /* whoever guesses the hardware's noise then still needs the key */
         psa_rng_add_entropy(sphinx_static_key, PKI_KEY_SIZE, 0);
-        int res = sphinx_node_set_key(node, sphinx_static_key, false);
+        int res = sphinx_node_set_key(node, sphinx_static_key, false, false);
         if (res) {
             LOG_ERROR("sphinx: error: %s\n", sphinx_strerror(res));
         }

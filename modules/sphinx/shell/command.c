@@ -1,56 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The table of commands, and those that start and stop the node. */
+/* The table of commands. */
 
 #include <string.h>
 
 #include "internal.h"
 
 void sphinx_shell_init(sphinx_shell_t *shell, sphinx_node_t *node, const sphinx_shell_host_t *host,
-                       uint8_t *buffer, size_t size)
+                       void *arg, uint8_t *buffer, size_t size)
 {
     memset(shell, 0, sizeof(*shell));
     shell->node = node;
     shell->host = host;
+    shell->arg = arg;
     shell->staged = buffer;
     shell->staged_size = size;
-}
-
-void sphinx_shell_announce(const sphinx_shell_t *shell)
-{
-    sphinx_printf(shell, "sphinx: started as %s", shell->node->engine.self->name);
-    sphinx_print_waiting(shell);
-}
-
-static int _start_node(sphinx_shell_t *shell, int argc, char **argv)
-{
-    (void)argc;
-    (void)argv;
-    int res = sphinx_node_start(shell->node);
-
-    shell->held = false;
-    if (res) {
-        return sphinx_shell_fail(shell, sphinx_strerror(res), NULL);
-    }
-    sphinx_shell_announce(shell);
-    return 0;
-}
-
-static int _stop(sphinx_shell_t *shell, int argc, char **argv)
-{
-    (void)argc;
-    (void)argv;
-    shell->held = true;
-    sphinx_node_stop(shell->node);
-    sphinx_print(shell, "sphinx: stopped\n");
-    return 0;
-}
-
-void sphinx_shell_autostart(sphinx_shell_t *shell)
-{
-    if (!shell->held && !shell->node->engine.self && sphinx_node_missing(shell->node) == 0) {
-        _start_node(shell, 0, NULL);
-    }
 }
 
 static const struct {
@@ -58,8 +22,8 @@ static const struct {
     const char *arguments; /* empty if it takes none */
     sphinx_shell_handler_t *run;
 } _commands[] = {
-    { "start", "", _start_node },
-    { "stop", "", _stop },
+    { "start", "", sphinx_shell_start },
+    { "stop", "", sphinx_shell_stop },
     { "net", "", sphinx_shell_net },
     { "send", " [--hex] <dest> <data>", sphinx_shell_send },
     { "status", "", sphinx_shell_status },

@@ -4,6 +4,12 @@
 
 #include "internal.h"
 
+static const char *const _missing_answers[] = {
+    [SPHINX_ANSWER_LOST] = "lost",
+    [SPHINX_ANSWER_FAILED] = "failed",
+    [SPHINX_ANSWER_LATE] = "late",
+};
+
 static void _print_message(const sphinx_shell_t *shell, const sphinx_event_t *event,
                            const char *what)
 {
@@ -23,8 +29,8 @@ static void _print_drop(sphinx_shell_t *shell, sphinx_drop_t reason)
 
     if (now >= shell->quiet_until) {
         shell->quiet_until = now + SPHINX_LOG_GAP_MS;
-        sphinx_printf(shell, "sphinx: dropped: %s (%lu so far)\n", sphinx_drop_names[reason],
-                      (unsigned long)shell->node->engine.stats.dropped[reason]);
+        sphinx_printf(shell, "sphinx: dropped: %s (%lu so far)\n", sphinx_drop_name(reason),
+                      (unsigned long)sphinx_node_stats(shell->node)->dropped[reason]);
     }
 }
 
@@ -33,7 +39,7 @@ void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event)
     if (event->trace.next) {
         sphinx_printf(shell, "sphinx: trace: %08lx leaves as %08lx to %s\n",
                       (unsigned long)event->trace.in, (unsigned long)event->trace.out,
-                      pki_by_id(shell->node->engine.directory, event->trace.next)->name);
+                      pki_by_id(sphinx_node_directory(shell->node), event->trace.next)->name);
     }
     switch (event->kind) {
     case SPHINX_EVENT_SENT:
@@ -47,6 +53,10 @@ void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event)
             sphinx_print_id(shell, &event->id);
             sphinx_print(shell, "answer: ");
             _print_data(shell, event);
+        }
+        if (event->answer_status != SPHINX_ANSWER_COMPLETE) {
+            sphinx_print_id(shell, &event->id);
+            sphinx_printf(shell, "no answer: %s\n", _missing_answers[event->answer_status]);
         }
         _print_message(shell, event, "acknowledged");
         break;

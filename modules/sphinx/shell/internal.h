@@ -9,15 +9,15 @@
 
 typedef int sphinx_shell_handler_t(sphinx_shell_t *shell, int argc, char **argv);
 
+/* Each file calls only those listed after it; command.c comes first. */
+
+/* report.c */
+sphinx_shell_handler_t sphinx_shell_net;
+sphinx_shell_handler_t sphinx_shell_status;
+sphinx_shell_handler_t sphinx_shell_stats;
+
 /* send.c */
 sphinx_shell_handler_t sphinx_shell_send;
-
-/* provision.c */
-sphinx_shell_handler_t sphinx_shell_data;
-sphinx_shell_handler_t sphinx_shell_entropy;
-sphinx_shell_handler_t sphinx_shell_time;
-/* wipes what `sphinx data` has brought */
-void sphinx_shell_unstage(sphinx_shell_t *shell);
 
 /* key.c */
 sphinx_shell_handler_t sphinx_shell_key;
@@ -26,13 +26,18 @@ const char *sphinx_suite_name(unsigned suite);
 /* pki.c */
 sphinx_shell_handler_t sphinx_shell_pki;
 
-/* report.c */
-sphinx_shell_handler_t sphinx_shell_net;
-sphinx_shell_handler_t sphinx_shell_status;
-sphinx_shell_handler_t sphinx_shell_stats;
+/* provision.c */
+sphinx_shell_handler_t sphinx_shell_data;
+sphinx_shell_handler_t sphinx_shell_entropy;
+sphinx_shell_handler_t sphinx_shell_time;
+/* wipes what `sphinx data` has brought */
+void sphinx_shell_unstage(sphinx_shell_t *shell);
+
+/* start.c */
+sphinx_shell_handler_t sphinx_shell_start;
+sphinx_shell_handler_t sphinx_shell_stop;
 /* ends a line about a running node with what it still waits for */
-void sphinx_print_waiting(const sphinx_shell_t *shell);
-extern const char *const sphinx_drop_names[SPHINX_DROP_COUNT];
+void sphinx_print_waiting(const sphinx_shell_t *shell, const sphinx_status_t *status);
 
 /* ../bench/command.c */
 sphinx_shell_handler_t sphinx_shell_bench;
@@ -50,5 +55,7 @@ void sphinx_print_escaped(const sphinx_shell_t *shell, const void *data, size_t 
 void sphinx_print_id(const sphinx_shell_t *shell, const sphinx_id_t *id);
 /* prints an error line, with the user's word if it is not NULL, and returns 1 */
 int sphinx_shell_fail(const sphinx_shell_t *shell, const char *cause, const char *word);
+/* the same for a sphinx_error_t */
+int sphinx_shell_error(const sphinx_shell_t *shell, int error);
 /* decodes hex in place, in constant time; false if it is not an even number of hex digits */
 bool sphinx_parse_hex(char *text, size_t *length);

@@ -6,44 +6,33 @@
 
 #include "internal.h"
 
-#define FINGERPRINT_SIZE 12
-
 const char *sphinx_suite_name(unsigned suite)
 {
     return suite == PKI_SUITE_P256 ? "p256" : "x25519";
 }
 
-static int _fail(const sphinx_shell_t *shell, int error)
-{
-    return sphinx_shell_fail(shell, sphinx_strerror(error), NULL);
-}
-
 static int _show(const sphinx_shell_t *shell)
 {
-    static const uint8_t label[] = "sphinx fingerprint";
-    const sphinx_node_t *node = shell->node;
-    uint8_t input[1 + PKI_KEY_SIZE] = { node->suite };
-    uint8_t fingerprint[SPHINX_KEY_SIZE];
+    uint8_t fingerprint[SPHINX_FINGERPRINT_SIZE];
+    sphinx_status_t status;
+    int res = sphinx_node_fingerprint(shell->node, fingerprint);
 
-    if (!node->key) {
-        return _fail(shell, SPHINX_ERR_NO_KEY);
+    if (res) {
+        return sphinx_shell_error(shell, res);
     }
-    memcpy(&input[1], node->public_key, PKI_KEY_SIZE);
-    if (sphinx_hmac(label, sizeof(label) - 1, input, sizeof(input), fingerprint)) {
-        return _fail(shell, SPHINX_ERR_CRYPTO);
-    }
+    sphinx_node_status(shell->node, &status);
     sphinx_print(shell, "sphinx: public key: ");
-    sphinx_print_hex(shell, node->public_key, PKI_KEY_SIZE);
+    sphinx_print_hex(shell, status.public_key, PKI_KEY_SIZE);
     sphinx_print(shell, "\nsphinx: fingerprint: ");
-    for (unsigned i = 0; i < FINGERPRINT_SIZE; i += 2) {
+    for (unsigned i = 0; i < sizeof(fingerprint); i += 2) {
         sphinx_print(shell, i ? "-" : "");
         sphinx_print_hex(shell, &fingerprint[i], 2);
     }
-    sphinx_printf(shell, " (%s%s%s)\n", sphinx_suite_name(node->suite),
-                  node->place.location ? ", in the secure element" : "",
-                  node->place.id     ? ", stored"
-                  : node->key_is_own ? ", lost at a reboot"
-                                     : "");
+    sphinx_printf(shell, " (%s%s%s)\n", sphinx_suite_name(status.suite),
+                  status.key_place.location ? ", in the secure element" : "",
+                  status.key_place.id ? ", stored"
+                  : status.key_is_own ? ", lost at a reboot"
+                                      : "");
     return 0;
 }
 
@@ -67,14 +56,9 @@ static int _import(sphinx_shell_t *shell, int argc, char **argv)
         return sphinx_shell_fail(shell, "a key is 32 bytes: give them with `sphinx data` first",
                                  NULL);
     }
-    if (keep && !shell->host->place.id) {
-        return sphinx_shell_fail(
-            shell, "this node cannot store a key: see the module sphinx_storage", NULL);
-    }
-    int res = sphinx_node_import_key(shell->node, shell->staged, unused,
-                                     keep ? shell->host->place.id : 0);
+    int res = sphinx_node_set_key(shell->node, shell->staged, unused, keep);
     if (res) {
-        return _fail(shell, res);
+        return sphinx_shell_error(shell, res);
     }
     res = _show(shell);
     sphinx_shell_autostart(shell);
@@ -83,9 +67,7 @@ static int _import(sphinx_shell_t *shell, int argc, char **argv)
 
 static int _generate(sphinx_shell_t *shell, const char *name)
 {
-    const pki_directory_t *dir = shell->node->directory;
-    sphinx_key_place_t place = shell->host->place;
-    unsigned suite = dir ? dir->params.suite : place.location ? PKI_SUITE_P256 : PKI_SUITE_X25519;
+    unsigned suite = 0;
 
     if (name) {
         suite = strcmp(name, sphinx_suite_name(PKI_SUITE_P256)) == 0 ? PKI_SUITE_P256
@@ -94,28 +76,24 @@ static int _generate(sphinx_shell_t *shell, const char *name)
             return SPHINX_SHELL_USAGE;
         }
     }
-    if (suite != PKI_SUITE_P256) {
-        place.location = PSA_KEY_LOCATION_LOCAL_STORAGE; /* the element has no other curve */
-    }
-    int res = sphinx_node_generate_key(shell->node, suite, place);
-    return res ? _fail(shell, res) : _show(shell);
+    int res = sphinx_node_generate_key(shell->node, suite);
+    return res ? sphinx_shell_error(shell, res) : _show(shell);
 }
 
 static int _reset(sphinx_shell_t *shell)
 {
-    sphinx_node_t *node = shell->node;
+    sphinx_status_t status;
 
-    sphinx_node_stop(node);
-    int res = sphinx_node_destroy_key(node);
-    if (res == SPHINX_ERR_RUNNING) { /* a result callback has started it again */
-        return _fail(shell, res);
-    }
-    memset(shell->authority, 0, sizeof(shell->authority));
-    if (!shell->host->erase(node->arg) || res) {
+    sphinx_node_status(shell->node, &status);
+    int res = sphinx_node_reset(shell->node);
+    if (res == SPHINX_ERR_STORAGE) {
         return sphinx_shell_fail(shell, "the storage failed, and a copy of the key may be left",
                                  NULL);
     }
-    if (shell->host->place.id) {
+    if (res) {
+        return sphinx_shell_error(shell, res);
+    }
+    if (status.key_place.id) {
         sphinx_print(shell, "sphinx: flash keeps deleted files: erase it before disposal\n");
     }
     sphinx_print(shell, "sphinx: key destroyed\n");

@@ -6,12 +6,12 @@
 
 #include "internal.h"
 
-static int _show(const sphinx_shell_t *shell)
+int sphinx_shell_show_directory(const sphinx_shell_t *shell)
 {
-    const pki_directory_t *dir = shell->node->directory;
+    const pki_directory_t *dir = sphinx_node_directory(shell->node);
 
     if (!dir) {
-        return sphinx_shell_fail(shell, sphinx_strerror(SPHINX_ERR_NO_DIRECTORY), NULL);
+        return sphinx_shell_error(shell, SPHINX_ERR_NO_DIRECTORY);
     }
     sphinx_print(shell, "sphinx: directory: network ");
     sphinx_print_hex(shell, dir->network_id, PKI_NETWORK_ID_SIZE);
@@ -22,62 +22,34 @@ static int _show(const sphinx_shell_t *shell)
 
 static int _trust(sphinx_shell_t *shell)
 {
-    static const char refused[] = "authority refused";
+    const char *fault = sphinx_node_trust(shell->node, shell->staged, shell->staged_length);
 
-    if (shell->staged_length != PKI_AUTHORITY_SIZE || shell->staged[0] != 4) {
-        return sphinx_shell_fail(shell, refused,
-                                 "an authority's key is an uncompressed P-256 point of 65 bytes");
+    if (fault) {
+        return sphinx_shell_fail(shell, "authority refused", fault);
     }
-    if (shell->node->directory && shell->authority[0] &&
-        memcmp(shell->authority, shell->staged, PKI_AUTHORITY_SIZE) != 0) {
-        return sphinx_shell_fail(shell, refused,
-                                 "the node belongs to another authority until it is reset");
-    }
-    memcpy(shell->authority, shell->staged, PKI_AUTHORITY_SIZE);
     sphinx_print(shell, "sphinx: authority set\n");
     return 0;
 }
 
-const char *sphinx_shell_load(sphinx_shell_t *shell, const uint8_t *data, size_t length)
+static int _load(sphinx_shell_t *shell)
 {
-    sphinx_node_t *node = shell->node;
-    pki_directory_t header;
-    pki_node_t before = { 0 };
-
-    if (!shell->host->read_directory) {
-        return "this build has no room for one: add the module pki_cbor";
-    }
-    if (!shell->authority[0]) {
-        return "no authority: name it with `sphinx pki trust` first";
-    }
+    bool was_running = sphinx_node_running(shell->node);
     const char *fault =
-        shell->host->read_directory(node->arg, shell->authority, data, length, &header);
-    if (fault || (fault = sphinx_node_check_directory(node, &header))) {
-        return fault;
-    }
-    if (node->engine.self) {
-        before = *node->engine.self;
-    }
-    sphinx_node_set_directory(node, shell->host->keep_directory(node->arg), &before);
-    return NULL;
-}
-
-int sphinx_shell_reload(sphinx_shell_t *shell, const uint8_t *data, size_t length)
-{
-    bool was_running = shell->node->engine.self;
-    const char *fault = sphinx_shell_load(shell, data, length);
+        sphinx_node_load_directory(shell->node, shell->staged, shell->staged_length);
+    sphinx_status_t status;
 
     if (fault) {
         return sphinx_shell_fail(shell, "directory refused", fault);
     }
-    _show(shell);
-    if (was_running && !shell->node->engine.self) {
+    sphinx_shell_show_directory(shell);
+    sphinx_node_status(shell->node, &status);
+    if (was_running && !status.running) {
         sphinx_printf(shell, "sphinx: stopped: %s\n",
-                      sphinx_node_self(shell->node) ? "the directory has changed for this node"
-                                                    : sphinx_strerror(SPHINX_ERR_WRONG_KEY));
+                      status.self ? "the directory has changed for this node"
+                                  : sphinx_strerror(SPHINX_ERR_WRONG_KEY));
     }
     /* a node that waits to be enrolled, or has been removed, has made no error */
-    if (sphinx_node_self(shell->node)) {
+    if (status.self) {
         sphinx_shell_autostart(shell);
     }
     return 0;
@@ -88,13 +60,12 @@ int sphinx_shell_pki(sphinx_shell_t *shell, int argc, char **argv)
     bool trust = argc == 1 && strcmp(argv[0], "trust") == 0;
 
     if (argc == 0) {
-        return _show(shell);
+        return sphinx_shell_show_directory(shell);
     }
     if (!trust && !(argc == 1 && strcmp(argv[0], "load") == 0)) {
         return SPHINX_SHELL_USAGE;
     }
-    int res =
-        trust ? _trust(shell) : sphinx_shell_reload(shell, shell->staged, shell->staged_length);
+    int res = trust ? _trust(shell) : _load(shell);
     sphinx_shell_unstage(shell);
     return res;
 }

@@ -69,7 +69,7 @@ int sphinx_shell_entropy(sphinx_shell_t *shell, int argc, char **argv)
     if (!sphinx_parse_hex(argv[0], &length)) {
         return sphinx_shell_fail(shell, _not_hex, NULL);
     }
-    unsigned missing = shell->host->add_entropy(shell->node->arg, (uint8_t *)argv[0], length);
+    unsigned missing = shell->host->add_entropy(shell->arg, (uint8_t *)argv[0], length);
     sphinx_wipe(argv[0], length);
     sphinx_printf(shell, "sphinx: entropy: %u bits missing\n", missing);
     sphinx_shell_autostart(shell);
@@ -79,6 +79,7 @@ int sphinx_shell_entropy(sphinx_shell_t *shell, int argc, char **argv)
 int sphinx_shell_time(sphinx_shell_t *shell, int argc, char **argv)
 {
     sphinx_node_t *node = shell->node;
+    sphinx_status_t status;
     uint32_t seconds;
 
     if (argc > 1) {
@@ -88,16 +89,16 @@ int sphinx_shell_time(sphinx_shell_t *shell, int argc, char **argv)
         if (!sphinx_parse_number(argv[0], &seconds) || seconds < EARLIEST_TIME) {
             return sphinx_shell_fail(shell, "not a time in Unix seconds", argv[0]);
         }
-        int res = sphinx_node_set_time(node, (uint64_t)seconds * 1000);
+        int res = sphinx_node_set_time(node, (uint64_t)seconds * 1000, false);
         if (res) {
-            return sphinx_shell_fail(shell, sphinx_strerror(res), NULL);
+            return sphinx_shell_error(shell, res);
         }
     }
-    if (!node->engine.clock.known) {
-        return sphinx_shell_fail(shell, sphinx_strerror(SPHINX_ERR_NO_TIME), NULL);
+    sphinx_node_status(node, &status);
+    if (!status.has_time) {
+        return sphinx_shell_error(shell, SPHINX_ERR_NO_TIME);
     }
-    sphinx_printf(shell, "sphinx: time: %lu\n",
-                  (unsigned long)(sphinx_engine_time(&node->engine, sphinx_node_now(node)) / 1000));
+    sphinx_printf(shell, "sphinx: time: %lu\n", (unsigned long)(status.unix_ms / 1000));
     if (argc == 1) {
         sphinx_shell_autostart(shell);
     }

@@ -2,19 +2,7 @@
 
 /* The commands that only show something. */
 
-#include <stddef.h>
-
 #include "internal.h"
-
-#define AS_NAME(name)    #name,
-#define AS_COUNTER(name) { #name, offsetof(sphinx_stats_t, name) },
-
-const char *const sphinx_drop_names[SPHINX_DROP_COUNT] = { SPHINX_DROPS(AS_NAME) };
-
-static const struct {
-    const char *name;
-    size_t offset;
-} _counters[] = { SPHINX_COUNTERS(AS_COUNTER) };
 
 static void _print_node(const sphinx_shell_t *shell, const pki_node_t *node)
 {
@@ -22,7 +10,7 @@ static void _print_node(const sphinx_shell_t *shell, const pki_node_t *node)
     char endpoint[SPHINX_ENDPOINT_TEXT_SIZE];
     const char *separator = " ";
 
-    shell->host->format_endpoint(shell->node->arg, &node->endpoint, endpoint);
+    shell->host->format_endpoint(shell->arg, &node->endpoint, endpoint);
     sphinx_printf(shell, "%u %s %s", node->id, node->name, endpoint);
     for (unsigned i = 0; i < sizeof(roles) / sizeof(roles[0]); i++) {
         if (node->roles & (1U << i)) {
@@ -35,7 +23,7 @@ static void _print_node(const sphinx_shell_t *shell, const pki_node_t *node)
 
 int sphinx_shell_net(sphinx_shell_t *shell, int argc, char **argv)
 {
-    const pki_directory_t *dir = shell->node->directory;
+    const pki_directory_t *dir = sphinx_node_directory(shell->node);
 
     for (size_t i = 0; dir && i < dir->count; i++) {
         sphinx_print(shell, "sphinx: node: ");
@@ -44,35 +32,20 @@ int sphinx_shell_net(sphinx_shell_t *shell, int argc, char **argv)
     return sphinx_shell_pki(shell, argc, argv);
 }
 
-void sphinx_print_waiting(const sphinx_shell_t *shell)
-{
-    const sphinx_engine_t *engine = &shell->node->engine;
-    uint64_t wait_ms = sphinx_engine_wait(engine, sphinx_node_now(shell->node));
-
-    if (!engine->clock.known) {
-        sphinx_print(shell, ", waiting for the time from a clock");
-    }
-    else if (wait_ms > 0) {
-        sphinx_printf(shell, ", refusing packets for %lu s, as they could be replays",
-                      (unsigned long)((wait_ms + 999) / 1000));
-    }
-    sphinx_print(shell, "\n");
-}
-
 int sphinx_shell_status(sphinx_shell_t *shell, int argc, char **argv)
 {
-    const sphinx_node_t *node = shell->node;
-    const pki_node_t *self = sphinx_node_self(node);
+    sphinx_status_t status;
 
-    if (self) {
+    sphinx_node_status(shell->node, &status);
+    if (status.self) {
         sphinx_print(shell, "sphinx: identity: ");
-        _print_node(shell, self);
+        _print_node(shell, status.self);
     }
-    if (node->key) {
+    if (status.public_key) {
         sphinx_shell_key(shell, argc, argv);
     }
-    if (node->directory) {
-        const pki_params_t *params = &node->directory->params;
+    if (status.directory) {
+        const pki_params_t *params = &status.directory->params;
         sphinx_shell_pki(shell, argc, argv);
         sphinx_printf(shell, "sphinx: packets: %s, %u to %u mixes a leg, %u bytes of data, ",
                       sphinx_suite_name(params->suite), (unsigned)params->min_mixes,
@@ -82,19 +55,19 @@ int sphinx_shell_status(sphinx_shell_t *shell, int argc, char **argv)
                       (unsigned long)params->epoch_s);
     }
     sphinx_print(shell, "sphinx: backends: ");
-    shell->host->print_backends(node->arg);
+    shell->host->print_backends(shell->arg);
     sphinx_print(shell, "\n");
-    if (node->engine.clock.known) {
+    if (status.has_time) {
         sphinx_shell_time(shell, argc, argv);
     }
 
-    if (node->engine.self) {
+    if (status.running) {
         sphinx_print(shell, "sphinx: state: running");
-        sphinx_print_waiting(shell);
+        sphinx_print_waiting(shell, &status);
         return 0;
     }
-    int missing = sphinx_node_missing(node);
-    if (!missing && !self) {
+    int missing = sphinx_node_missing(shell->node);
+    if (!missing && !status.self) {
         missing = SPHINX_ERR_WRONG_KEY;
     }
     sphinx_printf(shell, "sphinx: state: stopped%s%s\n", missing ? ", " : "",
@@ -106,19 +79,17 @@ int sphinx_shell_stats(sphinx_shell_t *shell, int argc, char **argv)
 {
     (void)argc;
     (void)argv;
-    const sphinx_stats_t *stats = &shell->node->engine.stats;
+    sphinx_status_t status;
+    const char *name;
+    uint32_t value;
 
     sphinx_print(shell, "{\"version\":1");
-    for (unsigned i = 0; i < sizeof(_counters) / sizeof(_counters[0]); i++) {
-        const void *counter = (const uint8_t *)stats + _counters[i].offset;
-        sphinx_printf(shell, ",\"%s\":%lu", _counters[i].name,
-                      (unsigned long)*(const uint32_t *)counter);
+    for (unsigned i = 0; (name = sphinx_node_counter(shell->node, i, &value)); i++) {
+        sphinx_printf(shell, ",\"%s\":%lu", name, (unsigned long)value);
     }
-    for (unsigned i = 0; i < SPHINX_DROP_COUNT; i++) {
-        sphinx_printf(shell, ",\"drop_%s\":%lu", sphinx_drop_names[i],
-                      (unsigned long)stats->dropped[i]);
-    }
-    shell->host->print_stats(shell->node->arg);
+    sphinx_node_status(shell->node, &status);
+    sphinx_printf(shell, ",\"pool\":%lu", (unsigned long)status.held);
+    shell->host->print_stats(shell->arg);
     sphinx_print(shell, "}\n");
     return 0;
 }

@@ -8,7 +8,7 @@
 
 static const pki_node_t *_find(const sphinx_shell_t *shell, const char *word)
 {
-    const pki_directory_t *dir = shell->node->directory;
+    const pki_directory_t *dir = sphinx_node_directory(shell->node);
     const pki_node_t *named = pki_by_name(dir, word);
     pki_endpoint_t endpoint;
     uint32_t id;
@@ -19,7 +19,7 @@ static const pki_node_t *_find(const sphinx_shell_t *shell, const char *word)
     if (sphinx_parse_number(word, &id)) {
         return pki_by_id(dir, id);
     }
-    if (shell->host->parse_endpoint(shell->node->arg, word, &endpoint)) {
+    if (shell->host->parse_endpoint(shell->arg, word, &endpoint)) {
         return pki_by_endpoint(dir, &endpoint);
     }
     return NULL;
@@ -67,15 +67,15 @@ int sphinx_shell_send(sphinx_shell_t *shell, int argc, char **argv)
     }
 
     const char *word = argv[hex];
-    const pki_node_t *recipient = node->directory ? _find(shell, word) : NULL;
-    int res = sphinx_engine_send(&node->engine, sphinx_node_now(node),
-                                 recipient ? recipient->id : 0, data, length, NULL, NULL, &id);
+    const pki_directory_t *dir = sphinx_node_directory(node);
+    const pki_node_t *recipient = dir ? _find(shell, word) : NULL;
+    int res = sphinx_node_send(node, recipient ? recipient->id : 0, data, length, NULL, NULL, &id);
     sphinx_wipe(joined, sizeof(joined));
 
     if (res == SPHINX_ERR_TOO_LONG) {
         sphinx_printf(shell, "sphinx: error: %s: %lu bytes, and the limit is %lu\n",
                       sphinx_strerror(res), (unsigned long)length,
-                      (unsigned long)node->engine.directory->params.data_size);
+                      (unsigned long)dir->params.data_size);
         return 1;
     }
     if (res) {

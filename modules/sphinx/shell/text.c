@@ -10,7 +10,7 @@
 
 void sphinx_print(const sphinx_shell_t *shell, const char *text)
 {
-    shell->host->print(shell->node->arg, text);
+    shell->host->print(shell->arg, text);
 }
 
 void sphinx_printf(const sphinx_shell_t *shell, const char *format, ...)
@@ -89,6 +89,11 @@ bool sphinx_parse_hex(char *text, size_t *length)
         return false;
     }
     return true;
+}
+
+int sphinx_shell_error(const sphinx_shell_t *shell, int error)
+{
+    return sphinx_shell_fail(shell, sphinx_strerror(error), NULL);
 }
 
 bool sphinx_parse_number(const char *text, uint32_t *number)

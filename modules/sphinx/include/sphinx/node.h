@@ -6,10 +6,11 @@
  * @ingroup     sphinx
  * @{
  * @file
- * @brief       An engine with its key, its directory and its host (internal)
+ * @brief       The only way into a node, for its host and its shell (internal)
  *
- * RIOT, Linux and the simulator each fill in a ::sphinx_host_t, and share everything else. One
- * thread uses a node; the callbacks run on it, and may call into the node again.
+ * RIOT, Linux and the simulator each fill in a ::sphinx_host_t, and share everything else. The
+ * directory decides which engine runs. One thread uses a node; the callbacks run on it, and may
+ * call into the node again.
  */
 
 #include "sphinx/engine.h"
@@ -18,130 +19,236 @@
 extern "C" {
 #endif
 
-/** @brief  What a node needs from the system; each function gets the node's `arg` */
-typedef struct {
-    /** Milliseconds on a clock that never falls */
-    uint64_t (*now)(void *arg);
-    /** Starts listening as @p self; 0, SPHINX_ERR_PORT or SPHINX_ERR_ADDRESS */
-    int (*open)(void *arg, const pki_node_t *self);
-    /** Stops listening */
-    void (*close)(void *arg);
-    /** Sends a datagram, and does not call into the node; false if it was not sent */
-    bool (*transmit)(void *arg, const pki_endpoint_t *to, const uint8_t *data, size_t length);
-    /** Sees each event before the application does; may be NULL */
-    void (*observe)(void *arg, const sphinx_event_t *event);
-} sphinx_host_t;
+#define SPHINX_FINGERPRINT_SIZE 12 /**< bytes in a key's fingerprint */
 
-/** @brief  A node */
+/** @brief  A node. It is complete only so that a host can place it: every field is private */
 typedef struct {
-    sphinx_engine_t engine;           /**< the host sets its options */
-    const sphinx_host_t *host;        /**< the system */
-    void *arg;                        /**< for @p host */
-    sphinx_receive_cb_t receiver;     /**< NULL acknowledges each message at once */
-    void *receiver_arg;               /**< for @p receiver */
-    const pki_directory_t *directory; /**< NULL until it is set */
-    psa_key_id_t key;                 /**< 0 until it is set */
-    uint8_t public_key[PKI_KEY_SIZE]; /**< of @p key; says which node this is */
-    uint8_t suite;                    /**< of @p key */
-    bool key_is_own; /**< @p key was made or is stored here, so nothing but a reset replaces it */
-    sphinx_key_place_t place; /**< of @p key */
+    sphinx_core_t core;                    /**< shared with the engine */
+    const sphinx_engine_t *engine;         /**< NULL before the first start */
+    void *state;                           /**< of @p engine */
+    sphinx_receive_cb_t receiver;          /**< NULL acknowledges each message at once */
+    void *receiver_arg;                    /**< for @p receiver */
+    uint8_t authority[PKI_AUTHORITY_SIZE]; /**< signs directories; starts with 0 until it is set */
+    uint8_t public_key[PKI_KEY_SIZE];      /**< says which node this is */
+    uint8_t suite;                         /**< of the key */
+    bool key_is_own;                       /**< see ::sphinx_status_t */
+    sphinx_key_place_t place;              /**< of the key */
 } sphinx_node_t;
 
-/** @brief  Sets up a stopped node that has no key, directory or time */
-void sphinx_node_init(sphinx_node_t *node, const sphinx_memory_t *memory, const sphinx_host_t *host,
-                      void *arg);
+/**
+ * @name    Life
+ * @{
+ */
 
-/** @brief  Stops the node and destroys its key, unless that is stored */
+/** @brief  Sets up a stopped node that has no key or time, and the host's built-in directory */
+void sphinx_node_init(sphinx_node_t *node, const sphinx_options_t *options,
+                      const sphinx_host_t *host, void *arg);
+
+/** @brief  Stops the node, releases its memory and destroys its key, unless that is stored */
 void sphinx_node_deinit(sphinx_node_t *node);
-
-/** @brief  The node's entry; NULL without a key and a directory that has it */
-const pki_node_t *sphinx_node_self(const sphinx_node_t *node);
-
-/**
- * @brief   Imports a private key of the directory's suite, or else of X25519, into RAM
- *
- * @param   bytes   the caller wipes them
- * @param   unused  the key has never served, or the engine has been given its replay tags
- *
- * @return  0, or SPHINX_ERR_RUNNING, _WRONG_KEY, _HAS_KEY, _SUITE, _SELF_TEST or _CRYPTO, which
- * leave the old key in place
- */
-int sphinx_node_set_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused);
-
-/**
- * @brief   Like sphinx_node_set_key(), into the persistent key @p id unless that is 0
- * @return  the same, or SPHINX_ERR_STORAGE
- */
-int sphinx_node_import_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused,
-                           psa_key_id_t id);
-
-/**
- * @brief   Has PSA make the key of a node that has none
- * @return  0, or SPHINX_ERR_HAS_KEY, _SUITE, _SELF_TEST, _NO_ENTROPY, _STORAGE or _CRYPTO
- */
-int sphinx_node_generate_key(sphinx_node_t *node, unsigned suite, sphinx_key_place_t place);
-
-/**
- * @brief   Takes up a persistent key, in a node that has none
- * @return  0, or SPHINX_ERR_NO_KEY, _SUITE, _STORAGE or _CRYPTO
- */
-int sphinx_node_restore_key(sphinx_node_t *node, psa_key_id_t id);
-
-/**
- * @brief   Destroys the key of a stopped node, and forgets what the key has done
- * @return  0, or SPHINX_ERR_RUNNING, or _STORAGE if a copy may be left
- */
-int sphinx_node_destroy_key(sphinx_node_t *node);
-
-/**
- * @brief   Checks that this build can hold a directory, and that it may replace the node's
- * @return  NULL, or what is wrong
- */
-const char *sphinx_node_check_directory(const sphinx_node_t *node, const pki_directory_t *next);
-
-/**
- * @brief   Gives the node a directory that has passed sphinx_node_check_directory()
- *
- * A running node goes on, unless its own entry has changed. Then it stops, and may be started
- * again.
- *
- * @param   next    may have overwritten the old directory, which is not read again
- * @param   before  a copy of the node's old entry; only read if the node is running
- */
-void sphinx_node_set_directory(sphinx_node_t *node, const pki_directory_t *next,
-                               const pki_node_t *before);
-
-/**
- * @brief   Sets the time from a trusted source
- * @return  0, or SPHINX_ERR_TIME_STEP
- */
-int sphinx_node_set_time(sphinx_node_t *node, uint64_t unix_ms);
 
 /** @brief  0, or the first thing that the node lacks to start: SPHINX_ERR_NO_* or _SUITE */
 int sphinx_node_missing(const sphinx_node_t *node);
 
 /**
  * @brief   Checks the directory and the backends, and starts; a running node stays as it is
- * @return  0, an error of sphinx_node_missing(), or SPHINX_ERR_BAD_DIRECTORY, _GEOMETRY,
- *          _WRONG_KEY, _ROLES, _FEW_MIXES, _SELF_TEST, _PORT or _ADDRESS
+ * @return  0, an error of sphinx_node_missing() or of the host's `open`, or
+ *          SPHINX_ERR_BAD_DIRECTORY, _GEOMETRY, _WRONG_KEY, _ROLES, _FEW_MIXES, _SELF_TEST or
+ * _MEMORY
  */
 int sphinx_node_start(sphinx_node_t *node);
 
 /** @brief  Stops the node, and reports each message in flight as discarded */
 void sphinx_node_stop(sphinx_node_t *node);
 
-/** @brief  Takes in a datagram */
+/**
+ * @brief   Stops the node, destroys its key, and forgets its authority, directory and history
+ * @return  0, or SPHINX_ERR_STORAGE if a copy may be left, or _RUNNING if a callback restarted it
+ */
+int sphinx_node_reset(sphinx_node_t *node);
+
+/** @brief  The options for a board, from sphinx/config.h */
+extern const sphinx_options_t sphinx_fixed_options;
+
+/** @brief  A host's `allocate` for one node with ::sphinx_fixed_options, from static memory */
+void *sphinx_fixed_allocate(void *arg, size_t size);
+
+/** @brief  The `release` that goes with it */
+void sphinx_fixed_release(void *arg);
+
+/** @} */
+
+/**
+ * @name    Key
+ * @{
+ */
+
+/**
+ * @brief   Imports a private key of the directory's suite, or else of X25519
+ *
+ * @param   bytes   the caller wipes them
+ * @param   unused  no node has ever run with this key
+ * @param   keep    store it at the host's place, and not only in RAM
+ *
+ * @return  0, or SPHINX_ERR_RUNNING, _WRONG_KEY, _HAS_KEY, _SUITE, _SELF_TEST, _NO_STORAGE,
+ *          _STORAGE or _CRYPTO, which leave the old key in place
+ */
+int sphinx_node_set_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], bool unused,
+                        bool keep);
+
+/**
+ * @brief   Has PSA make the key of a node that has none, at the host's place
+ *
+ * @param   suite   0 for the directory's, or else the one that suits that place
+ *
+ * @return  0, or SPHINX_ERR_HAS_KEY, _SUITE, _SELF_TEST, _NO_ENTROPY, _STORAGE or _CRYPTO
+ */
+int sphinx_node_generate_key(sphinx_node_t *node, unsigned suite);
+
+/**
+ * @brief   Takes up the key at the host's place, in a node that has none
+ * @return  0, or SPHINX_ERR_NO_KEY, _SUITE, _STORAGE or _CRYPTO
+ */
+int sphinx_node_restore_key(sphinx_node_t *node);
+
+/**
+ * @brief   Computes the fingerprint of the node's public key
+ * @return  0, or SPHINX_ERR_NO_KEY or _CRYPTO
+ */
+int sphinx_node_fingerprint(const sphinx_node_t *node, uint8_t out[SPHINX_FINGERPRINT_SIZE]);
+
+/** @} */
+
+/**
+ * @name    Directory
+ *
+ * Each function returns NULL, or why it refuses, which leaves the node as it was. A running node
+ * goes on with a new directory, unless its own entry has changed. Then it stops, and may be started
+ * again.
+ * @{
+ */
+
+/** @brief  Names the key that must sign the node's directories */
+const char *sphinx_node_trust(sphinx_node_t *node, const uint8_t *authority, size_t length);
+
+/** @brief  Takes a signed directory, and has the host store it */
+const char *sphinx_node_load_directory(sphinx_node_t *node, const uint8_t *data, size_t length);
+
+/** @brief  Takes back what the host has stored. The signature is checked again */
+const char *sphinx_node_restore_directory(sphinx_node_t *node,
+                                          const uint8_t authority[PKI_AUTHORITY_SIZE],
+                                          const uint8_t *data, size_t length);
+
+/** @brief  Takes a directory that the host vouches for, and keeps for as long as it is in use */
+const char *sphinx_node_set_directory(sphinx_node_t *node, const pki_directory_t *next);
+
+/** @} */
+
+/**
+ * @name    Time and work
+ * @{
+ */
+
+/**
+ * @brief   Sets the time from a trusted source
+ *
+ * @param   force   a node that has run takes a step back of more than `skew_s` too
+ *
+ * @return  0, or SPHINX_ERR_TIME_STEP
+ */
+int sphinx_node_set_time(sphinx_node_t *node, uint64_t unix_ms, bool force);
+
+/** @brief  The host's clock */
+uint64_t sphinx_node_now(const sphinx_node_t *node);
+
+/** @brief  Takes in a datagram of any length and content */
 void sphinx_node_input(sphinx_node_t *node, const pki_endpoint_t *from, const uint8_t *datagram,
                        size_t length);
 
-/** @brief  Does one step if one is due; returns when the next one is, or SPHINX_NEVER */
+/** @brief  When the next step is due, or SPHINX_NEVER. Any other call may change it */
+uint64_t sphinx_node_deadline(const sphinx_node_t *node);
+
+/** @brief  Does one step if one is due; returns the next deadline */
 uint64_t sphinx_node_step(sphinx_node_t *node);
 
-/** @brief  The host's clock */
-static inline uint64_t sphinx_node_now(const sphinx_node_t *node)
-{
-    return node->host->now(node->arg);
-}
+/** @} */
+
+/**
+ * @name    Messages
+ * @{
+ */
+
+/**
+ * @brief   Accepts a copy of a message. It will end in exactly one result
+ *
+ * @param[out] id   may be NULL
+ *
+ * @return  0, or SPHINX_ERR_STOPPED, _NOT_CLIENT, _NO_TIME, _DESTINATION, _NOT_SERVER, _TOO_LONG,
+ *          _IN_FLIGHT or _CRYPTO
+ */
+int sphinx_node_send(sphinx_node_t *node, unsigned recipient, const uint8_t *data, size_t length,
+                     sphinx_result_cb_t callback, void *arg, sphinx_id_t *id);
+
+/** @brief  Sets who gets a server's messages. With NULL, they are only acknowledged */
+void sphinx_node_receive(sphinx_node_t *node, sphinx_receive_cb_t callback, void *arg);
+
+/**
+ * @brief   Answers a received message; without data, acknowledges it
+ * @return  0, or SPHINX_ERR_STOPPED, _TOO_LONG (the message still waits) or _NO_REQUEST
+ */
+int sphinx_node_reply(sphinx_node_t *node, const sphinx_id_t *id, const uint8_t *data,
+                      size_t length);
+
+/**
+ * @brief   Acknowledges a received message, and tells its sender that the application has failed
+ * @return  0, or SPHINX_ERR_STOPPED or _NO_REQUEST
+ */
+int sphinx_node_reply_failed(sphinx_node_t *node, const sphinx_id_t *id);
+
+/** @} */
+
+/**
+ * @name    Status and history
+ * @{
+ */
+
+/** @brief  Whether the node is between a start and a stop */
+bool sphinx_node_running(const sphinx_node_t *node);
+
+/** @brief  The directory in use; NULL if there is none */
+const pki_directory_t *sphinx_node_directory(const sphinx_node_t *node);
+
+/** @brief  Describes the node */
+void sphinx_node_status(const sphinx_node_t *node, sphinx_status_t *status);
+
+/** @brief  The counters */
+const sphinx_stats_t *sphinx_node_stats(const sphinx_node_t *node);
+
+/** @brief  The name of the counter with this @p index, and its value; NULL past the last */
+const char *sphinx_node_counter(const sphinx_node_t *node, unsigned index, uint32_t *value);
+
+/** @brief  Counts datagrams that the host itself has dropped */
+void sphinx_node_count_drops(sphinx_node_t *node, sphinx_drop_t reason, uint32_t count);
+
+/** @brief  The name of a drop's counter, without `drop_` */
+const char *sphinx_drop_name(sphinx_drop_t reason);
+
+/**
+ * @brief   Inside the host's `open`: takes up records, in the order in which they were remembered
+ *
+ * @param   complete    with these, the node knows all that its key has done. If not, it refuses
+ *                      whatever could be a replay
+ */
+void sphinx_node_import_history(sphinx_node_t *node, const sphinx_record_t *records, size_t count,
+                                bool complete);
+
+/**
+ * @brief   Passes the host's `remember` a set of records that replaces all earlier ones
+ * @return  whether they are complete
+ */
+bool sphinx_node_export_history(const sphinx_node_t *node);
+
+/** @} */
 
 #ifdef __cplusplus
 }

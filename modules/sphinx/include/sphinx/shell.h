@@ -17,7 +17,7 @@ extern "C" {
 
 #define SPHINX_ENDPOINT_TEXT_SIZE 56 /**< bytes for `[address]:port` and its end */
 
-/** @brief  What the shell needs from the system; each function gets the node's `arg` */
+/** @brief  What the shell needs from the system; each function gets the shell's `arg` */
 typedef struct {
     /** Writes text, which may be part of a line */
     void (*print)(void *arg, const char *text);
@@ -27,39 +27,27 @@ typedef struct {
     bool (*parse_endpoint)(void *arg, const char *text, pki_endpoint_t *endpoint);
     /** Seeds the random generator; returns how many bits it still lacks */
     unsigned (*add_entropy)(void *arg, const uint8_t *data, size_t length);
-    /** Verifies a signed directory and fills in all but its entries; NULL, or what is wrong.
-     *  May be NULL if the build has no room for a loaded directory. */
-    const char *(*read_directory)(void *arg, const uint8_t *authority, const uint8_t *data,
-                                  size_t length, pki_directory_t *header);
-    /** Makes the directory just read last, in the place of the one kept before */
-    const pki_directory_t *(*keep_directory)(void *arg);
     /** Prints the system's own counters, each as `,"name":value` */
     void (*print_stats)(void *arg);
     /** Prints the names of the cryptographic backends */
     void (*print_backends)(void *arg);
-    /** With `sphinx_keygen`: erases what is stored, and sets the directory that the node boots
-     * with; false if a copy may be left */
-    bool (*erase)(void *arg);
-    /** With `sphinx_keygen`: the id under which a key is stored, and the secure element; each may
-     * be 0 */
-    sphinx_key_place_t place;
 } sphinx_shell_host_t;
 
 /** @brief  A node's shell */
 typedef struct {
-    sphinx_node_t *node;                   /**< what it drives */
-    const sphinx_shell_host_t *host;       /**< the system */
-    uint8_t *staged;                       /**< what `sphinx data` has brought */
-    size_t staged_length;                  /**< bytes in use */
-    size_t staged_size;                    /**< bytes of room; at least PKI_AUTHORITY_SIZE */
-    uint8_t authority[PKI_AUTHORITY_SIZE]; /**< signs directories; starts with 0 until it is set */
-    bool held;                             /**< `sphinx stop` keeps the node from starting itself */
-    uint64_t quiet_until;                  /**< when the next line about a drop may come */
+    sphinx_node_t *node;             /**< what it drives */
+    const sphinx_shell_host_t *host; /**< the system */
+    void *arg;                       /**< for @p host */
+    uint8_t *staged;                 /**< what `sphinx data` has brought */
+    size_t staged_length;            /**< bytes in use */
+    size_t staged_size;              /**< bytes of room; at least PKI_AUTHORITY_SIZE */
+    bool held;                       /**< `sphinx stop` keeps the node from starting itself */
+    uint64_t quiet_until;            /**< when the next line about a drop may come */
 } sphinx_shell_t;
 
 /** @brief  Sets up the shell of @p node, with @p size bytes at @p buffer for `sphinx data` */
 void sphinx_shell_init(sphinx_shell_t *shell, sphinx_node_t *node, const sphinx_shell_host_t *host,
-                       uint8_t *buffer, size_t size);
+                       void *arg, uint8_t *buffer, size_t size);
 
 /**
  * @brief   Runs a command, whose first word is `sphinx`. It prints one line or more
@@ -70,20 +58,14 @@ void sphinx_shell_init(sphinx_shell_t *shell, sphinx_node_t *node, const sphinx_
  */
 int sphinx_shell_command(sphinx_shell_t *shell, int argc, char **argv);
 
-/**
- * @brief   Gives the node a signed directory, while it runs or not. Prints nothing
- * @return  NULL, or why it is refused, which leaves the node as it was
- */
-const char *sphinx_shell_load(sphinx_shell_t *shell, const uint8_t *data, size_t length);
-
-/** @brief  The same, as `sphinx pki load` does it: with its lines, and a start if one is due */
-int sphinx_shell_reload(sphinx_shell_t *shell, const uint8_t *data, size_t length);
-
 /** @brief  Starts the node if it has all that it needs, unless it was told to stop */
 void sphinx_shell_autostart(sphinx_shell_t *shell);
 
 /** @brief  Prints the line that says that the node is running, which it must be */
 void sphinx_shell_announce(const sphinx_shell_t *shell);
+
+/** @brief  Prints the line that describes the node's directory; 0, or 1 after an error line */
+int sphinx_shell_show_directory(const sphinx_shell_t *shell);
 
 /** @brief  Prints the line of an event */
 void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event);

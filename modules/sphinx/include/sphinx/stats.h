@@ -28,7 +28,8 @@
     X(malformed) X(no_time) X(pool_full) X(wrong_role) X(bad_alpha) X(bad_mac) X(wrong_epoch) \
     X(restarted) X(replay) X(tags_full) X(unknown_hop) X(bad_payload) X(unknown_kind) \
     X(bad_reply) X(no_ticket) X(no_receipt) X(send_failed) X(stopped) X(crypto) \
-    X(clock_busy) X(unknown_asker) X(bad_time) X(slow_time) X(time_step)
+    X(clock_busy) X(unknown_asker) X(bad_time) X(slow_time) X(time_step) X(id_clash) \
+    X(stray_receipt)
 
 /** @cond */
 #define SPHINX_AS_FIELD(name) uint32_t name;

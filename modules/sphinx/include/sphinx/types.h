@@ -25,12 +25,21 @@ typedef struct {
     uint8_t bytes[SPHINX_ID_SIZE]; /**< as on the wire */
 } sphinx_id_t;
 
+/** @brief  Whether an acknowledgement has what the recipient's application answered */
+typedef enum {
+    SPHINX_ANSWER_COMPLETE, /**< it has, which may be nothing */
+    SPHINX_ANSWER_LOST,     /**< the first reply was lost, and the recipient has forgotten it */
+    SPHINX_ANSWER_FAILED,   /**< the application has failed */
+    SPHINX_ANSWER_LATE,     /**< the application took longer than the network's `answer_ms` */
+} sphinx_answer_status_t;
+
 /** @brief  How a message ended */
 typedef struct {
     sphinx_id_t id;        /**< which message */
     bool acknowledged;     /**< else discarded, in which case it may still have arrived */
     const uint8_t *answer; /**< the recipient's answer, valid during the callback */
     size_t answer_length;  /**< 0 if there is none */
+    sphinx_answer_status_t answer_status; /**< of an acknowledged message */
 } sphinx_result_t;
 
 /** @brief  Gets the one result of an accepted message */
@@ -73,6 +82,8 @@ typedef enum {
     SPHINX_ERR_SUITE = -EPROTONOSUPPORT,    /**< the P-256 suite is not compiled in */
     SPHINX_ERR_STORAGE = -EROFS,            /**< the stored key cannot be read, written or erased */
     SPHINX_ERR_HAS_KEY = -EEXIST,           /**< the node has a key that exists nowhere else */
+    SPHINX_ERR_NO_STORAGE = -ENODEV,        /**< the build cannot store a key */
+    SPHINX_ERR_MEMORY = -ENOMEM,            /**< the host has no room for the node's tables */
 } sphinx_error_t;
 
 /** @brief  Names the cause of a ::sphinx_error_t, and the remedy if there is one */

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+/* What a node of a continuous network keeps. Outside this folder, only its size counts. */
+
+#include "replay.h"
+#include "sphinx/deliveries.h"
+#include "sphinx/packet.h"
+
+#define SPHINX_NONCE_SIZE 16 /* bytes in the nonce of a time request */
+
+/** @brief  The life of a packet in the pool, and what `at` means in each state */
+typedef enum {
+    SPHINX_CELL_FREE,      /**< no packet */
+    SPHINX_CELL_RECEIVED,  /**< not yet processed; nothing, so they keep their order of arrival */
+    SPHINX_CELL_BUILDING,  /**< the node's own packet, under construction */
+    SPHINX_CELL_AWAITING,  /**< a SURB that waits for an answer; when to stop waiting */
+    SPHINX_CELL_PROCESSED, /**< its delay starts with the next step; the delay */
+    SPHINX_CELL_HELD,      /**< when to send it for the first time */
+    SPHINX_CELL_SENT,      /**< waits for its receipt; when to send it again */
+    SPHINX_CELL_STATES,    /**< how many there are */
+} sphinx_cell_state_t;
+
+/** @brief  Room for one packet. Only pool.c changes `at`, `state` and the links */
+typedef struct {
+    uint64_t at;                       /**< see ::sphinx_cell_state_t */
+    uint16_t earlier;                  /**< index of the cell before it in its state's ring */
+    uint16_t later;                    /**< index of the one after it */
+    uint16_t next;                     /**< id of the next hop */
+    uint8_t state;                     /**< a ::sphinx_cell_state_t */
+    uint8_t tries;                     /**< transmissions so far */
+    uint8_t packet[SPHINX_PACKET_MAX]; /**< changed in place */
+} sphinx_cell_t;
+
+/** @brief  A message in flight */
+typedef struct {
+    uint64_t due;                         /**< when to transmit or discard it */
+    sphinx_result_cb_t callback;          /**< handed back with the result */
+    void *arg;                            /**< likewise */
+    uint16_t recipient;                   /**< 0 if the entry is free */
+    uint8_t tries;                        /**< transmissions so far */
+    uint8_t length;                       /**< bytes of @p data */
+    sphinx_id_t id;                       /**< the same in each transmission */
+    uint8_t data[CONFIG_SPHINX_DATA_MAX]; /**< the engine's own copy */
+} sphinx_message_t;
+
+/** @brief  A transmission whose reply may still come */
+typedef struct {
+    uint64_t sent;            /**< when it was built */
+    sphinx_reply_keys_t keys; /**< reads the reply */
+    sphinx_id_t id;           /**< of its message */
+    uint8_t kind;             /**< a message or a decoy; 0 if the entry is free */
+} sphinx_ticket_t;
+
+/** @brief  The exchange that brings the time */
+typedef struct {
+    struct {
+        uint64_t due;                     /**< when to ask next */
+        uint64_t sent;                    /**< when the open request left */
+        uint16_t clock;                   /**< who was asked; 0 if no request is open */
+        uint8_t nonce[SPHINX_NONCE_SIZE]; /**< of that request */
+        uint8_t key[SPHINX_KEY_SIZE];     /**< checks its answer */
+    } ask;                                /**< as a node that asks */
+    struct {
+        uint64_t free_at;                 /**< when the next request is taken */
+        pki_endpoint_t from;              /**< where the answer goes */
+        uint16_t asker;                   /**< 0 if no request waits */
+        uint8_t nonce[SPHINX_NONCE_SIZE]; /**< of that request */
+    } tell;                               /**< as a clock */
+} sphinx_clock_t;
+
+/** @brief  One node. The core's options give the length of each table */
+typedef struct {
+    sphinx_core_t *core;            /**< the node */
+    sphinx_format_t format;         /**< of the directory */
+    sphinx_clock_t clock;           /**< asks for the time, or tells it */
+    sphinx_replay_t replay;         /**< mix and server; outlives a stop */
+    sphinx_deliveries_t deliveries; /**< server; outlives a stop */
+
+    sphinx_cell_t *cells;                     /**< the pool */
+    sphinx_cell_t *first[SPHINX_CELL_STATES]; /**< each state's ring, by rising `at`, or NULL */
+    size_t cells_used;                        /**< cells that are not free */
+    uint32_t *recent;                         /**< fingerprints of the latest packets */
+    size_t recent_next;                       /**< where the next one goes */
+    uint64_t link_free_at;                    /**< when the next packet may leave */
+
+    sphinx_message_t *messages; /**< client: in flight */
+    sphinx_ticket_t *tickets;   /**< client: transmissions */
+    sphinx_builder_t *builder;  /**< client: one */
+    sphinx_cell_t *building;    /**< the packet under construction, or NULL */
+    sphinx_message_t *carrying; /**< its message; NULL for a decoy */
+    uint64_t cover_due;         /**< the next slot, with cover on; 0 if none is drawn */
+} sphinx_continuous_t;
+
+/* what the engine allocates with these options */
+#define SPHINX_CONTINUOUS_ROOM(pool, recent, tags, ids, answers, messages, tickets)   \
+    (SPHINX_ROOM(1, sphinx_continuous_t) + SPHINX_ROOM(pool, sphinx_cell_t) +         \
+     SPHINX_ROOM(recent, uint32_t) + SPHINX_ROOM(2 * (tags), uint32_t) +              \
+     SPHINX_DELIVERIES_ROOM(ids, answers) + SPHINX_ROOM(messages, sphinx_message_t) + \
+     SPHINX_ROOM(tickets, sphinx_ticket_t) + SPHINX_ROOM((messages) > 0, sphinx_builder_t))

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+#pragma once
+
+/**
+ * @ingroup     sphinx
+ * @{
+ * @file
+ * @brief       What a node needs from its host, and what it tells it. Hosts include sphinx/node.h
+ */
+
+#include "sphinx/crypto.h"
+#include "sphinx/stats.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SPHINX_NEVER UINT64_MAX /**< the deadline of an idle node */
+
+/** @brief  What happened */
+typedef enum {
+    SPHINX_EVENT_NONE,          /**< nothing to report */
+    SPHINX_EVENT_SENT,          /**< a message's first transmission is built */
+    SPHINX_EVENT_RETRANSMITTED, /**< a later one is */
+    SPHINX_EVENT_ACKNOWLEDGED,  /**< a result; the data is the answer */
+    SPHINX_EVENT_DISCARDED,     /**< the other result */
+    SPHINX_EVENT_RECEIVED,      /**< a new message; it waits for sphinx_node_reply() */
+    SPHINX_EVENT_FORWARDED,     /**< a packet was mixed; only with `trace` */
+    SPHINX_EVENT_DROPPED,       /**< a datagram was dropped */
+    SPHINX_EVENT_TIME,          /**< a node that had no time has it from the network */
+} sphinx_event_kind_t;
+
+/** @brief  An event, which owns its data */
+typedef struct {
+    sphinx_event_kind_t kind;             /**< decides which fields count */
+    sphinx_drop_t reason;                 /**< of a drop */
+    sphinx_answer_status_t answer_status; /**< of an acknowledgement */
+    sphinx_result_cb_t callback;          /**< of a result */
+    void *arg;                            /**< of a result */
+    sphinx_id_t id;                       /**< of the message */
+    uint8_t length;                       /**< bytes of @p data */
+    uint8_t data[CONFIG_SPHINX_DATA_MAX]; /**< a message or an answer */
+    struct {
+        uint32_t in;   /**< start of the gamma that came in */
+        uint32_t out;  /**< start of the gamma that will leave */
+        uint16_t next; /**< who gets it; 0 if nothing is traced */
+    } trace;           /**< only with `trace` */
+} sphinx_event_t;
+
+/** @brief  In a record's kind: it must outlive a power cut, and not only the process */
+#define SPHINX_RECORD_DURABLE 0x80
+
+/** @brief  What a record says. Hosts store these numbers, so none ever changes its meaning */
+typedef enum {
+    SPHINX_RECORD_TAG = 1,                               /**< epoch (4), replay tag (4) */
+    SPHINX_RECORD_FLOOR = 2,                             /**< earliest epoch with all tags (4) */
+    SPHINX_RECORD_EPOCHS = SPHINX_RECORD_DURABLE | 3,    /**< first (4), last (4) that had tags */
+    SPHINX_RECORD_DELIVERED = SPHINX_RECORD_DURABLE | 4, /**< message id (7) */
+} sphinx_record_kind_t;
+
+/** @brief  One fact of a node's history. A host stores it as it is */
+typedef struct {
+    uint8_t kind;      /**< a ::sphinx_record_kind_t */
+    uint8_t value[15]; /**< big-endian numbers, then zeros */
+} sphinx_record_t;
+
+/** @brief  How a host wants its node; sphinx/config.h says what each table limits */
+typedef struct {
+    uint32_t pool;     /**< packets held at once, at most 65,535 */
+    uint32_t recent;   /**< packets whose repeats are recognised */
+    uint32_t tags;     /**< mix and server: packets accepted in an epoch */
+    uint32_t ids;      /**< server: messages that are not delivered again */
+    uint32_t answers;  /**< server: answers that are repeated to a copy */
+    uint32_t messages; /**< client: messages in flight */
+    uint32_t tickets;  /**< client: transmissions whose replies can be read */
+    uint32_t pace_ms;  /**< shortest time from one packet to the next */
+    bool ask_clocks;   /**< take the time from the network */
+    bool trace;        /**< events say which packet became which */
+} sphinx_options_t;
+
+/** @brief  The system under a node; each function gets the node's `arg` */
+typedef struct {
+    /** Milliseconds on a clock that never falls */
+    uint64_t (*now)(void *arg);
+    /** Zeroed memory for the engine, asked for at a start; NULL if there is none */
+    void *(*allocate)(void *arg, size_t size);
+    /** Takes back all that @p allocate has given */
+    void (*release)(void *arg);
+    /** Starts listening as @p self, and may import the history; 0, or a ::sphinx_error_t */
+    int (*open)(void *arg, const pki_node_t *self);
+    /** Stops listening, and may export the history */
+    void (*close)(void *arg);
+    /** Sends a datagram, and does not call into the node; false if it was not sent */
+    bool (*transmit)(void *arg, const pki_endpoint_t *to, const uint8_t *data, size_t length);
+    /** Sees each event before the application does; may be NULL */
+    void (*observe)(void *arg, const sphinx_event_t *event);
+    /** Stores a record before any later datagram or event gets out; may be NULL */
+    void (*remember)(void *arg, const sphinx_record_t *record);
+
+    /** Verifies a signed directory and fills in all but its entries; NULL, or what is wrong.
+     *  May be NULL if the build has no room for a loaded directory */
+    const char *(*read_directory)(void *arg, const uint8_t *authority, const uint8_t *data,
+                                  size_t length, pki_directory_t *header);
+    /** Makes the directory just read last, in the place of the one kept before */
+    const pki_directory_t *(*keep_directory)(void *arg);
+    /** Stores a directory that the node has accepted; may be NULL */
+    void (*save_directory)(void *arg, const uint8_t *authority, const uint8_t *data, size_t length);
+    /** Erases the stored key, directory and history; false if a copy may be left. May be NULL */
+    bool (*erase)(void *arg);
+    /** The directory that the node begins with, and has again after a reset; may be NULL */
+    const pki_directory_t *built_in;
+    /** The id under which a key is stored, and the secure element; each may be 0 */
+    sphinx_key_place_t place;
+} sphinx_host_t;
+
+/** @brief  A node at one moment. The pointers are valid until it gets another directory */
+typedef struct {
+    bool running;                     /**< between a start and a stop */
+    const pki_directory_t *directory; /**< NULL if there is none */
+    const pki_node_t *self;           /**< NULL without a key and a directory that has it */
+    const uint8_t *public_key;        /**< NULL without a key */
+    uint8_t suite;                    /**< of the key */
+    bool key_is_own;              /**< it was made or is stored here; only a reset replaces it */
+    sphinx_key_place_t key_place; /**< where it is */
+    bool has_time;                /**< whether @p unix_ms counts */
+    uint64_t unix_ms;             /**< the network's time */
+    uint64_t wait_ms;             /**< until it accepts packets that could now be replays */
+    size_t held;                  /**< packets that a stop would lose */
+} sphinx_status_t;
+
+#ifdef __cplusplus
+}
+#endif
+
+/** @} */

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* The engines of this build. The linker leaves out those that are not named here. */
+
+#include "internal.h"
+
+static const sphinx_engine_t *const _engines[] = {
+    &sphinx_continuous_engine,
+};
+
+const sphinx_engine_t *sphinx_engine_for(const pki_directory_t *dir, const pki_node_t *self)
+{
+    for (unsigned i = 0; i < sizeof(_engines) / sizeof(_engines[0]); i++) {
+        if (_engines[i]->serves(dir, self)) {
+            return _engines[i];
+        }
+    }
+    return NULL;
+}

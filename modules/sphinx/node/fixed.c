@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* A board's tables: the sizes of sphinx/config.h, for the roles that are built. */
+
+#include "../continuous/state.h"
+#include "internal.h"
+
+#define IS_HOP   (SPHINX_BUILT_MIX || SPHINX_BUILT_SERVER)
+#define POOL     (IS_HOP ? CONFIG_SPHINX_POOL_SIZE : CONFIG_SPHINX_CLIENT_POOL_SIZE)
+#define TAGS     (IS_HOP ? CONFIG_SPHINX_TAGS_MAX : 0)
+#define IDS      (SPHINX_BUILT_SERVER ? CONFIG_SPHINX_IDS_MAX : 0)
+#define ANSWERS  (SPHINX_BUILT_SERVER ? CONFIG_SPHINX_ANSWERS_MAX : 0)
+#define MESSAGES (SPHINX_BUILT_CLIENT ? CONFIG_SPHINX_MESSAGES_MAX : 0)
+#define TICKETS  (SPHINX_BUILT_CLIENT ? CONFIG_SPHINX_TICKETS_MAX : 0)
+
+_Static_assert(TICKETS >= MESSAGES, "each message in flight needs a ticket");
+
+const sphinx_options_t sphinx_fixed_options = {
+    .pool = POOL,
+    .recent = CONFIG_SPHINX_RECENT_MAX,
+    .tags = TAGS,
+    .ids = IDS,
+    .answers = ANSWERS,
+    .messages = MESSAGES,
+    .tickets = TICKETS,
+    .pace_ms = CONFIG_SPHINX_PACE_MS,
+    .ask_clocks = true,
+};
+
+/* one engine runs at a time */
+static union {
+    uint64_t alignment;
+    uint8_t continuous[SPHINX_CONTINUOUS_ROOM(POOL, CONFIG_SPHINX_RECENT_MAX, TAGS, IDS, ANSWERS,
+                                              MESSAGES, TICKETS)];
+} _memory;
+
+static size_t _used;
+
+void *sphinx_fixed_allocate(void *arg, size_t size)
+{
+    (void)arg;
+    size = SPHINX_ROOM(size, uint8_t);
+    if (size > sizeof(_memory) - _used) {
+        return NULL;
+    }
+    _used += size;
+    return (uint8_t *)&_memory + _used - size;
+}
+
+void sphinx_fixed_release(void *arg)
+{
+    (void)arg;
+    sphinx_wipe(&_memory, _used);
+    _used = 0;
+}

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* A node from its set-up to its end: time, start, stop and history. */
+
+#include <string.h>
+
+#include "internal.h"
+
+void sphinx_node_init(sphinx_node_t *node, const sphinx_options_t *options,
+                      const sphinx_host_t *host, void *arg)
+{
+    memset(node, 0, sizeof(*node));
+    node->core.host = host;
+    node->core.arg = arg;
+    node->core.options = *options;
+    node->core.directory = host->built_in;
+}
+
+void sphinx_node_release(sphinx_node_t *node)
+{
+    node->core.host->release(node->core.arg);
+    node->engine = NULL;
+    node->state = NULL;
+}
+
+void sphinx_node_deinit(sphinx_node_t *node)
+{
+    sphinx_node_stop(node);
+    sphinx_node_release(node);
+    if (!node->place.id) {
+        sphinx_key_destroy(node->core.key);
+    }
+    node->core.key = 0;
+}
+
+int sphinx_node_set_time(sphinx_node_t *node, uint64_t unix_ms, bool force)
+{
+    sphinx_core_t *core = &node->core;
+    uint64_t now = sphinx_node_now(node);
+
+    if (!node->engine) {
+        core->has_time = false; /* it has never run, so nothing rests on the old time */
+    }
+    else if (!force &&
+             unix_ms + 1000ULL * core->directory->params.skew_s < sphinx_time(core, now)) {
+        return SPHINX_ERR_TIME_STEP;
+    }
+    return sphinx_adjust_time(core, now, unix_ms) ? 0 : SPHINX_ERR_TIME_STEP;
+}
+
+int sphinx_node_missing(const sphinx_node_t *node)
+{
+    const sphinx_core_t *core = &node->core;
+    const pki_node_t *self = sphinx_node_self(node);
+    uint8_t random;
+    int res = sphinx_crypto_init();
+
+    if (res || (res = sphinx_random(&random, sizeof(random)))) {
+        return res;
+    }
+    if (!core->directory) {
+        return SPHINX_ERR_NO_DIRECTORY;
+    }
+    if (!sphinx_has_suite(core->directory->params.suite)) {
+        return SPHINX_ERR_SUITE;
+    }
+    if (!core->key) {
+        return SPHINX_ERR_NO_KEY;
+    }
+    bool can_ask = core->options.ask_clocks && pki_count(core->directory, PKI_ROLE_CLOCK) > 0 &&
+                   !(self && (self->roles & PKI_ROLE_CLOCK));
+    return core->has_time || can_ask ? 0 : SPHINX_ERR_NO_TIME;
+}
+
+static int _check(const pki_directory_t *dir, const pki_node_t *self)
+{
+    if (pki_check_header(dir)) {
+        return SPHINX_ERR_BAD_DIRECTORY;
+    }
+    for (size_t i = 0; i < dir->count; i++) {
+        if (pki_check_node(&dir->nodes[i], i ? dir->nodes[i - 1].id : 0)) {
+            return SPHINX_ERR_BAD_DIRECTORY;
+        }
+    }
+    if (!self) {
+        return SPHINX_ERR_WRONG_KEY;
+    }
+    const sphinx_engine_t *engine = sphinx_engine_for(dir, self);
+    return engine ? engine->check(dir, self) : SPHINX_ERR_ROLES;
+}
+
+/* An engine stays over a stop, and so does what it knows. */
+static int _create(sphinx_node_t *node, const sphinx_engine_t *engine)
+{
+    if (node->engine == engine) {
+        return 0;
+    }
+    node->core.history_lost |= node->engine != NULL;
+    sphinx_node_release(node);
+    node->state = engine->create(&node->core);
+    if (!node->state) {
+        return SPHINX_ERR_MEMORY;
+    }
+    node->engine = engine;
+    return 0;
+}
+
+int sphinx_node_start(sphinx_node_t *node)
+{
+    sphinx_core_t *core = &node->core;
+    const pki_node_t *self = sphinx_node_self(node);
+    int res;
+
+    if (core->self) {
+        return 0;
+    }
+    /* the self-test comes before the checks, as a wrong backend makes the key look wrong too */
+    if ((res = sphinx_node_missing(node)) || (res = sphinx_self_test(node->suite)) ||
+        (res = _check(core->directory, self)) ||
+        (res = _create(node, sphinx_engine_for(core->directory, self))) ||
+        (res = core->host->open(core->arg, self))) {
+        return res;
+    }
+    core->self = self;
+    node->engine->start(node->state, sphinx_node_now(node));
+    return 0;
+}
+
+void sphinx_node_stop(sphinx_node_t *node)
+{
+    sphinx_core_t *core = &node->core;
+
+    if (!core->self) {
+        return;
+    }
+    node->engine->stop(node->state);
+    core->self = NULL;
+    core->host->close(core->arg);
+    /* a result callback may start the node again */
+    while (!core->self && sphinx_node_step(node) != SPHINX_NEVER) {
+    }
+}
+
+void sphinx_node_import_history(sphinx_node_t *node, const sphinx_record_t *records, size_t count,
+                                bool complete)
+{
+    node->core.history_lost = !complete;
+    for (size_t i = 0; node->engine->import_record && i < count; i++) {
+        node->engine->import_record(node->state, &records[i]);
+    }
+}
+
+bool sphinx_node_export_history(const sphinx_node_t *node)
+{
+    if (node->engine && node->engine->export_history) {
+        node->engine->export_history(node->state);
+    }
+    return !node->core.history_lost;
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* Datagrams, steps and messages, on their way between the host and the engine. */
+
+#include "internal.h"
+
+static int _check_send(const sphinx_core_t *core, unsigned recipient, size_t length)
+{
+    if (!core->self) {
+        return SPHINX_ERR_STOPPED;
+    }
+    if (!SPHINX_PLAYS(core, PKI_ROLE_CLIENT)) {
+        return SPHINX_ERR_NOT_CLIENT;
+    }
+    const pki_node_t *server = pki_by_id(core->directory, recipient);
+    if (!server) {
+        return SPHINX_ERR_DESTINATION;
+    }
+    if (!(server->roles & PKI_ROLE_SERVER)) {
+        return SPHINX_ERR_NOT_SERVER;
+    }
+    return length > core->directory->params.data_size ? SPHINX_ERR_TOO_LONG : 0;
+}
+
+int sphinx_node_send(sphinx_node_t *node, unsigned recipient, const uint8_t *data, size_t length,
+                     sphinx_result_cb_t callback, void *arg, sphinx_id_t *id)
+{
+    const sphinx_request_t request = { (uint16_t)recipient, data, length, callback, arg };
+    sphinx_id_t unwanted;
+    int res = _check_send(&node->core, recipient, length);
+
+    if (res == 0) {
+        res = node->engine->send(node->state, sphinx_node_now(node), &request, id ? id : &unwanted);
+    }
+    node->core.stats.refused += res != 0;
+    node->core.stats.accepted += res == 0;
+    return res;
+}
+
+void sphinx_node_receive(sphinx_node_t *node, sphinx_receive_cb_t callback, void *arg)
+{
+    node->receiver = callback;
+    node->receiver_arg = arg;
+}
+
+static int _reply(sphinx_node_t *node, const sphinx_id_t *id, sphinx_answer_status_t status,
+                  const uint8_t *data, size_t length)
+{
+    const sphinx_core_t *core = &node->core;
+
+    if (!core->self) {
+        return SPHINX_ERR_STOPPED;
+    }
+    if (length > core->directory->params.data_size) {
+        return SPHINX_ERR_TOO_LONG;
+    }
+    return SPHINX_PLAYS(core, PKI_ROLE_SERVER)
+               ? node->engine->reply(node->state, id, status, data, length)
+               : SPHINX_ERR_NO_REQUEST;
+}
+
+int sphinx_node_reply(sphinx_node_t *node, const sphinx_id_t *id, const uint8_t *data,
+                      size_t length)
+{
+    return _reply(node, id, SPHINX_ANSWER_COMPLETE, data, length);
+}
+
+int sphinx_node_reply_failed(sphinx_node_t *node, const sphinx_id_t *id)
+{
+    return _reply(node, id, SPHINX_ANSWER_FAILED, NULL, 0);
+}
+
+static void _dispatch(sphinx_node_t *node, sphinx_output_t *out)
+{
+    const sphinx_host_t *host = node->core.host;
+    const sphinx_event_t *event = &out->event;
+
+    if (out->datagram && !host->transmit(node->core.arg, &out->to, out->datagram, out->length)) {
+        sphinx_drop(&node->core, SPHINX_DROP_send_failed, NULL);
+    }
+    if (event->kind != SPHINX_EVENT_NONE && host->observe) {
+        host->observe(node->core.arg, event);
+    }
+    if (event->callback) {
+        const sphinx_result_t result = {
+            .id = event->id,
+            .acknowledged = event->kind == SPHINX_EVENT_ACKNOWLEDGED,
+            .answer = event->data,
+            .answer_length = event->length,
+            .answer_status = event->answer_status,
+        };
+        event->callback(&result, event->arg);
+    }
+    if (SPHINX_BUILT_SERVER && event->kind == SPHINX_EVENT_RECEIVED &&
+        !(node->receiver &&
+          node->receiver(&event->id, event->data, event->length, node->receiver_arg))) {
+        sphinx_node_reply(node, &event->id, NULL, 0);
+    }
+    if (event->kind != SPHINX_EVENT_NONE) {
+        sphinx_wipe(&out->event, sizeof(out->event));
+    }
+}
+
+void sphinx_node_input(sphinx_node_t *node, const pki_endpoint_t *from, const uint8_t *datagram,
+                       size_t length)
+{
+    sphinx_output_t out = { 0 };
+
+    if (node->core.self) {
+        node->engine->input(node->state, sphinx_node_now(node), from, datagram, length, &out);
+    }
+    else {
+        sphinx_drop(&node->core, SPHINX_DROP_stopped, &out);
+    }
+    _dispatch(node, &out);
+}
+
+uint64_t sphinx_node_deadline(const sphinx_node_t *node)
+{
+    return node->engine ? node->engine->deadline(node->state) : SPHINX_NEVER;
+}
+
+uint64_t sphinx_node_step(sphinx_node_t *node)
+{
+    uint64_t now = sphinx_node_now(node);
+    uint64_t due = sphinx_node_deadline(node);
+
+    if (due > now) {
+        return due;
+    }
+    sphinx_output_t out = { 0 };
+    node->engine->step(node->state, now, &out);
+    _dispatch(node, &out);
+    return sphinx_node_deadline(node);
+}
