@@ -10,6 +10,8 @@ RADIO_PREFIX ?= fd00:1::
 UPLINK_PREFIX ?= fd00:2::
 CFLAGS += -DRADIO_PREFIX='"$(RADIO_PREFIX)"' -DUPLINK_PREFIX='"$(UPLINK_PREFIX)"'
 
+EXTERNAL_MODULE_DIRS += $(CURDIR)/../../modules
+USEMODULE += riot_fixes
 USEMODULE += auto_init_gnrc_netif gnrc_sixlowpan_border_router_default gnrc_icmpv6_echo
 USEMODULE += event_periodic_callback event_thread ztimer_sec
 USEMODULE += shell shell_cmd_gnrc_netif shell_cmd_gnrc_ipv6_nib
@@ -17,15 +19,33 @@ ifeq (1,$(RPL))
   USEMODULE += gnrc_rpl shell_cmd_gnrc_rpl
 endif
 
+# see stateless.c
+LINKFLAGS += -Wl,--wrap=gnrc_ipv6_nib_get_next_hop_l2addr -Wl,--wrap=gnrc_ipv6_nib_handle_pkt
+
+# Ethernet over the serial line (ethos) or over the chip's own USB port (usb)
+UPLINK ?= ethos
 ifneq (,$(filter native%,$(BOARD)))
   USEMODULE += netdev netdev_tap socket_zep socket_zep_hello
-else
-  # the uplink is Ethernet over the serial line
+else ifeq (usb,$(UPLINK))
+  USEMODULE += netdev_default auto_init_usbus usbus_cdc_ecm
+  # pid.codes' id for tests, which may not be used in a product
+  USB_VID ?= $(USB_VID_TESTING)
+  USB_PID ?= $(USB_PID_TESTING)
+else ifeq (ethos,$(UPLINK))
   USEMODULE += netdev_default stdio_ethos
   ETHOS_BAUDRATE ?= 115200
   CFLAGS += -DETHOS_BAUDRATE=$(ETHOS_BAUDRATE)
+  ifeq (115200,$(ETHOS_BAUDRATE))
+    $(info This uplink is slow for sleeping sensors: see UPLINK in docs/routing.md)
+  endif
+else
+  $(error UPLINK is ethos or usb, not $(UPLINK))
 endif
 
+# Only RPL needs an entry for each radio node.
+ifneq (1,$(RPL))
+  SPHINX_ROUTES ?= 4
+endif
 SPHINX_ROUTER = 1
 SPHINX_SMALL = $(filter samr21-xpro,$(BOARD))
 SPHINX_QUEUE_EXP = 0

@@ -3,6 +3,7 @@
 /* A 6LoWPAN border router with two fixed prefixes. It is no Sphinx node, and holds no key. */
 
 #include <stdio.h>
+#include <string.h>
 
 #include "event/periodic_callback.h"
 #include "event/thread.h"
@@ -11,25 +12,42 @@
 #include "net/gnrc/netif/internal.h"
 #include "net/gnrc/rpl.h"
 #include "net/gnrc/sixlowpan/ctx.h"
+#include "router.h"
 #include "shell.h"
 
-#define PREFIX_BITS 64
-#define RENEW_S     3600
+#define RENEW_S 3600
 
 static const ipv6_addr_t _host = { .u8 = { 0xfe, 0x80, [15] = 1 } };
 static const ipv6_addr_t _own = { .u8 = { 0xfe, 0x80, [15] = 2 } };
 
 static ipv6_addr_t _prefixes[2]; /* by context id */
-static ipv6_addr_t _address;
+
+gnrc_netif_t *router_radio;
+ipv6_addr_t router_address;
 
 /* GNRC lets even a border router's own contexts and authority expire */
 static void _renew(void *arg)
 {
     (void)arg;
     for (unsigned id = 0; id < ARRAY_SIZE(_prefixes); id++) {
-        gnrc_sixlowpan_ctx_update(id, &_prefixes[id], PREFIX_BITS, UINT16_MAX, true);
+        gnrc_sixlowpan_ctx_update(id, &_prefixes[id], ROUTER_PREFIX_BITS, UINT16_MAX, true);
     }
-    gnrc_ipv6_nib_abr_add(&_address);
+    gnrc_ipv6_nib_abr_add(&router_address);
+}
+
+/* A sleeping sensor never asks for its router. It takes the lower half of the router's address to
+ * be the radio prefix without its first byte, so two routers can share a channel. */
+static bool _take_known_address(gnrc_netif_t *radio)
+{
+    uint8_t eui64[8] = { 0x02 };
+
+    memcpy(&eui64[1], &_prefixes[0].u8[1], sizeof(eui64) - 1);
+    if (gnrc_netapi_set(radio->pid, NETOPT_ADDRESS_LONG, 0, eui64, sizeof(eui64)) < 0) {
+        return false;
+    }
+    gnrc_ipv6_nib_iface_down(radio, false);
+    gnrc_ipv6_nib_iface_up(radio);
+    return true;
 }
 
 /* NULL, or what went wrong */
@@ -46,21 +64,26 @@ static const char *_set_up(void)
     }
     if (!ipv6_addr_from_str(&_prefixes[0], RADIO_PREFIX) ||
         !ipv6_addr_from_str(&_prefixes[1], UPLINK_PREFIX) ||
-        ipv6_addr_match_prefix(&_prefixes[0], &_prefixes[1]) >= PREFIX_BITS) {
+        ipv6_addr_match_prefix(&_prefixes[0], &_prefixes[1]) >= ROUTER_PREFIX_BITS) {
         return "RADIO_PREFIX and UPLINK_PREFIX must be two /64 prefixes, written like fd00:1::";
     }
+    if (!_take_known_address(radio)) {
+        return "the radio refuses its address";
+    }
 
-    int index = gnrc_netif_ipv6_add_prefix(radio, _prefixes, PREFIX_BITS, UINT32_MAX, UINT32_MAX);
+    int index =
+        gnrc_netif_ipv6_add_prefix(radio, _prefixes, ROUTER_PREFIX_BITS, UINT32_MAX, UINT32_MAX);
     if (index < 0 ||
-        gnrc_netif_ipv6_addr_add(uplink, &_own, PREFIX_BITS,
+        gnrc_netif_ipv6_addr_add(uplink, &_own, ROUTER_PREFIX_BITS,
                                  GNRC_NETIF_IPV6_ADDRS_FLAGS_STATE_VALID) < 0 ||
         gnrc_ipv6_nib_ft_add(NULL, 0, &_host, uplink->pid, 0) < 0) {
         return "GNRC has no room for its addresses";
     }
-    _address = radio->ipv6.addrs[index];
+    router_address = radio->ipv6.addrs[index];
+    router_radio = radio;
     _renew(NULL);
     gnrc_ipv6_nib_change_rtr_adv_iface(radio, true);
-    gnrc_rpl_configure_root(radio, &_address);
+    gnrc_rpl_configure_root(radio, &router_address);
     return NULL;
 }
 

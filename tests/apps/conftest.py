@@ -1,9 +1,23 @@
 import asyncio
 import contextlib
+import ctypes
+import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from sphinxnet import Node
+
+CLONE_NEWNET = 0x40000000
+UPLINK = """\
+link set lo up
+tuntap add sphinx0 mode tap
+address add fe80::1/64 dev sphinx0 nodad
+address add fd00:2::ff:fe00:1/128 dev sphinx0 nodad
+link set sphinx0 up
+route add fd00:1::/64 via fe80::2 dev sphinx0
+"""
 
 
 @pytest.fixture
@@ -41,3 +55,17 @@ def image(request):
         return found[0]
 
     return find
+
+
+@pytest.fixture
+def namespace(image):
+    """Moves this thread, and so the processes that it starts."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    with Path("/proc/thread-self/ns/net").open() as outside:
+        if libc.unshare(CLONE_NEWNET):
+            pytest.skip(f"cannot make a network namespace: {os.strerror(ctypes.get_errno())}")
+        try:
+            subprocess.run(["ip", "-batch", "-"], input=UPLINK, text=True, check=True)
+            yield
+        finally:
+            assert libc.setns(outside.fileno(), CLONE_NEWNET) == 0

@@ -2,9 +2,7 @@
 
 import asyncio
 import contextlib
-import ctypes
-import os
-import subprocess
+import signal
 import sys
 import tomllib
 from collections import defaultdict
@@ -23,15 +21,6 @@ from sphinxnet.tasks import all_of
 from support.networks import Network
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-CLONE_NEWNET = 0x40000000
-UPLINK = """\
-link set lo up
-tuntap add sphinx0 mode tap
-address add fe80::1/64 dev sphinx0 nodad
-address add fd00:2::ff:fe00:1/128 dev sphinx0 nodad
-link set sphinx0 up
-route add fd00:1::/64 via fe80::2 dev sphinx0
-"""
 
 
 class Corridor(Medium):
@@ -73,6 +62,13 @@ class Site(Network):
         await console.start([self.image(image), *arguments, "-z", self.medium.address, eui64])
         await console.expect(r"\w+: ready")
 
+    async def boot_router(self, image):
+        """If it runs already, its power is cut first."""
+        if "router" in self.nodes:
+            await self.nodes["router"].stop(signal.SIGKILL)
+        self.medium.rooms[0] = 0
+        await self.boot("router", image, 0, "sphinx0")
+
     async def start(self, name, image, room):
         self.medium.rooms[self.directory.find(name).endpoint.address[-1]] = room
         await self.boot(name, image, room)
@@ -89,20 +85,6 @@ class Site(Network):
 
 
 @pytest.fixture
-def namespace(image):
-    """Moves this thread, and so the processes that it starts."""
-    libc = ctypes.CDLL(None, use_errno=True)
-    with Path("/proc/thread-self/ns/net").open() as outside:
-        if libc.unshare(CLONE_NEWNET):
-            pytest.skip(f"cannot make a network namespace: {os.strerror(ctypes.get_errno())}")
-        try:
-            subprocess.run(["ip", "-batch", "-"], input=UPLINK, text=True, check=True)
-            yield
-        finally:
-            assert libc.setns(outside.fileno(), CLONE_NEWNET) == 0
-
-
-@pytest.fixture
 async def site(tmp_path, image, namespace):
     async with Site(tmp_path, image) as site:
         yield site
@@ -114,7 +96,7 @@ async def test_sensors_reach_the_python_server_through_a_border_router(site, pro
     site.plan(tables | {"network": {"profile": profile}})
     server = site.console("server-1")
     await server.start([sys.executable, EXAMPLES / "server.py", site.folder.path, "server-1"])
-    await site.boot("router", "router", 0, "sphinx0")
+    await site.boot_router("router")
 
     await all_of(site.start(f"mix-{n}", "node", 1) for n in (1, 2))
     await all_of(site.start(f"sensor-{n}", "sensor", 1) for n in (1, 2))
@@ -151,7 +133,7 @@ async def test_three_radio_hops_under_rpl(site, profile, data_size, frames):
         return results
 
     await site.enter_async_context(Node(site.folder.path, "server-1", store))
-    await site.boot("router", "router-rpl", 0, "sphinx0")
+    await site.boot_router("router-rpl")
     await all_of(site.start(name, "node-rpl", room) for name, room in rooms.items())
     batches = await all_of(send_all(f"client-{c}", worker) for c in (1, 2) for worker in (1, 2))
 
@@ -162,3 +144,27 @@ async def test_three_radio_hops_under_rpl(site, profile, data_size, frames):
     del site.frames[: len(site.frames) // 2]  # a node may join before it has the contexts
     assert site.frames_a_packet() == frames
     await site.nodes["router"].command("nib route", "fd00:1::ff:fe00:5/128 via fe80::ff:fe00:1 ")
+
+
+@pytest.mark.parametrize(("suffix", "room", "within_s"), [("", 1, 10), ("-rpl", 2, 60)])
+async def test_continuous_nodes_are_reached_again_after_the_router_restarts(
+    site, suffix, room, within_s
+):
+    nodes = [
+        {"name": "mix-1", "roles": ["mix"], "address": "fd00:1::ff:fe00:1"},
+        {"name": "client-1", "roles": ["client"], "address": "fd00:1::ff:fe00:2"},
+        {"name": "mix-2", "roles": ["mix"], "address": "fd00:2::ff:fe00:1", "port": 7001},
+        {"name": "server-1", "roles": ["server"], "address": "fd00:2::ff:fe00:1"},
+    ]
+    site.plan({"nodes": nodes, "network": {"delay_ms": 10, "timeout_ms": 3000, "tries": 30}})
+    for name in ("mix-2", "server-1"):
+        await site.enter_async_context(Node(site.folder.path, name))
+    await site.boot_router("router" + suffix)
+    await site.start("mix-1", "node" + suffix, 1)
+    await site.start("client-1", "node" + suffix, room)
+    assert await site.send("server-1 before") == "acknowledged"
+
+    await site.boot_router("router" + suffix)
+
+    async with asyncio.timeout(within_s):
+        assert await site.send("server-1 after") == "acknowledged"
