@@ -1,0 +1,1 @@
+"""CoAP through the network: each end speaks it locally, and whole requests and responses cross."""

@@ -1,0 +1,106 @@
+"""`--forward coap://`: a server is a CoAP client of its service."""
+
+import asyncio
+from dataclasses import dataclass
+
+from aiocoap import Code, Context, Message, error
+
+from ...tally import Tally
+from ..base import Forwarder, Limits, NotTaken, TooSlow, cause
+from ..url import Url
+from . import blocks, crossing
+from .crossing import Refusal
+
+_USES_MAX = 256  # far too few for a port's message ids to come round
+_IDLE_MAX = 16
+
+
+@dataclass
+class _Port:
+    context: Context
+    uses: int = 0
+
+
+class CoapForwarder(Forwarder):
+    """A port serves one request at a time, as a service tells transfers apart by their port."""
+
+    def __init__(self, url: Url, limits: Limits, tally: Tally) -> None:
+        super().__init__(url, limits, tally)
+        self._idle: list[_Port] = []
+
+    async def __aexit__(self, *_: object) -> None:
+        while self._idle:
+            await self._idle.pop().context.shutdown()
+
+    async def __call__(self, message: bytes) -> bytes:
+        """Every failure is an error response."""
+        try:
+            return await super().__call__(message)
+        except Refusal as refusal:
+            response = refusal.response
+        except TooSlow:
+            response = Message(code=Code.GATEWAY_TIMEOUT, payload=b"the service is too slow")
+        except NotTaken:
+            response = Message(code=Code.BAD_GATEWAY, payload=b"the service has failed")
+        return crossing.encode(response)[: self._limits.message_size]
+
+    async def _ask(self, message: bytes) -> bytes:
+        request = crossing.decode(message)
+        if not request or not request.code.is_request():
+            self._tally.warn(
+                "forward_failed",
+                "a message is no CoAP request: its sender needs --tunnel coap:// or sphinx_coap",
+            )
+            raise Refusal(Code.BAD_REQUEST, "this is no request")
+        blocks.check(request.opt.block2)
+        if request.opt.block1:
+            raise Refusal(Code.BAD_OPTION, "a request crosses whole")
+        if request.opt.block2 and request.opt.block2.start and not _is_safe(request):
+            raise Refusal(Code.REQUEST_ENTITY_INCOMPLETE, "that response is no longer kept")
+        response = await self._exchange(crossing.for_next_hop(request))
+        return self._fit(request, crossing.for_next_hop(response))
+
+    async def _exchange(self, request: Message) -> Message:
+        request.unresolved_remote = self.url.authority
+        port = None
+        try:
+            port = self._idle.pop() if self._idle else await _open()
+            response = await port.context.request(request).response
+            port.uses += 1
+            if port.uses < _USES_MAX and len(self._idle) < _IDLE_MAX:
+                self._idle.append(port)
+                port = None
+            return response
+        except (error.Error, OSError) as failure:
+            raise NotTaken(cause(failure)) from None
+        finally:
+            if port:  # also ends the repeats of a request that was given up
+                await asyncio.shield(port.context.shutdown())
+
+    def _fit(self, request: Message, response: Message) -> bytes:
+        """What is too long for one answer goes in blocks, if it can be asked for again."""
+        limit, wanted = self._limits.message_size, request.opt.block2
+        whole = crossing.encode(response)
+        sliceable = _is_safe(request) and response.code.is_successful()
+        if len(whole) <= limit and not (wanted and sliceable):
+            return whole
+        if sliceable:
+            start, most = blocks.place(wanted)
+            for exponent in range(most, -1, -1):
+                if len(block := crossing.encode(blocks.cut(response, start, exponent))) <= limit:
+                    return block
+        elif not response.code.is_successful():  # its payload is only for people
+            return crossing.encode(Message(code=response.code))
+        text = f"the response has {len(whole)} bytes, and message_size is {limit}"
+        self._tally.warn("drop_answer_too_large", text)
+        raise Refusal(Code.BAD_GATEWAY, text)
+
+
+def _is_safe(request: Message) -> bool:
+    return request.code in (Code.GET, Code.FETCH)
+
+
+async def _open() -> _Port:
+    return _Port(
+        await Context.create_client_context(loggername=crossing.LOGGER, transports=["udp6"])
+    )

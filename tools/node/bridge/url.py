@@ -1,0 +1,62 @@
+"""The URL of a service or a tunnel, as the command line gives it."""
+
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from ...model.errors import SphinxnetError
+
+PORTS = {"coap": 5683, "http": 80, "https": 443, "mqtt": 1883, "mqtts": 8883}
+
+
+@dataclass(frozen=True)
+class Url:
+    scheme: str
+    host: str
+    port: int
+    path: str
+    """As typed, with its percent signs."""
+    query: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Url":
+        """No error quotes the text, as it may hold a secret."""
+        try:
+            parts = urlsplit(text, allow_fragments=False)
+        except ValueError:
+            raise SphinxnetError("the URL's host is malformed") from None
+        if parts.scheme not in PORTS:
+            raise SphinxnetError(f"a URL starts with {', '.join(f'{s}://' for s in PORTS)}")
+        if "@" in parts.netloc:
+            raise SphinxnetError(
+                "every user of this machine can read a command line: "
+                "take the user and the password out of the URL, and use --forward-config"
+            )
+        try:
+            port = PORTS[parts.scheme] if parts.port is None else parts.port
+        except ValueError:
+            port = 0
+        if not port:
+            raise SphinxnetError("the URL's port is not a number from 1 to 65535")
+        try:
+            if not (parts.hostname and parts.hostname.encode("idna")):
+                raise SphinxnetError("the URL has no host")
+        except UnicodeError:
+            raise SphinxnetError("the URL's host is malformed") from None
+        if not text.isprintable():
+            raise SphinxnetError("the URL has a control character")
+        if parts.scheme == "coap" and (parts.path.strip("/") or parts.query):
+            raise SphinxnetError("a coap:// URL has no path here, as each request brings its own")
+        return cls(parts.scheme, parts.hostname, port, parts.path, parts.query)
+
+    @property
+    def secure(self) -> bool:
+        return self.scheme in ("https", "mqtts")
+
+    @property
+    def authority(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    def __str__(self) -> str:
+        """For logs, so without the query, and without a web hook's path, which is its secret."""
+        path = self.path if self.scheme.startswith("mqtt") else ""
+        return f"{self.scheme}://{self.authority}{path}"
