@@ -11,10 +11,8 @@
 #include "net/protnum.h"
 #include "router.h"
 
-int __real_gnrc_ipv6_nib_get_next_hop_l2addr(const ipv6_addr_t *dst, gnrc_netif_t *netif,
-                                             gnrc_pktsnip_t *pkt, gnrc_ipv6_nib_nc_t *nce);
-void __real_gnrc_ipv6_nib_handle_pkt(gnrc_netif_t *netif, const ipv6_hdr_t *ipv6,
-                                     const icmpv6_hdr_t *icmpv6, size_t length);
+__typeof__(gnrc_ipv6_nib_get_next_hop_l2addr) __real_gnrc_ipv6_nib_get_next_hop_l2addr;
+__typeof__(gnrc_ipv6_nib_handle_pkt) __real_gnrc_ipv6_nib_handle_pkt;
 
 /* in the radio prefix, and RPL has no route of its own to it */
 static bool _is_neighbour(const ipv6_addr_t *address)

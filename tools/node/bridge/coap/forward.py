@@ -1,36 +1,20 @@
 """`--forward coap://`: a server is a CoAP client of its service."""
 
 import asyncio
-from dataclasses import dataclass
+import secrets
 
 from aiocoap import Code, Context, Message, error
 
-from ...tally import Tally
-from ..base import Forwarder, Limits, NotTaken, TooSlow, cause
-from ..url import Url
+from ..base import Forwarder, NotTaken, TooSlow, cause
 from . import blocks, crossing
 from .crossing import Refusal
 
-_USES_MAX = 256  # far too few for a port's message ids to come round
-_IDLE_MAX = 16
-
-
-@dataclass
-class _Port:
-    context: Context
-    uses: int = 0
-
 
 class CoapForwarder(Forwarder):
-    """A port serves one request at a time, as a service tells transfers apart by their port."""
-
-    def __init__(self, url: Url, limits: Limits, tally: Tally) -> None:
-        super().__init__(url, limits, tally)
-        self._idle: list[_Port] = []
+    """Each request has a port of its own, by which a service tells transfers apart."""
 
     async def __aexit__(self, *_: object) -> None:
-        while self._idle:
-            await self._idle.pop().context.shutdown()
+        pass
 
     async def __call__(self, message: bytes) -> bytes:
         """Every failure is an error response."""
@@ -62,20 +46,19 @@ class CoapForwarder(Forwarder):
 
     async def _exchange(self, request: Message) -> Message:
         request.unresolved_remote = self.url.authority
-        port = None
+        if len(request.payload) > blocks.size(blocks.EXPONENT_MAX):
+            # Linux may hand out a port again while the service still has its last transfer
+            request.opt.request_tag = [secrets.token_bytes(8)]
         try:
-            port = self._idle.pop() if self._idle else await _open()
-            response = await port.context.request(request).response
-            port.uses += 1
-            if port.uses < _USES_MAX and len(self._idle) < _IDLE_MAX:
-                self._idle.append(port)
-                port = None
-            return response
+            context = await Context.create_client_context(
+                loggername=crossing.LOGGER, transports=["udp6"]
+            )
+            try:
+                return await context.request(request).response
+            finally:  # also ends the repeats of a request that was given up
+                await asyncio.shield(context.shutdown())
         except (error.Error, OSError) as failure:
             raise NotTaken(cause(failure)) from None
-        finally:
-            if port:  # also ends the repeats of a request that was given up
-                await asyncio.shield(port.context.shutdown())
 
     def _fit(self, request: Message, response: Message) -> bytes:
         """What is too long for one answer goes in blocks, if it can be asked for again."""
@@ -98,9 +81,3 @@ class CoapForwarder(Forwarder):
 
 def _is_safe(request: Message) -> bool:
     return request.code in (Code.GET, Code.FETCH)
-
-
-async def _open() -> _Port:
-    return _Port(
-        await Context.create_client_context(loggername=crossing.LOGGER, transports=["udp6"])
-    )
