@@ -11,7 +11,7 @@
  * Once a round each of them but the server sends one request, a batch, to its successor, and gets
  * one response, the replies. The engine decides all: who may send what and when, and what goes out
  * in the place of something that is missing. The host moves whole messages between nodes whose
- * identity it has checked, and lends memory and threads. No board links this.
+ * identity it has checked, and lends threads. Batches are on the heap; no board links this.
  *
  * After each step, and each call of this file, the host syncs the node's history to its disk, and
  * only then calls sphinx_wired_output() until that returns false.
@@ -42,7 +42,7 @@ typedef enum {
     /** Send `data` to `peer`, and pass its response to sphinx_wired_input(). If there is none by
      *  `deadline`, or the connection breaks, call that function with a length of 0 */
     SPHINX_WIRED_REQUEST = 1,
-    /** Answer the request that came from `peer` with `data` */
+    /** Answer the request that came from `peer` with `data`, or hang up if `length` is 0 */
     SPHINX_WIRED_RESPONSE = 2,
     /** Open `batch`. The node's clock and its predecessor agree that `period` has begun, so the
      *  host first erases the keys of all earlier periods. It then calls sphinx_batch_set_key(),
@@ -50,6 +50,9 @@ typedef enum {
      *  sphinx_wired_commit() */
     SPHINX_WIRED_OPEN = 3,
 } sphinx_wired_kind_t;
+
+/** @brief  The engine of a mix or a server */
+extern const sphinx_engine_t sphinx_cascade_engine;
 
 /** @brief  A batch while the host opens it. It shares no memory with its node */
 typedef struct sphinx_batch sphinx_batch_t;
@@ -65,11 +68,19 @@ typedef struct {
     uint32_t period;          /**< whose packet key opens @p batch */
 } sphinx_wired_output_t;
 
-/** @brief  Where a mix or a server gets the memory for its batches */
+/** @brief  What a mix or a server counts besides ::sphinx_stats_t. docs/cascade.md explains each */
 typedef struct {
-    void *(*allocate)(size_t count, size_t size); /**< as calloc(); NULL costs the round */
-    void (*release)(void *block);                 /**< as free() */
-} sphinx_heap_t;
+    uint32_t rounds_too_small; /**< first mix: below `min_batch` */
+    uint32_t gateways_late;    /**< first mix: left out of a round that others came to */
+    uint32_t drop_batch;       /**< requests and responses that it refused */
+    uint32_t drop_member_mac;  /**< first mix: packets that no member of that gateway vouched for */
+    uint32_t drop_withheld;    /**< first mix: packets held back for a group or `min_batch` */
+    uint32_t drop_unopened;    /**< packets for which the time or the key was lacking */
+    uint32_t last_round;       /**< the start of the last round that it opened; 0 if none */
+    uint32_t batch_in;         /**< packets that came in that round */
+    uint32_t batch_out;        /**< of which it passed on, or served, this many */
+    uint32_t groups_held;      /**< first mix: groups that were incomplete in that round */
+} sphinx_wired_stats_t;
 
 /**
  * @brief   The longest request that @p peer may send, to be asked before one is read
@@ -108,6 +119,24 @@ void sphinx_batch_open(sphinx_batch_t *batch, size_t first, size_t count);
 /** @brief  Gives a batch back, also to a node that has stopped since. No thread may still use it */
 void sphinx_wired_commit(sphinx_node_t *node, sphinx_batch_t *batch);
 
+/** @brief  NULL unless the node has run as a mix or a server */
+const sphinx_wired_stats_t *sphinx_wired_stats(const sphinx_node_t *node);
+
+/**
+ * @brief   Whether @p member held its group back in the first mix's `last_round`
+ * @param[out]  seen    the last round in which its packet opened; 0 if none since the start
+ */
+bool sphinx_wired_holds_back(const sphinx_node_t *node, const pki_node_t *member, uint32_t *seen);
+
+/**
+ * @brief   Where the packet at @p index of a mix's open request came from; only with `trace`
+ * @return  a member's id at the first mix, and else an index into the predecessor's request; or -1
+ */
+int32_t sphinx_wired_origin(const sphinx_node_t *node, size_t index);
+
+/** @brief  The index of a message in the batch that a server has in hand, or -1 */
+int32_t sphinx_wired_position(const sphinx_node_t *node, const sphinx_id_t *id);
+
 /**
  * @name    The deadlines of a round, in milliseconds after its end, each on the node's own clock
  *
@@ -140,6 +169,13 @@ static inline uint32_t sphinx_wired_reply_ms(uint32_t round_s, unsigned depth)
 static inline uint32_t sphinx_wired_answer_ms(uint32_t round_s, unsigned mixes)
 {
     return sphinx_wired_reply_ms(round_s, mixes + 1) - sphinx_wired_skew_ms(round_s);
+}
+
+/** @brief  How long after their start a mix or server takes up new routes, for the last round's
+ * sake */
+static inline uint32_t sphinx_wired_change_ms(uint32_t old_round_s, uint32_t new_round_s)
+{
+    return sphinx_wired_reply_ms(old_round_s < new_round_s ? old_round_s : new_round_s, 0);
 }
 /** @} */
 
