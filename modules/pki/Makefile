@@ -1,6 +1,10 @@
-SRC := check.c lookup.c path.c
+SRC := check.c frame.c lookup.c path.c reader.c serve.c trust.c
 
-# pki_cbor and pki_static add cbor.c and static.c
+ifneq (,$(filter pki_cbor,$(USEMODULE)))
+  SRC += cose.c extract.c
+endif
+
+# pki_cbor, pki_periods and pki_static add cbor.c, periods.c and static.c
 SUBMODULES := 1
 
 include $(RIOTBASE)/Makefile.base

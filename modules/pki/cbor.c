@@ -1,216 +1,323 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The directory uses four of CBOR's types, with definite lengths and numbers of up to 32 bits. The
- * reader knows no more than that. Its first fault sticks, and all that it reads then is empty. */
+/* The payloads of both versions, and the order of the checks */
 
 #include <string.h>
 
+#include "cose.h"
+#include "hash.h"
 #include "pki/cbor.h"
-#include "psa/crypto.h"
+#include "pki/periods.h"
 
-#define SIGNATURE_SIZE 64
-#define HASH_SIZE      32
 #define BODY_FIELDS    5
-#define NODE_FIELDS    6
+#define PARAMS_1       13
+#define MEMBERS_FIELDS 6
+#define MEMBERS_PART   2
+#define ROUTE_ROLES    (PKI_ROLE_MIX | PKI_ROLE_SERVER | PKI_ROLE_CLOCK)
 
-typedef enum {
-    UNSIGNED = 0,
-    BYTES = 2,
-    TEXT = 3,
-    ARRAY = 4
-} type_t;
+static const char _damaged[] = "it is cut off or not a signed directory";
+static const char _malformed[] = "its contents are malformed";
+static const char _unknown[] = "unknown format version";
+static const char _strangers[] = "its signature is wrong: it is from other authorities";
 
+/* the two sets that routes name */
 typedef struct {
-    const uint8_t *at;
-    size_t left;
-    bool failed;
-} reader_t;
+    pki_authorities_t own;
+    pki_authorities_t previous;
+} signers_t;
 
-/* Tag 18, an array of four, the protected header {1: -7} and an empty unprotected one. The
- * payload and the signature follow as byte strings. */
-static const uint8_t _cose_start[] = { 0xd2, 0x84, 0x43, 0xa1, 0x01, 0x26, 0xa0 };
-
-/* What the signature covers before the payload: ["Signature1", that header, h'', ... */
-static const char _signed_start[] = "\x84\x6aSignature1\x43\xa1\x01\x26\x40";
-
-static bool _verify(const uint8_t *authority, const uint8_t *payload, size_t length,
-                    const uint8_t *signature)
+static void _params(pki_reader_t *reader, pki_directory_t *dir)
 {
-    const psa_algorithm_t ecdsa = PSA_ALG_ECDSA(PSA_ALG_SHA_256);
-    psa_hash_operation_t op = psa_hash_operation_init();
-    psa_key_attributes_t attr = psa_key_attributes_init();
-    uint8_t hash[HASH_SIZE];
-    size_t hash_length;
-    psa_key_id_t key;
-
-    psa_set_key_type(&attr, PSA_KEY_TYPE_ECC_PUBLIC_KEY(PSA_ECC_FAMILY_SECP_R1));
-    psa_set_key_bits(&attr, 256);
-    psa_set_key_usage_flags(&attr, PSA_KEY_USAGE_VERIFY_HASH);
-    psa_set_key_algorithm(&attr, ecdsa);
-
-    if (psa_hash_setup(&op, PSA_ALG_SHA_256) ||
-        psa_hash_update(&op, (const uint8_t *)_signed_start, sizeof(_signed_start) - 1) ||
-        psa_hash_update(&op, payload, length) ||
-        psa_hash_finish(&op, hash, sizeof(hash), &hash_length) ||
-        psa_import_key(&attr, authority, PKI_AUTHORITY_SIZE, &key)) {
-        psa_hash_abort(&op);
-        return false;
-    }
-    psa_status_t status =
-        psa_verify_hash(key, ecdsa, hash, sizeof(hash), signature, SIGNATURE_SIZE);
-    psa_destroy_key(key);
-    return status == PSA_SUCCESS;
-}
-
-/* the next @p length bytes, or NULL */
-static const uint8_t *_take(reader_t *reader, size_t length)
-{
-    reader->failed |= length > reader->left;
-    if (reader->failed) {
-        return NULL;
-    }
-    reader->at += length;
-    reader->left -= length;
-    return reader->at - length;
-}
-
-/* An item's head: | type (3 bits) | a number below 24; or 24, 25, 26 if 1, 2, 4 bytes follow | */
-static uint32_t _head(reader_t *reader, type_t type, uint32_t least, uint32_t most)
-{
-    const uint8_t *first = _take(reader, 1);
-
-    if (!first || *first >> 5 != type || (*first & 31) > 26) {
-        reader->failed = true;
-        return 0;
-    }
-    uint32_t number = *first & 31;
-    if (number >= 24) {
-        size_t size = (size_t)1 << (number - 24);
-        const uint8_t *bytes = _take(reader, size);
-        number = 0;
-        for (size_t i = 0; bytes && i < size; i++) {
-            number = number << 8 | bytes[i];
-        }
-        reader->failed |= number < (size == 1 ? 24 : 1UL << 4 * size); /* not the shortest form */
-    }
-    reader->failed |= number < least || number > most;
-    return reader->failed ? 0 : number;
-}
-
-static uint32_t _number(reader_t *reader, uint32_t most)
-{
-    return _head(reader, UNSIGNED, 0, most);
-}
-
-static size_t _string(reader_t *reader, type_t type, void *out, uint32_t least, uint32_t most)
-{
-    size_t length = _head(reader, type, least, most);
-    const uint8_t *bytes = _take(reader, length);
-
-    if (!bytes) {
-        return 0;
-    }
-    memcpy(out, bytes, length);
-    return length;
-}
-
-static void _bytes(reader_t *reader, uint8_t *out, uint32_t size)
-{
-    _string(reader, BYTES, out, size, size);
-}
-
-static void _params(reader_t *reader, pki_params_t *p)
-{
+    pki_params_t *p = &dir->params;
     uint32_t *const fields[] = {
-        &p->suite,  &p->min_mixes, &p->max_mixes,  &p->data_size, &p->epoch_s,
-        &p->skew_s, &p->delay_ms,  &p->cover_ms,   &p->answer_ms, &p->timeout_ms,
-        &p->tries,  &p->link_ms,   &p->link_tries,
+        &p->suite,  &p->min_mixes,    &p->max_mixes,  &p->data_size,    &p->epoch_s,
+        &p->skew_s, &p->delay_ms,     &p->cover_ms,   &p->answer_ms,    &p->timeout_ms,
+        &p->tries,  &p->link_ms,      &p->link_tries, &p->round_s,      &p->min_batch,
+        &p->group,  &p->key_period_s, &p->refresh_s,  &p->message_size,
     };
-    const uint32_t count = sizeof(fields) / sizeof(fields[0]);
+    uint32_t count = dir->version == PKI_VERSION ? PARAMS_1 : sizeof(fields) / sizeof(fields[0]);
 
-    _head(reader, ARRAY, count, count);
+    pki_read_array(reader, count);
     for (unsigned i = 0; i < count; i++) {
-        *fields[i] = _number(reader, UINT32_MAX);
+        *fields[i] = pki_read_number(reader, UINT32_MAX);
     }
 }
 
-static void _node(reader_t *reader, pki_node_t *node)
+/* Takes the list that ends a payload as one of the file's two, and returns its count. */
+static size_t _list(pki_reader_t *reader, pki_bytes_t *entries, uint32_t least)
 {
-    memset(node, 0, sizeof(*node));
-    _head(reader, ARRAY, NODE_FIELDS, NODE_FIELDS);
-    node->id = (uint16_t)_number(reader, UINT16_MAX);
-    size_t length = _string(reader, TEXT, node->name, 0, PKI_NAME_MAX);
-    reader->failed |= strlen(node->name) != length;
-    node->roles = (uint8_t)_number(reader, UINT8_MAX);
-    _bytes(reader, node->endpoint.address, sizeof(node->endpoint.address));
-    node->endpoint.port = (uint16_t)_number(reader, UINT16_MAX);
-    _bytes(reader, node->public_key, PKI_KEY_SIZE);
+    size_t count = pki_read_head(reader, PKI_ARRAY, least, PKI_ID_MAX);
+
+    *entries = (pki_bytes_t){ reader->at, reader->left };
+    return count;
 }
 
-static const char *_read_payload(pki_cbor_t *file, const uint8_t *payload, size_t length)
+/* Reads the entry with the lower id of the two lists' next, and returns the list that it is in. */
+static unsigned _next(pki_reader_t lists[2], const pki_directory_t *dir, pki_node_t *node)
 {
-    static const char malformed[] = "its contents are malformed";
-    reader_t reader = { .at = payload, .left = length };
-    pki_directory_t *dir = &file->header;
+    uint32_t ids[2];
 
-    memset(file, 0, sizeof(*file));
-    uint32_t fields = _head(&reader, ARRAY, 1, UINT32_MAX);
-    dir->version = _number(&reader, UINT32_MAX);
-    if (!reader.failed && dir->version != PKI_VERSION) {
-        return pki_check_header(dir);
+    for (unsigned i = 0; i < 2; i++) {
+        pki_reader_t ahead = lists[i];
+        pki_read_head(&ahead, PKI_ARRAY, 0, UINT32_MAX);
+        ids[i] = lists[i].left ? pki_read_number(&ahead, UINT16_MAX) : UINT32_MAX;
     }
-    _bytes(&reader, dir->network_id, PKI_NETWORK_ID_SIZE);
-    dir->serial = _number(&reader, UINT32_MAX);
-    _params(&reader, &dir->params);
-    dir->count = _head(&reader, ARRAY, 1, PKI_ID_MAX);
-    if (reader.failed || fields != BODY_FIELDS) {
-        return malformed;
-    }
+    unsigned list = ids[1] < ids[0];
+    pki_read_entry(&lists[list], dir->version, pki_is_rounds(dir), node);
+    return list;
+}
+
+/* @p listed of the entries belong in the first list */
+static const char *_check_entries(const pki_cbor_t *file, size_t listed)
+{
+    const pki_directory_t *dir = &file->header;
+    pki_reader_t lists[2] = { pki_reader(file->entries[0]), pki_reader(file->entries[1]) };
+    const char *fault = pki_check_header(dir);
+    unsigned previous = 0;
+
     if (dir->count > CONFIG_PKI_NODES_MAX) {
         return "it has more nodes than CONFIG_PKI_NODES_MAX";
     }
-    file->entries[0] = (pki_bytes_t){ reader.at, reader.left };
-
-    const char *fault = pki_check_header(dir);
-    unsigned previous = 0;
     for (size_t i = 0; !fault && i < dir->count; i++) {
         pki_node_t node;
-        _node(&reader, &node);
-        fault = reader.failed ? malformed : pki_check_node(&node, previous);
+        unsigned list = _next(lists, dir, &node);
+        bool misplaced = dir->version != PKI_VERSION && list != !(node.roles & ROUTE_ROLES);
+        fault =
+            lists[list].failed || misplaced ? _malformed : pki_check_entry(dir, &node, previous);
         previous = node.id;
+        listed -= list == 0;
     }
-    return !fault && reader.left ? malformed : fault;
+    return !fault && (listed || lists[0].left || lists[1].left) ? _malformed : fault;
+}
+
+static const char *_version_1(pki_cbor_t *file, const pki_signed_t *whole, const pki_trust_t *trust)
+{
+    pki_reader_t reader = pki_reader(whole->payload);
+    pki_directory_t *dir = &file->header;
+
+    if (!trust || trust->length != PKI_AUTHORITY_SIZE) {
+        return "version 1 cannot follow version 2";
+    }
+    const char *fault = pki_check_sign1(whole, trust->anchor);
+    if (fault) {
+        return fault;
+    }
+    file->form = PKI_FORM_FILE;
+    uint32_t fields = pki_read_head(&reader, PKI_ARRAY, 1, UINT32_MAX);
+    dir->version = pki_read_number(&reader, UINT32_MAX);
+    if (!reader.failed && dir->version != PKI_VERSION) {
+        return _unknown;
+    }
+    pki_read_copy(&reader, PKI_BYTES, dir->network_id, PKI_NETWORK_ID_SIZE, PKI_NETWORK_ID_SIZE);
+    dir->serial = pki_read_number(&reader, UINT32_MAX);
+    _params(&reader, dir);
+    dir->count = _list(&reader, &file->entries[0], 1);
+    return reader.failed || fields != BODY_FIELDS ? _malformed : _check_entries(file, dir->count);
+}
+
+/* Reads all of the routes but their entries into @p file. */
+static const char *_routes(pki_cbor_t *file, const pki_signed_t *part, signers_t *signers)
+{
+    pki_reader_t reader = pki_reader(part->payload);
+    pki_directory_t *dir = &file->header;
+    pki_routes_t *routes = &dir->routes;
+
+    memset(file, 0, sizeof(*file));
+    dir->serial = routes->serial = pki_read_routes_start(&reader, &dir->version, dir->network_id);
+    if (dir->version > PKI_VERSION_2) {
+        return _unknown;
+    }
+    routes->start = pki_read_number(&reader, UINT32_MAX);
+    routes->expires = pki_read_number(&reader, UINT32_MAX);
+    pki_read_authorities(&reader, &signers->own);
+    pki_read_authorities(&reader, &signers->previous);
+    routes->is_link = signers->previous.threshold != 0;
+    _params(&reader, dir);
+
+    bool rounds = pki_is_rounds(dir);
+    uint32_t hops = pki_read_head(&reader, PKI_ARRAY, 0, PKI_CASCADE_MAX + 1);
+    for (unsigned i = 0; i < hops; i++) {
+        routes->cascade[i] = (uint16_t)pki_read_number(&reader, PKI_ID_MAX);
+    }
+    pki_read_array(&reader, 3);
+    routes->first_period = pki_read_number(&reader, UINT32_MAX);
+    routes->periods = pki_read_number(&reader, PKI_PERIODS_MAX);
+    pki_read_copy(&reader, PKI_BYTES, routes->root, rounds * PKI_HASH_SIZE, rounds * PKI_HASH_SIZE);
+    pki_read_array(&reader, 2);
+    routes->notice_serial = pki_read_number(&reader, UINT32_MAX);
+    routes->notice_length =
+        (uint8_t)pki_read_copy(&reader, PKI_BYTES, routes->notice, 0, PKI_NOTICE_MAX);
+    dir->count = _list(&reader, &file->entries[0], 1);
+
+    bool good = !reader.failed && signers->own.threshold &&
+                (rounds ? hops == dir->params.max_mixes + 1 && hops == dir->count : hops == 0) &&
+                pki_hash(routes->hash, part->payload.data, part->payload.length, NULL, 0) &&
+                pki_digest(&signers->own, routes->authorities);
+    return good ? NULL : _malformed;
+}
+
+static bool _has_digest(const pki_authorities_t *set, const uint8_t trusted[PKI_HASH_SIZE])
+{
+    uint8_t digest[PKI_HASH_SIZE];
+
+    return set->threshold && pki_digest(set, digest) && !memcmp(digest, trusted, sizeof(digest));
+}
+
+static const char *_check_routes(const pki_signed_t *part, const signers_t *signers,
+                                 const uint8_t trusted[PKI_HASH_SIZE])
+{
+    const char *fault = NULL;
+
+    if (!_has_digest(&signers->own, trusted)) {
+        bool is_link = _has_digest(&signers->previous, trusted);
+        fault = is_link ? pki_check_sign(part, &signers->previous) : _strangers;
+    }
+    return fault ? fault : pki_check_sign(part, &signers->own);
+}
+
+/* Gives the digest to which the chain leads from @p trust. @p scratch saves the stack a header. */
+static const char *_follow(const pki_parts_t *parts, const pki_trust_t *trust,
+                           uint8_t trusted[PKI_HASH_SIZE], pki_cbor_t *scratch)
+{
+    const pki_authorities_t alone = { 1, { trust->anchor, PKI_AUTHORITY_SIZE } };
+    pki_reader_t routes = pki_reader(parts->routes.payload);
+    uint8_t network_id[PKI_NETWORK_ID_SIZE] = { 0 };
+    uint32_t serial = trust->serial;
+
+    if (trust->length == PKI_HASH_SIZE) {
+        memcpy(trusted, trust->anchor, PKI_HASH_SIZE);
+    }
+    else if (trust->length != PKI_AUTHORITY_SIZE || !pki_digest(&alone, trusted)) {
+        return _strangers;
+    }
+    pki_read_routes_start(&routes, NULL, network_id);
+    for (pki_reader_t chain = pki_reader(parts->chain); chain.left;) {
+        const pki_directory_t *dir = &scratch->header;
+        pki_signed_t link;
+        signers_t signers;
+        pki_read_sign(&chain, &link);
+        const char *fault = _routes(scratch, &link, &signers);
+        if (!fault && dir->serial > serial && _has_digest(&signers.previous, trusted) &&
+            !memcmp(dir->network_id, network_id, sizeof(network_id))) {
+            fault = _check_routes(&link, &signers, trusted);
+            memcpy(trusted, dir->routes.authorities, PKI_HASH_SIZE);
+            serial = dir->serial;
+        }
+        if (fault) {
+            return fault;
+        }
+    }
+    return NULL;
+}
+
+static const char *_members(pki_cbor_t *file, const pki_signed_t *part,
+                            const pki_authorities_t *set)
+{
+    pki_reader_t reader = pki_reader(part->payload);
+    pki_directory_t *dir = &file->header;
+    const uint32_t names = (uint32_t)(set->keys.length / PKI_AUTHORITY_SIZE);
+
+    pki_read_array(&reader, MEMBERS_FIELDS);
+    pki_read_head(&reader, PKI_UNSIGNED, PKI_VERSION_2, PKI_VERSION_2);
+    pki_read_head(&reader, PKI_UNSIGNED, MEMBERS_PART, MEMBERS_PART);
+    pki_bytes_t hash = pki_read_string(&reader, PKI_BYTES, PKI_HASH_SIZE, PKI_HASH_SIZE);
+    if (hash.data && memcmp(hash.data, dir->routes.hash, PKI_HASH_SIZE) != 0) {
+        return "its members belong to other routes";
+    }
+    dir->serial = pki_read_head(&reader, PKI_UNSIGNED, dir->routes.serial, UINT32_MAX);
+    pki_read_array(&reader, names);
+    for (unsigned i = 0; i < names; i++) {
+        pki_read_string(&reader, PKI_TEXT, 1, PKI_NAME_MAX);
+    }
+    dir->count += _list(&reader, &file->entries[1], 0);
+    return reader.failed ? _malformed : pki_check_sign(part, set);
+}
+
+static const char *_own_entries(pki_cbor_t *file, pki_bytes_t own)
+{
+    pki_reader_t reader = pki_reader(own);
+    unsigned roles = 0;
+    unsigned difference = 0; /* between the gateway's id and what the sensor takes it to be */
+
+    for (unsigned i = 0; i < 2; i++) {
+        pki_node_t node;
+        pki_read_entry(&reader, PKI_VERSION_2, false, &node);
+        roles |= node.roles;
+        difference ^= node.roles == PKI_ROLE_CLIENT ? node.gateway : node.id;
+    }
+    file->entries[1] = own;
+    file->header.count += 2;
+    return roles == (PKI_ROLE_CLIENT | PKI_ROLE_GATEWAY) && !difference ? NULL : _malformed;
+}
+
+static const char *_version_2(pki_cbor_t *file, const pki_parts_t *parts, const pki_trust_t *trust)
+{
+    const pki_directory_t *dir = &file->header;
+    uint8_t trusted[PKI_HASH_SIZE];
+    signers_t signers;
+    const char *fault = trust ? _follow(parts, trust, trusted, file) : NULL;
+
+    if (fault || (fault = _routes(file, &parts->routes, &signers))) {
+        return fault;
+    }
+    if (pki_is_rounds(dir) && parts->routes.whole.length > PKI_ROUTES_SIZE_MAX) {
+        return "its routes have more than 1536 bytes";
+    }
+    size_t listed = dir->count;
+    size_t key_sets_size = dir->routes.periods * PKI_KEY_SET_SIZE(dir->params.max_mixes);
+    if (parts->form == PKI_FORM_FILE && parts->key_sets.length != key_sets_size) {
+        return _malformed;
+    }
+    file->form = parts->form;
+    fault = _check_routes(&parts->routes, &signers, trust ? trusted : dir->routes.authorities);
+    if (!fault && parts->pair.data) {
+        fault = _members(file, &parts->members, &signers.own);
+    }
+    if (!fault && parts->own.data) {
+        fault = _own_entries(file, parts->own);
+    }
+    return fault ? fault : _check_entries(file, listed);
+}
+
+const char *pki_cbor_open(pki_cbor_t *file, const pki_trust_t *trust, unsigned forms,
+                          const uint8_t *data, size_t length)
+{
+    const pki_bytes_t bytes = { data, length };
+    pki_reader_t reader = pki_reader(bytes);
+    pki_parts_t parts;
+
+    memset(file, 0, sizeof(*file));
+    if (pki_read_parts(bytes, &parts)) {
+        return parts.form & forms ? _version_2(file, &parts, trust) : _damaged;
+    }
+    if (length < 2) {
+        return _damaged;
+    }
+    if (data[0] >> 5 == PKI_ARRAY && data[1] > PKI_VERSION_2 && data[1] < 24) {
+        return _unknown;
+    }
+    pki_read_sign1(&reader, &parts.members);
+    bool is_version_1 = !reader.failed && !reader.left && (forms & PKI_FORM_FILE);
+    return is_version_1 ? _version_1(file, &parts.members, trust) : _damaged;
 }
 
 const char *pki_cbor_read(pki_cbor_t *file, const uint8_t authority[PKI_AUTHORITY_SIZE],
                           const uint8_t *data, size_t length)
 {
-    reader_t reader = { .at = data, .left = length };
-    uint8_t signature[SIGNATURE_SIZE];
+    pki_trust_t trust = { .length = PKI_AUTHORITY_SIZE };
 
-    const uint8_t *start = _take(&reader, sizeof(_cose_start));
-    const uint8_t *item = reader.at;
-    size_t payload_length = _head(&reader, BYTES, 0, UINT32_MAX);
-    const uint8_t *payload = _take(&reader, payload_length);
-    _bytes(&reader, signature, sizeof(signature));
-
-    if (reader.failed || reader.left || memcmp(start, _cose_start, sizeof(_cose_start)) != 0) {
-        return "it is cut off or not a signed directory";
-    }
-    if (!_verify(authority, item, (size_t)(payload - item) + payload_length, signature)) {
-        return "its signature is wrong";
-    }
-    return _read_payload(file, payload, payload_length);
+    memcpy(trust.anchor, authority, PKI_AUTHORITY_SIZE);
+    return pki_cbor_open(file, &trust, PKI_FORM_FILE, data, length);
 }
 
 void pki_cbor_copy(const pki_cbor_t *file, pki_directory_t *dir,
                    pki_node_t nodes[CONFIG_PKI_NODES_MAX])
 {
-    reader_t reader = { .at = file->entries[0].data, .left = file->entries[0].length };
+    pki_reader_t lists[2] = { pki_reader(file->entries[0]), pki_reader(file->entries[1]) };
 
     *dir = file->header;
     dir->nodes = nodes;
     for (size_t i = 0; i < dir->count; i++) {
-        _node(&reader, &nodes[i]);
+        _next(lists, dir, &nodes[i]);
     }
 }

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-#include <string.h>
-
 #include "pki.h"
 
 #define DAY_S 86400U
@@ -11,30 +9,72 @@ static bool _within(uint32_t value, uint32_t low, uint32_t high)
     return value >= low && value <= high;
 }
 
-const char *pki_check_header(const pki_directory_t *dir)
+static const char _geometry[] = "packet geometry out of range";
+static const char _timing[] = "timing parameter out of range";
+
+static const char *_check_continuous(const pki_directory_t *dir)
 {
     const pki_params_t *p = &dir->params;
 
-    if (dir->version != PKI_VERSION) {
-        return "unknown format version";
-    }
-    if (!_within(p->suite, PKI_SUITE_X25519, PKI_SUITE_P256)) {
-        return "unknown suite";
-    }
     if (!_within(p->max_mixes, PKI_MIXES_MIN, PKI_MIXES_MAX) ||
-        !_within(p->min_mixes, PKI_MIXES_MIN, p->max_mixes) || !_within(p->data_size, 39, 255)) {
-        return "packet geometry out of range";
+        !_within(p->min_mixes, PKI_MIXES_MIN, p->max_mixes)) {
+        return _geometry;
     }
     if (!_within(p->epoch_s, 1, DAY_S) || !_within(p->skew_s, 1, 3600) || p->delay_ms > 600000 ||
         p->cover_ms > 1000 * DAY_S || p->answer_ms > 600000 ||
-        !_within(p->timeout_ms, 1, 1000 * DAY_S) || !_within(p->tries, 1, 32) ||
-        !_within(p->link_ms, 1, 60000) || !_within(p->link_tries, 1, 16)) {
-        return "timing parameter out of range";
+        !_within(p->timeout_ms, 1, 1000 * DAY_S) || !_within(p->link_ms, 1, 60000) ||
+        !_within(p->link_tries, 1, 16) || p->refresh_s > 7 * DAY_S ||
+        (p->min_batch | p->group | p->key_period_s | dir->routes.periods)) {
+        return _timing;
     }
     if (1000 * p->epoch_s < 2000 * p->skew_s + p->timeout_ms) {
         return "epoch shorter than a round trip";
     }
     return NULL;
+}
+
+static const char *_check_rounds(const pki_directory_t *dir)
+{
+    const pki_params_t *p = &dir->params;
+    const pki_routes_t *routes = &dir->routes;
+
+    if (!_within(p->max_mixes, PKI_MIXES_MIN, PKI_CASCADE_MAX) || p->min_mixes != p->max_mixes ||
+        !_within(p->min_batch, 1, PKI_ID_MAX) || !_within(p->group, 1, PKI_ID_MAX)) {
+        return _geometry;
+    }
+    if (!_within(p->round_s, 2, DAY_S) || !_within(p->key_period_s, 1, 366 * DAY_S) ||
+        p->key_period_s % p->round_s || routes->start % p->round_s ||
+        p->answer_ms > 100 * p->round_s || p->timeout_ms != 3000 * p->round_s ||
+        (p->epoch_s | p->skew_s | p->delay_ms | p->cover_ms | p->link_ms | p->link_tries |
+         p->refresh_s)) {
+        return _timing;
+    }
+    if (!_within(routes->periods, 1, PKI_PERIODS_MAX) || routes->first_period > UINT32_MAX / 2 ||
+        routes->expires > (uint64_t)(routes->first_period + routes->periods) * p->key_period_s) {
+        return "key periods out of range";
+    }
+    return NULL;
+}
+
+const char *pki_check_header(const pki_directory_t *dir)
+{
+    const pki_params_t *p = &dir->params;
+
+    if (!_within(dir->version, PKI_VERSION, PKI_VERSION_2) ||
+        (dir->version == PKI_VERSION && (p->round_s | p->refresh_s | p->message_size))) {
+        return "unknown format version";
+    }
+    if (!_within(p->suite, PKI_SUITE_X25519, PKI_SUITE_P256)) {
+        return "unknown suite";
+    }
+    if (!_within(p->data_size, 39, 255) ||
+        (dir->version != PKI_VERSION && !_within(p->message_size, p->data_size, PKI_MESSAGE_MAX))) {
+        return _geometry;
+    }
+    if (!_within(p->tries, 1, 32)) {
+        return _timing;
+    }
+    return pki_is_rounds(dir) ? _check_rounds(dir) : _check_continuous(dir);
 }
 
 static bool _is_name(const char name[PKI_NAME_MAX + 1])
@@ -57,25 +97,35 @@ const char *pki_check_node(const pki_node_t *node, unsigned previous_id)
     if (!_is_name(node->name)) {
         return "bad node name";
     }
-    if (!_within(node->roles, 1, PKI_ROLE_ALL) || node->endpoint.port == 0) {
+    if (!_within(node->roles, 1, PKI_ROLE_GATEWAY) || node->endpoint.port == 0) {
         return "bad roles or port";
     }
     return NULL;
 }
 
-const char *pki_check_successor(const pki_directory_t *current, const pki_directory_t *next)
+static bool _fits_rounds(const pki_directory_t *dir, const pki_node_t *node)
 {
-    if (memcmp(current->network_id, next->network_id, PKI_NETWORK_ID_SIZE) != 0) {
-        return "it is for another network";
+    const unsigned mixes = dir->params.max_mixes;
+    unsigned place = 0;
+
+    while (place <= mixes && dir->routes.cascade[place] != node->id) {
+        place++;
     }
-    if (next->serial < current->serial) {
-        return "its serial is older";
+    if (place > mixes && node->roles == PKI_ROLE_CLIENT) {
+        return node->gateway != 0;
     }
-    if (next->params.suite != current->params.suite ||
-        next->params.max_mixes != current->params.max_mixes ||
-        next->params.data_size != current->params.data_size ||
-        next->params.epoch_s != current->params.epoch_s) {
-        return "its packet format or epoch length differs";
-    }
-    return NULL;
+    unsigned role = place < mixes    ? PKI_ROLE_MIX
+                    : place == mixes ? PKI_ROLE_SERVER
+                                     : PKI_ROLE_GATEWAY;
+    return node->roles == role && !node->gateway && !node->group;
+}
+
+const char *pki_check_entry(const pki_directory_t *dir, const pki_node_t *node,
+                            unsigned previous_id)
+{
+    const char *fault = pki_check_node(node, previous_id);
+    bool fits = pki_is_rounds(dir) ? _fits_rounds(dir, node)
+                                   : node->roles <= PKI_ROLE_ALL && !node->gateway && !node->group;
+
+    return fault || fits ? fault : "an entry does not suit this kind of network";
 }

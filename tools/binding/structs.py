@@ -3,8 +3,14 @@
 from dataclasses import asdict
 from typing import Any
 
-from ..model.directory import VERSION, Directory
+from ..model.directory import Directory, Entry, Form, Trust
 from ..model.endpoint import Endpoint
+
+_ORDERS = {
+    "names": lambda node: node.name.lower(),
+    "keys": lambda node: node.public_key,
+    "endpoints": lambda node: node.endpoint,
+}
 
 
 class CDirectory:
@@ -12,26 +18,50 @@ class CDirectory:
 
     def __init__(self, ffi: Any, directory: Directory) -> None:
         self.directory = directory
-        rows = [
-            {
-                "id": node.id,
-                "roles": node.roles,
-                "name": node.name.encode(),
-                "endpoint": tuple(node.endpoint),
-                "public_key": node.public_key,
-            }
-            for node in directory.nodes
-        ]
-        self._nodes = ffi.new("pki_node_t[]", rows)
+        nodes = directory.nodes
+        self._nodes = ffi.new("pki_node_t[]", list(map(_node, nodes)))
+        self._index = {
+            name: ffi.new("uint16_t[]", sorted(range(len(nodes)), key=[*map(key, nodes)].__getitem__))
+            for name, key in _ORDERS.items()
+        }
         fields = {
-            "version": VERSION,
+            "version": directory.version,
             "network_id": directory.network_id,
             "serial": directory.serial,
             "params": asdict(directory.params),
             "nodes": self._nodes,
-            "count": len(rows),
+            "count": len(nodes),
+            "routes": _routes(directory),
+            "index": self._index,
         }
+        if directory.routes and directory.form == Form.FILE:
+            self._file = ffi.from_buffer("uint8_t[]", directory.signed)
+            fields["file"] = (self._file, len(directory.signed))
         self.pointer = ffi.new("pki_directory_t *", fields)
+
+
+def _node(node: Entry) -> dict[str, object]:
+    return {
+        "id": node.id,
+        "roles": node.roles,
+        "name": node.name.encode(),
+        "endpoint": tuple(node.endpoint),
+        "public_key": node.public_key,
+        "gateway": node.gateway,
+        "group": node.group,
+    }
+
+
+def _routes(directory: Directory) -> dict[str, object]:
+    if not (routes := directory.routes):
+        return {}
+    fields = {name: value for name, value in vars(routes).items() if name != "previous"}
+    return fields | {
+        "hash": directory.routes_hash,
+        "authorities": routes.authorities.digest,
+        "is_link": routes.is_link,
+        "notice_length": len(routes.notice),
+    }
 
 
 def to_bytes(ffi: Any, pointer: Any, length: int) -> bytes:
@@ -40,3 +70,11 @@ def to_bytes(ffi: Any, pointer: Any, length: int) -> bytes:
 
 def to_endpoint(ffi: Any, endpoint: Any) -> Endpoint:
     return Endpoint(to_bytes(ffi, endpoint.address, 16), endpoint.port)
+
+
+def to_trust(ffi: Any, trust: Any) -> Trust:
+    return Trust(to_bytes(ffi, trust.anchor, trust.length), trust.serial)
+
+
+def from_trust(ffi: Any, trust: Trust) -> Any:
+    return ffi.new("pki_trust_t *", (trust.anchor, len(trust.anchor), trust.serial))

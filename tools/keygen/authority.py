@@ -85,7 +85,7 @@ class Authority:
         self, nodes: Sequence[Entry], keyed: Entry | None = None, private_key: bytes | None = None
     ) -> None:
         try:
-            check_members([Member(n.id, n.name, n.roles, n.endpoint) for n in nodes])
+            check_members(list(map(Member.of, nodes)), self.directory.params)
         except ValueError as error:
             raise SphinxnetError(str(error)) from None
         directory = replace(self.directory, serial=self._issued.serial + 1, nodes=tuple(nodes))

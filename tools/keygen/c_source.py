@@ -1,8 +1,6 @@
 """The C files that a firmware build takes as PKI_DIRECTORY and SPHINX_KEY."""
 
-from dataclasses import asdict
-
-from ..model.directory import VERSION, Directory, Entry
+from ..model.directory import Directory, Entry
 
 
 def _bytes(data: bytes, indent: int) -> str:
@@ -10,9 +8,29 @@ def _bytes(data: bytes, indent: int) -> str:
     return "{ " + f",\n{' ' * (indent + 2)}".join(rows) + " }"
 
 
+def _fields(values: dict[str, object]) -> str:
+    return "".join(f"        .{name} = {value},\n" for name, value in values.items())
+
+
+def _routes(directory: Directory) -> str:
+    if not (routes := directory.routes):
+        return ""
+    values = vars(routes) | {
+        "hash": directory.routes_hash,
+        "authorities": routes.authorities.digest,
+        "cascade": routes.cascade and f"{{ {', '.join(map(str, routes.cascade))} }}",
+        "notice_length": len(routes.notice),
+        "is_link": int(routes.is_link),
+        "previous": None,
+    }
+    fields = {k: _bytes(v, 12 + len(k)) if type(v) is bytes else v for k, v in values.items() if v}
+    return f"    .routes = {{\n{_fields(fields)}    }},\n"
+
+
 def _entry(node: Entry) -> str:
     # The directory allows no character in a name that would need escaping.
     roles = " | ".join(f"PKI_ROLE_{role.name}" for role in node.roles)
+    more = _fields({k: v for k in ("gateway", "group") if (v := getattr(node, k))})
     return f"""\
     {{
         .id = {node.id},
@@ -21,14 +39,13 @@ def _entry(node: Entry) -> str:
         .endpoint.address = {_bytes(node.endpoint.address, 28)},
         .endpoint.port = {node.endpoint.port},
         .public_key = {_bytes(node.public_key, 22)},
-    }},
+{more}    }},
 """
 
 
 def directory_source(directory: Directory) -> str:
     # The build looks for the suite's name, to add the module that it needs.
-    values = asdict(directory.params) | {"suite": f"PKI_SUITE_{directory.suite.name.upper()}"}
-    params = "".join(f"        .{k} = {v},\n" for k, v in values.items())
+    values = directory.params.named() | {"suite": f"PKI_SUITE_{directory.suite.name.upper()}"}
     return f"""\
 /* Written by sphinxnet keygen. It holds no secret. */
 
@@ -38,14 +55,14 @@ static const pki_node_t _nodes[] = {{
 {"".join(map(_entry, directory.nodes))}}};
 
 const pki_directory_t pki_static_directory = {{
-    .version = {VERSION},
+    .version = {directory.version},
     .network_id = {_bytes(directory.network_id, 18)},
     .serial = {directory.serial},
     .params = {{
-{params}    }},
+{_fields(values)}    }},
     .nodes = _nodes,
     .count = {len(directory.nodes)},
-}};
+{_routes(directory)}}};
 """
 
 

@@ -7,7 +7,7 @@ import click
 from ..model.errors import SphinxnetError
 from ..model.plan import Study, advice
 from .folder import AuthorityFolder
-from .generate import generate
+from .generate import NodeKeys, generate
 
 
 @click.command()
@@ -32,11 +32,13 @@ def keygen(file: Path, out: Path, base_port: int | None, force: bool) -> None:
         members = [member.on_loopback(base_port) for member in members]
 
     params = plan.params
-    keyring = generate(members, params, enrolled=plan.enrolled)
+    keyring = generate(members, params, enrolled={k: NodeKeys(v) for k, v in plan.enrolled.items()})
     AuthorityFolder(out).create(keyring, force=force)
     click.echo(f"Wrote the directory and the keys of {len(keyring.keys)} nodes to {out}")
     for name, key in plan.enrolled.items():
         click.echo(f"Enrolled {name}: fingerprint {keyring.directory.suite.fingerprint(key)}")
+    if plan.rounds:
+        return
     click.echo(
         f"Packets have {params.packet_size} bytes and carry {params.data_size}. An epoch lasts "
         f"{params.epoch_s} s, and a sender waits {params.timeout_ms / 1000:.1f} s for a reply."

@@ -11,7 +11,8 @@ import click
 from ..model.directory import NAME_PATTERN, NAME_RULE, Directory, Entry, Role
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
-from ..model.plan.nodes import PORT, unicast
+from ..model.plan import nodes
+from ..model.plan.nodes import PORT
 from ..model.suites import parse_public_key
 from .audit import audit
 from .authority import Authority
@@ -28,7 +29,7 @@ def parse_roles(text: str) -> Role:
 
 
 def parse_address(text: str) -> _Address:
-    return ip_address(unicast(text))
+    return ip_address(str(nodes.parse_address(text)))
 
 
 _folder = click.argument("folder", metavar="DIR", type=lambda text: AuthorityFolder(Path(text)))
@@ -60,7 +61,7 @@ def show(folder: AuthorityFolder) -> None:
     """List the parameters and the nodes."""
     current = folder.directory()
     click.echo(_headline(current))
-    settings = vars(current.params) | {"suite": current.suite.name}
+    settings = current.params.named() | {"suite": current.suite.name}
     click.echo(", ".join(f"{key} {value}" for key, value in settings.items()) + "\n")
     rows = [("id", "name", "roles", "address", "fingerprint", "key file")]
     rows += [

@@ -13,6 +13,7 @@ from ..model.directory import Directory, Entry
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
 from ..model.history import History
+from ..model.seeds import Seeds
 from ..model.suites import P256, PrivateKey
 from .c_source import directory_source
 from .generate import Keyring
@@ -22,6 +23,7 @@ from .issued import Issued
 class AuthorityFolder(Folder):
     def create(self, keyring: Keyring, *, force: bool = False) -> None:
         old = [self.directory_file, self.authority_key_file, *self.path.glob("keys/*.key")]
+        old += self.seed_files("*")
         if not force and any(path.exists() for path in old):
             raise SphinxnetError(
                 f"{self.path} has keys already: choose another folder, or replace them with --force"
@@ -33,6 +35,8 @@ class AuthorityFolder(Folder):
         directory = keyring.directory
         for name, key in keyring.keys.items():
             self.write_key(directory.find(name), directory.suite.wrap(key))
+        for name, seed in keyring.seeds.items():
+            Seeds(self, name).add(seed)
         pem.write(self.authority_key_file, keyring.authority)
         public = keyring.authority.public_key()
         files.write(

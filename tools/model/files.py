@@ -6,17 +6,26 @@ from pathlib import Path
 
 from .errors import SphinxnetError
 
+SIZE_MAX = 64 * 2**20
+TEXT_SIZE_MAX = 8 * 2**20
 
-def read(path: Path) -> bytes:
+
+def read(path: Path, limit: int = SIZE_MAX) -> bytes:
+    """Refuses a file of more than `limit` bytes, and one that has no end."""
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit
+            contents = b"" if too_large else file.read(limit + 1)
     except OSError as error:
         raise SphinxnetError(f"cannot read {path}: {error.strerror}") from error
+    if too_large or len(contents) > limit:
+        raise SphinxnetError(f"{path} is too large: the limit is {limit:,} bytes")
+    return contents
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = TEXT_SIZE_MAX) -> str:
     try:
-        return read(path).decode("utf-8-sig")
+        return read(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise SphinxnetError(f"{path} is not UTF-8 text") from error
 
@@ -43,10 +52,30 @@ def remove(path: Path) -> None:
     """Remove the file so that it stays removed after a power cut."""
     try:
         path.unlink()
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        _sync_folder(path)
     except OSError as error:
         raise SphinxnetError(f"cannot remove {path}: {error.strerror}") from error
+
+
+def shred(path: Path, successor: bytes | None = None) -> None:
+    """Remove or replace a secret, and then overwrite the blocks that it had."""
+    try:
+        with path.open("r+b") as old:
+            if successor is None:
+                path.unlink()
+            else:
+                write(path, successor, private=True)
+            _sync_folder(path)
+            old.write(bytes(os.fstat(old.fileno()).st_size))
+            old.flush()
+            os.fsync(old.fileno())
+    except OSError as error:
+        raise SphinxnetError(f"cannot erase {path}: {error.strerror}") from error
+
+
+def _sync_folder(path: Path) -> None:
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -1,6 +1,7 @@
 """The folder that keygen writes and that nodes are started from."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from . import files, pem
-from .directory import Directory, Entry
+from .directory import SIZE_MAX, Directory, Entry, Trust
 from .errors import SphinxnetError
 from .suites import Suite
 
@@ -41,6 +42,12 @@ class Folder:
     def key_file(self, node: Entry) -> Path:
         return self.path / "keys" / f"{node.name}.key"
 
+    def seed_files(self, name: str) -> list[Path]:
+        return sorted(self.path.glob(f"keys/{name}.*.seed"))
+
+    def new_seed_file(self, name: str) -> Path:
+        return self.path / "keys" / f"{name}.{os.urandom(4).hex()}.seed"
+
     def state_file(self, node: Entry) -> Path:
         return self.path / "state" / f"{node.name}.state"
 
@@ -67,10 +74,16 @@ class Folder:
             raise SphinxnetError(f"{self.authority_file} is damaged, or not a P-256 public key")
         return key
 
+    def trust(self) -> Trust:
+        """authority.pub has one authority's key, or the digest of the first set of several."""
+        text = files.read_text(self.authority_file)
+        digest = re.fullmatch(r"\s*authorities:\s*([0-9a-f]{64})\s*", text, re.IGNORECASE)
+        return Trust(bytes.fromhex(digest[1])) if digest else Trust.in_key(self.authority())
+
     def directory(self) -> Directory:
-        signed, authority = files.read(self.directory_file), self.authority()
+        signed, trust = files.read(self.directory_file, SIZE_MAX), self.trust()
         try:
-            return Directory.verify(signed, authority)
+            return trust.read(signed)
         except SphinxnetError as error:
             raise SphinxnetError(f"{self.directory_file} is refused: {error}") from error
 

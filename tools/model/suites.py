@@ -1,22 +1,30 @@
 """The groups that a network can use, and their keys. docs/protocol.md defines both."""
 
+import functools
 import hmac
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
 PrivateKey = X25519PrivateKey | ec.EllipticCurvePrivateKey
 
 _FINGERPRINT_SIZE = 12
+_LINK_LABEL = b"sphinx link key"
 
 
 def parse_public_key(text: str) -> bytes:
     if not re.fullmatch("[0-9A-Fa-f]{64}", text.strip()):
         raise ValueError("a public key is 64 hex digits, as `sphinx key` prints them")
     return bytes.fromhex(text.strip())
+
+
+def link_key(private_key: bytes) -> Ed25519PrivateKey:
+    """What a gateway, mix or server in rounds uses in TLS. The directory has the public half."""
+    return Ed25519PrivateKey.from_private_bytes(hmac.digest(private_key, _LINK_LABEL, "sha256"))
 
 
 class Suite(ABC):
@@ -75,6 +83,7 @@ class _X25519(Suite):
         key = self.wrap(private_key)
         return lambda point: key.exchange(X25519PublicKey.from_public_bytes(point))
 
+    @functools.lru_cache(2**15)  # noqa: B019 (one instance); a reload then checks only new keys
     def fault(self, public_key: bytes) -> str | None:
         try:
             self._ANY_KEY.exchange(X25519PublicKey.from_public_bytes(public_key))

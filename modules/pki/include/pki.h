@@ -109,6 +109,7 @@ typedef struct {
     uint32_t periods;                      /**< how many */
     uint8_t root[PKI_HASH_SIZE];           /**< over those periods' key sets */
     uint32_t notice_serial;                /**< grows with each new notice; 0 is none yet */
+    bool is_link;                          /**< whether they change the authorities */
     uint8_t notice_length;                 /**< bytes in @p notice */
     uint8_t notice[PKI_NOTICE_MAX];        /**< for the applications */
 } pki_routes_t;
@@ -218,6 +219,13 @@ const char *pki_check_header(const pki_directory_t *dir);
  * @return  NULL, or what is wrong
  */
 const char *pki_check_node(const pki_node_t *node, unsigned previous_id);
+
+/**
+ * @brief   pki_check_node(), and whether the entry suits @p dir, whose header is sound
+ * @return  NULL, or what is wrong
+ */
+const char *pki_check_entry(const pki_directory_t *dir, const pki_node_t *node,
+                            unsigned previous_id);
 
 /**
  * @brief   Whether packets and epochs are the same under both

@@ -7,14 +7,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Tag, ValidationError, model_validator
 
 from ..directory import NAME_PATTERN, NAME_RULE, Params, Role
-from ..errors import SphinxnetError
+from ..errors import SphinxnetError, brief
 from .experiment import Faults, Radio, Traffic
 from .iotlab import IotLab
 from .network import Network
-from .nodes import Counted, Listed, Member, check_members
+from .nodes import Counted, Listed, Member, check_members, group_sizes, shared_out
 from .section import Section
 
 _FORMS = ("counted", "listed")
+_FAULTS_TOLD = 5
 
 
 class Plan(Section):
@@ -34,13 +35,20 @@ class Plan(Section):
         try:
             return cls.model_validate(tables)
         except ValidationError as error:
-            raise SphinxnetError("; ".join(map(_describe, error.errors()))) from None
+            raise SphinxnetError(describe(error)) from None
 
     @cached_property
     def members(self) -> list[Member]:
         if isinstance(self.nodes, Counted):
-            return self.nodes.members()
-        return [node.member(node_id) for node_id, node in enumerate(self.nodes, 1)]
+            members = self.nodes.members(self.rounds)
+        else:
+            ids = {node.name.lower(): node_id for node_id, node in enumerate(self.nodes, 1)}
+            members = [node.member(node_id, ids) for node_id, node in enumerate(self.nodes, 1)]
+        return shared_out(members, self.network.group) if self.rounds else members
+
+    @property
+    def rounds(self) -> bool:
+        return self.network.round_s is not None
 
     @property
     def enrolled(self) -> dict[str, bytes]:
@@ -50,14 +58,17 @@ class Plan(Section):
 
     @cached_property
     def params(self) -> Params:
-        return self.network.params()
+        return self.network.params(self.count(Role.MIX), self.count(Role.CLIENT))
 
     def count(self, role: Role) -> int:
         return sum(bool(member.roles & role) for member in self.members)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        check_members(self.members)
+        check_members(self.members, self.params)
+        for group, size in group_sizes(self.members).items():
+            if size < self.params.group:
+                raise ValueError(f"group {group} has {size} members, and needs {self.params.group}")
         if self.traffic.size > self.params.data_size:
             raise ValueError(f"traffic.size is above the data size of {self.params.data_size}")
         if self.faults.dead_mixes >= self.count(Role.MIX):
@@ -65,12 +76,19 @@ class Plan(Section):
         return self
 
 
+def describe(error: ValidationError) -> str:
+    """The first few faults, in a line that stays short whatever the input."""
+    told = [_describe(fault) for fault in error.errors()[:_FAULTS_TOLD]]
+    more = error.error_count() - len(told)
+    return "; ".join(told + [f"and {more} more"] * bool(more))
+
+
 def _describe(error: Mapping[str, Any]) -> str:
     parts = [part for part in error["loc"] if part not in _FORMS]
     key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in parts).lstrip(".")
     match error["type"]:
         case "extra_forbidden":
-            return f"unknown key {key!r}"
+            return f"unknown key {brief(key)}"
         case "missing":
             return f"{key} is missing"
         case "model_type":
@@ -78,5 +96,5 @@ def _describe(error: Mapping[str, Any]) -> str:
         case "value_error":
             return f"{key}: {error['ctx']['error']}".removeprefix(": ")
         case "string_pattern_mismatch" if error["ctx"]["pattern"] == NAME_PATTERN:
-            return f"{key} = {error['input']!r}: {NAME_RULE}"
-    return f"{key} = {error['input']!r}: {error['msg'].removeprefix('Input ')}"
+            return f"{key} = {brief(error['input'])}: {NAME_RULE}"
+    return f"{key} = {brief(error['input'])}: {error['msg'].removeprefix('Input ')}"

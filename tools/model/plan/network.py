@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from .. import suites
-from ..directory import Params
+from ..directory import ID_MAX, Params
 from .section import AnyCase, Section
 
 PROFILES = {
@@ -20,6 +20,10 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 _DAY_S = 86_400
 _EPOCH_MIN_S = 60
+_ANSWER_MS = 1000
+_ROUNDS_ONLY = {"min_batch", "group", "key_period_s"}
+_CONTINUOUS_ONLY = {"preset", "profile", "min_mixes", "max_mixes", "delay_ms", "cover_s"}
+_CONTINUOUS_ONLY |= {"timeout_ms", "link_ms", "link_tries", "skew_s", "epoch_s", "refresh_s"}
 
 
 class Network(Section):
@@ -31,13 +35,19 @@ class Network(Section):
     data_size: int | None = Field(None, ge=39, le=255)
     delay_ms: int = Field(500, ge=0, le=600_000)
     cover_s: float = Field(0, ge=0, le=_DAY_S)
-    answer_ms: int = Field(1000, ge=0, le=600_000)
+    answer_ms: int | None = Field(None, ge=0, le=600_000)
     timeout_ms: int | None = Field(None, ge=1, le=1000 * _DAY_S)
-    tries: int = Field(8, ge=1, le=32)
+    tries: int | None = Field(None, ge=1, le=32)
     link_ms: int = Field(300, ge=1, le=60_000)
     link_tries: int = Field(4, ge=1, le=16)
     skew_s: int = Field(10, ge=1, le=3600)
     epoch_s: int | None = Field(None, ge=1, le=_DAY_S)
+    round_s: int | None = Field(None, ge=2, le=_DAY_S)
+    min_batch: int | None = Field(None, ge=1, le=ID_MAX)
+    group: int = Field(1, ge=1, le=ID_MAX)
+    key_period_s: int | None = Field(None, ge=2, le=366 * _DAY_S)
+    refresh_s: int | None = Field(None, ge=0, le=7 * _DAY_S)
+    message_size: int | None = Field(None, ge=39, le=8192)
 
     @model_validator(mode="before")
     @classmethod
@@ -51,7 +61,54 @@ class Network(Section):
         self.params()
         return self
 
-    def params(self) -> Params:
+    @property
+    def idle_keys(self) -> list[str]:
+        """Those that are given, but have no effect in rounds."""
+        return sorted(self.model_fields_set & _CONTINUOUS_ONLY) if self.round_s else []
+
+    def params(self, mixes: int = 2, clients: int = 1) -> Params:
+        """Only rounds depend on the counts."""
+        params = self._rounds(self.round_s, mixes, clients) if self.round_s else self._continuous()
+        if self.message_size and self.message_size < params.data_size:
+            raise ValueError(f"message_size is below data_size, which is {params.data_size}")
+        return params
+
+    def _rounds(self, round_s: int, mixes: int, clients: int) -> Params:
+        if self.key_period_s and self.key_period_s % round_s:
+            raise ValueError(f"key_period_s must be a multiple of round_s, which is {round_s}")
+        deadline_ms = 100 * round_s
+        answer_ms = min(_ANSWER_MS, deadline_ms) if self.answer_ms is None else self.answer_ms
+        if answer_ms > deadline_ms:
+            raise ValueError(
+                f"answer_ms is above {deadline_ms}, a tenth of a round, so answers would miss the "
+                "server's deadline"
+            )
+        data_size = self.data_size or PROFILES["standard"]["data_size"]
+        return Params(
+            suite=suites.BY_NAME[self.suite].id,
+            min_mixes=mixes,
+            max_mixes=mixes,
+            data_size=data_size,
+            epoch_s=0,
+            skew_s=0,
+            delay_ms=0,
+            cover_ms=0,
+            answer_ms=answer_ms,
+            timeout_ms=3000 * round_s,
+            tries=self.tries or 1,
+            link_ms=0,
+            link_tries=0,
+            round_s=round_s,
+            min_batch=self.min_batch or math.ceil(clients / 2),
+            group=self.group,
+            key_period_s=self.key_period_s or _DAY_S // round_s * round_s,
+            message_size=self.message_size or data_size,
+        )
+
+    def _continuous(self) -> Params:
+        if stray := sorted(self.model_fields_set & _ROUNDS_ONLY):
+            raise ValueError(f"{stray[0]} needs round_s")
+        answer_ms = _ANSWER_MS if self.answer_ms is None else self.answer_ms
         profile = PROFILES[self.profile]
         min_mixes = self.min_mixes or profile["min_mixes"]
         max_mixes = self.max_mixes or profile["max_mixes"]
@@ -61,7 +118,7 @@ class Network(Section):
         # 99.9 % of the longest round trips, with the application's answer and each link's repair
         hops = 2 * max_mixes + 1
         mixing_ms = math.ceil(self.delay_ms * _erlang_quantile(hops, 0.999))
-        round_trip_ms = mixing_ms + self.answer_ms + (hops + 1) * 2 * self.link_ms
+        round_trip_ms = mixing_ms + answer_ms + (hops + 1) * 2 * self.link_ms
         timeout_ms = self.timeout_ms or round_trip_ms
         shortest_epoch_s = 2 * self.skew_s + math.ceil(max(timeout_ms, round_trip_ms) / 1000)
         epoch_s = self.epoch_s or max(_EPOCH_MIN_S, shortest_epoch_s)
@@ -72,20 +129,24 @@ class Network(Section):
         if epoch_s > _DAY_S:
             raise ValueError("timeout_ms and skew_s need an epoch of more than a day")
 
+        data_size = self.data_size or profile["data_size"]
+        version_2 = self.refresh_s is not None or self.message_size
         return Params(
             suite=suites.BY_NAME[self.suite].id,
             min_mixes=min_mixes,
             max_mixes=max_mixes,
-            data_size=self.data_size or profile["data_size"],
+            data_size=data_size,
             epoch_s=epoch_s,
             skew_s=self.skew_s,
             delay_ms=self.delay_ms,
             cover_ms=math.ceil(1000 * self.cover_s),
-            answer_ms=self.answer_ms,
+            answer_ms=answer_ms,
             timeout_ms=timeout_ms,
-            tries=self.tries,
+            tries=self.tries or 8,
             link_ms=self.link_ms,
             link_tries=self.link_tries,
+            refresh_s=self.refresh_s or 0,
+            message_size=(self.message_size or data_size) if version_2 else 0,
         )
 
 

@@ -6,7 +6,7 @@
  * @ingroup     pki
  * @{
  * @file
- * @brief       The packet keys of a network of rounds, and their proofs
+ * @brief       The packet keys of a network of rounds, and their proofs (module `pki_periods`)
  */
 
 #include "pki.h"
@@ -29,8 +29,20 @@ static inline bool pki_has_period(const pki_directory_t *dir, uint32_t period)
     return period - dir->routes.first_period < dir->routes.periods;
 }
 
-/** @brief  Whether @p proof, of PKI_PROOF_SIZE() bytes, starts with the key set of @p period */
-bool pki_check_proof(const pki_directory_t *dir, uint32_t period, const uint8_t *proof);
+/** @brief  The first step of checking a proof: the hash of its key set. False if hashing fails */
+bool pki_hash_leaf(uint32_t period, const uint8_t *key_set, unsigned mixes,
+                   uint8_t hash[PKI_HASH_SIZE]);
+
+/**
+ * @brief   Each further step. After PKI_TREE_DEPTH of them, a good proof has given the routes' root
+ *
+ * @param[in]       leaf    the period less `first_period`
+ * @param[in]       level   from 0
+ * @param[in]       sibling the proof's next hash
+ * @param[in,out]   hash    that of the step before, and then this one's
+ */
+bool pki_hash_up(unsigned leaf, unsigned level, const uint8_t sibling[PKI_HASH_SIZE],
+                 uint8_t hash[PKI_HASH_SIZE]);
 
 /** @brief  The key set of @p period; NULL if there is none, or @p dir has no `file` */
 const uint8_t *pki_key_set(const pki_directory_t *dir, uint32_t period);

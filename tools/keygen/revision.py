@@ -1,0 +1,76 @@
+"""From a directory to the next: serials, times, packet keys and the chain."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..model.directory import Authorities, Directory, PacketKeys, Routes, Signatures
+from ..model.directory.periods import root_of
+from ..model.errors import SphinxnetError
+
+LIFETIME_S = 400 * 86_400
+NOTICE_ROUNDS = 3
+"""New routes start this many rounds, or times refresh_s, after they are made."""
+
+
+def with_routes(directory: Directory, **changes: object) -> Directory:
+    assert directory.routes
+    return replace(directory, routes=replace(directory.routes, **changes))  # type: ignore[arg-type]
+
+
+def with_authorities(directory: Directory, threshold: int, keys: Mapping[str, bytes]) -> Directory:
+    """`keys` has their points, by name."""
+    authorities = Authorities.of(threshold, keys.values())
+    routes = directory.routes or Routes(directory.serial, 0, 0, authorities)
+    names = tuple(sorted(keys, key=keys.__getitem__))
+    return replace(directory, routes=replace(routes, authorities=authorities), authority_names=names)
+
+
+def with_cascade(directory: Directory, keys: Mapping[int, PacketKeys], now: float) -> Directory:
+    """`keys` is by id, in the cascade's order. The routes get the periods that all of them have."""
+    first = max(int(now) // directory.params.key_period_s, *(k.first_period for k in keys.values()))
+    last_id, shortest = min(keys.items(), key=lambda item: item[1].end_period)
+    if shortest.end_period <= first:
+        name = directory.by_id[last_id].name
+        raise SphinxnetError(f"the packet keys of {name} have run out: renew them")
+    key_sets = tuple(
+        b"".join(own.keys[period - own.first_period] for own in keys.values())
+        for period in range(first, shortest.end_period)
+    )
+    tree = {"first_period": first, "periods": len(key_sets), "root": root_of(first, key_sets)}
+    return with_routes(replace(directory, key_sets=key_sets), cascade=tuple(keys), **tree)
+
+
+def with_expiry(directory: Directory, now: float, lifetime_s: int = LIFETIME_S) -> Directory:
+    routes = directory.routes
+    assert routes
+    ends = [int(now) + lifetime_s, 2**32 - 1]
+    if directory.rounds:
+        ends.append((routes.first_period + routes.periods) * directory.params.key_period_s)
+    return with_routes(directory, expires=min(ends))
+
+
+def successor(
+    current: Directory, draft: Directory, serial: int, now: float, start: float | None = None
+) -> Directory:
+    """The unsigned directory that follows `current` with what `draft` says."""
+    draft = replace(draft, serial=serial, signatures=Signatures())
+    if not draft.routes:
+        return draft
+    if not current.routes:
+        return with_routes(draft, serial=serial)
+    if draft.routes_payload == current.routes_payload:
+        return replace(draft, signatures=Signatures(current.signatures.routes))
+
+    old = current.params
+    if start is None:
+        start = now + NOTICE_ROUNDS * (old.round_s or old.refresh_s)
+    step = math.lcm(old.round_s, draft.params.round_s) or 1
+    start = step * math.ceil(start / step)
+    if start >= draft.routes.expires:
+        raise SphinxnetError("the routes would expire before they start: renew the directory")
+    changed = draft.routes.authorities != current.routes.authorities
+    previous = current.routes.authorities if changed else Authorities()
+    links = (current.routes_alone(),) if current.routes.is_link else ()
+    draft = replace(draft, chain=current.chain + links)
+    return with_routes(draft, serial=serial, start=start, previous=previous)

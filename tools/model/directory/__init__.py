@@ -1,0 +1,31 @@
+"""The directory and its signed forms. docs/protocol.md has version 1, and docs/directory.md 2."""
+
+from .authorities import Authorities, authority_point
+from .entry import HOST_PATTERN, ID_MAX, NAME_PATTERN, NAME_RULE, Entry, Role
+from .model import SIZE_MAX, Directory, Form, Signatures
+from .params import Params
+from .periods import PERIODS_MAX, PacketKeys
+from .routes import CASCADE_MAX, NOTICE_MAX, Routes
+from .trust import Trust
+
+__all__ = [
+    "CASCADE_MAX",
+    "HOST_PATTERN",
+    "ID_MAX",
+    "NAME_PATTERN",
+    "NAME_RULE",
+    "NOTICE_MAX",
+    "PERIODS_MAX",
+    "SIZE_MAX",
+    "Authorities",
+    "Directory",
+    "Entry",
+    "Form",
+    "PacketKeys",
+    "Params",
+    "Role",
+    "Routes",
+    "Signatures",
+    "Trust",
+    "authority_point",
+]

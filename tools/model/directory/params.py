@@ -1,0 +1,55 @@
+"""What all nodes of a network agree on."""
+
+from dataclasses import asdict, dataclass
+
+_COUNT_IN_VERSION_1 = 13
+
+
+@dataclass(frozen=True)
+class Params:
+    """In the order of the file and of pki_params_t."""
+
+    suite: int
+    min_mixes: int
+    max_mixes: int
+    data_size: int
+    epoch_s: int
+    skew_s: int
+    delay_ms: int
+    cover_ms: int
+    answer_ms: int
+    timeout_ms: int
+    tries: int
+    link_ms: int
+    link_tries: int
+    round_s: int = 0
+    min_batch: int = 0
+    group: int = 0
+    key_period_s: int = 0
+    refresh_s: int = 0
+    message_size: int = 0
+    """0 in version 1, and only there."""
+
+    @property
+    def version(self) -> int:
+        """Of the directory that they need."""
+        return 2 if self.message_size else 1
+
+    @property
+    def rounds(self) -> bool:
+        return self.round_s != 0
+
+    @property
+    def packet_size(self) -> int:
+        """In a continuous network."""
+        return 48 + 18 * (2 * self.max_mixes + 1) + 25 + self.data_size
+
+    @property
+    def mean_links(self) -> int:
+        """How many links a round trip crosses on average, in a continuous network."""
+        return self.min_mixes + self.max_mixes + 2
+
+    def named(self) -> dict[str, int]:
+        """Those that the directory's version has."""
+        items = list(asdict(self).items())
+        return dict(items[:_COUNT_IN_VERSION_1] if self.version == 1 else items)
