@@ -8,9 +8,7 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-from cryptography.hazmat.primitives.asymmetric import ec
-
-from ..model.directory import Directory
+from ..model.directory import Trust
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from .host import Host, Topic
@@ -134,9 +132,8 @@ class Callbacks:
 
     def read_directory(self, authority: Any, data: Any, length: int, header: Any) -> Any:
         try:
-            point = to_bytes(self._ffi, authority, 65)
-            key = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
-            directory = Directory.verify(to_bytes(self._ffi, data, length), key)
+            trust = Trust(to_bytes(self._ffi, authority, 65))
+            directory = trust.read(to_bytes(self._ffi, data, length))
         except (SphinxnetError, ValueError) as error:
             cause = str(error) if isinstance(error, SphinxnetError) else "its signature is wrong"
             self._fault = self._ffi.new("char[]", cause.encode())

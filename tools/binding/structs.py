@@ -20,10 +20,7 @@ class CDirectory:
         self.directory = directory
         nodes = directory.nodes
         self._nodes = ffi.new("pki_node_t[]", list(map(_node, nodes)))
-        self._index = {
-            name: ffi.new("uint16_t[]", sorted(range(len(nodes)), key=[*map(key, nodes)].__getitem__))
-            for name, key in _ORDERS.items()
-        }
+        self._index = {name: _sorted(ffi, [*map(key, nodes)]) for name, key in _ORDERS.items()}
         fields = {
             "version": directory.version,
             "network_id": directory.network_id,
@@ -38,6 +35,10 @@ class CDirectory:
             self._file = ffi.from_buffer("uint8_t[]", directory.signed)
             fields["file"] = (self._file, len(directory.signed))
         self.pointer = ffi.new("pki_directory_t *", fields)
+
+
+def _sorted(ffi: Any, keys: list[Any]) -> Any:
+    return ffi.new("uint16_t[]", sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def _node(node: Entry) -> dict[str, object]:

@@ -1,5 +1,7 @@
 """The C files that a firmware build takes as PKI_DIRECTORY and SPHINX_KEY."""
 
+from collections.abc import Mapping
+
 from ..model.directory import Directory, Entry
 
 
@@ -8,7 +10,7 @@ def _bytes(data: bytes, indent: int) -> str:
     return "{ " + f",\n{' ' * (indent + 2)}".join(rows) + " }"
 
 
-def _fields(values: dict[str, object]) -> str:
+def _fields(values: Mapping[str, object]) -> str:
     return "".join(f"        .{name} = {value},\n" for name, value in values.items())
 
 

@@ -53,7 +53,9 @@ class Keyring:
     ) -> "Keyring":
         """With the next directory, signed. A `start` or a `notice` always gives new routes."""
         current, serial = self.directory, self.directory.serial + 1
-        draft = replace(current, nodes=tuple(nodes or current.nodes), params=params or current.params)
+        draft = replace(
+            current, nodes=tuple(nodes or current.nodes), params=params or current.params
+        )
         if notice is not None:
             draft = revision.with_routes(draft, notice=notice, notice_serial=serial)
         if start is not None:
@@ -138,4 +140,6 @@ def generate(
         packet_keys = {n.id: own for n in cascade if (own := public[n.name].packet_keys)}
         assert len(packet_keys) == len(cascade)
         directory = revision.with_cascade(directory, packet_keys, now)
-    return Keyring(revision.with_expiry(directory, now).signed_by(authority), authority, keys, seeds)
+    return Keyring(
+        revision.with_expiry(directory, now).signed_by(authority), authority, keys, seeds
+    )

@@ -1,16 +1,19 @@
 """From a directory to the next: serials, times, packet keys and the chain."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..model.directory import Authorities, Directory, PacketKeys, Routes, Signatures
+from ..model.directory import Authorities, Directory, PacketKeys, Role, Routes, Signatures
 from ..model.directory.periods import root_of
 from ..model.errors import SphinxnetError
 
 LIFETIME_S = 400 * 86_400
 NOTICE_ROUNDS = 3
-"""New routes start this many rounds, or times refresh_s, after they are made."""
+"""New routes start this many rounds, or times refresh_s, after they are made, or later."""
+_OFFSET_SHARE, _BLOCK_S, _BLOCKS = 0.39, 0.025, 10
+"""A sensor fetches in its share of the offsets. Usual routes and a proof take ten blocks."""
 
 
 def with_routes(directory: Directory, **changes: object) -> Directory:
@@ -23,7 +26,9 @@ def with_authorities(directory: Directory, threshold: int, keys: Mapping[str, by
     authorities = Authorities.of(threshold, keys.values())
     routes = directory.routes or Routes(directory.serial, 0, 0, authorities)
     names = tuple(sorted(keys, key=keys.__getitem__))
-    return replace(directory, routes=replace(routes, authorities=authorities), authority_names=names)
+    return replace(
+        directory, routes=replace(routes, authorities=authorities), authority_names=names
+    )
 
 
 def with_cascade(directory: Directory, keys: Mapping[int, PacketKeys], now: float) -> Directory:
@@ -50,6 +55,17 @@ def with_expiry(directory: Directory, now: float, lifetime_s: int = LIFETIME_S) 
     return with_routes(directory, expires=min(ends))
 
 
+def _lead_time_s(current: Directory) -> int:
+    """How long the nodes need to fetch new routes."""
+    params = current.params
+    if not params.rounds:
+        return NOTICE_ROUNDS * params.refresh_s
+    busiest = max(Counter(node.gateway for node in current.having(Role.CLIENT)).values())
+    slot_s = _OFFSET_SHARE * params.round_s / busiest
+    blocks_a_round = max(1, 2 * int(slot_s / _BLOCK_S) - 1)
+    return params.round_s * max(NOTICE_ROUNDS, 1 + math.ceil(_BLOCKS / blocks_a_round))
+
+
 def successor(
     current: Directory, draft: Directory, serial: int, now: float, start: float | None = None
 ) -> Directory:
@@ -64,7 +80,8 @@ def successor(
 
     old = current.params
     if start is None:
-        start = now + NOTICE_ROUNDS * (old.round_s or old.refresh_s)
+        # These routes hold the changes of any that are still pending, which must not come early.
+        start = max(now + _lead_time_s(current), current.routes.start)
     step = math.lcm(old.round_s, draft.params.round_s) or 1
     start = step * math.ceil(start / step)
     if start >= draft.routes.expires:

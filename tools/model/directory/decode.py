@@ -47,7 +47,16 @@ _BODY: TypeAdapter[Any] = TypeAdapter(
 _MEMBERS: TypeAdapter[Any] = TypeAdapter(tuple[int, int, _Bytes32, _U32, tuple[_Name, ...], _Rows])
 _ROUTES: TypeAdapter[Any] = TypeAdapter(
     tuple[
-        *(int, int, _Bytes16, _U32, _U32, _U32, _Set, _Set, tuple[_U32, ...], tuple[_Id, ...]),
+        int,
+        int,
+        _Bytes16,
+        _U32,
+        _U32,
+        _U32,
+        _Set,
+        _Set,
+        tuple[_U32, ...],
+        tuple[_Id, ...],
         tuple[_U32, Annotated[_U32, Field(le=PERIODS_MAX)], _Bytes32 | Literal[b""]],
         tuple[_U32, Annotated[_Bytes, Field(max_length=NOTICE_MAX)]],
         _Rows,
