@@ -30,7 +30,7 @@ CC = [
 def link_device(tmp_path_factory):
     """Links device.c with any more C files."""
     folder = tmp_path_factory.mktemp("device")
-    sources = [ROOT / f"modules/pki/{name}.c" for name in ("cbor", "check", "lookup", "path")]
+    sources = [path for path in ROOT.glob("modules/pki/*.c") if path.name != "static.c"]
     for name in ("packet", "core", "continuous", "node", "shell"):
         sources += sorted(ROOT.glob(f"modules/sphinx/{name}/*.c"))
     whole = folder / "device.o"

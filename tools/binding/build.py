@@ -43,7 +43,8 @@ _PREAMBLE = """
 def sources() -> list[Path]:
     """The C that every host shares."""
     engine = [path for name in _FOLDERS for path in Path("modules/sphinx", name).glob("*.c")]
-    return sorted(engine) + [Path("modules/pki", f"{n}.c") for n in ("check", "lookup", "path")]
+    pki = [path for path in Path("modules/pki").glob("*.c") if path.name != "static.c"]
+    return sorted(engine + pki)
 
 
 INCLUDES = ["modules/pki/include", "modules/sphinx/include"]

@@ -45,6 +45,16 @@ class Params:
         return 48 + 18 * (2 * self.max_mixes + 1) + 25 + self.data_size
 
     @property
+    def upload_size(self) -> int:
+        """In rounds, the UDP payload from a sensor."""
+        return 81 + 16 * self.max_mixes + self.data_size
+
+    @property
+    def response_size(self) -> int:
+        """And that to it."""
+        return 41 + self.data_size
+
+    @property
     def mean_links(self) -> int:
         """How many links a round trip crosses on average, in a continuous network."""
         return self.min_mixes + self.max_mixes + 2
