@@ -20,7 +20,7 @@ ifeq (1,$(RPL))
 endif
 
 # One image serves any node, unless it is told fewer roles.
-SPHINX_ROLES ?= client mix server clock
+SPHINX_ROLES ?= client mix server clock sensor
 USEMODULE += sphinx sphinx_shell $(addprefix sphinx_,$(SPHINX_ROLES))
 DEFAULT_MODULE += sphinx_bench
 

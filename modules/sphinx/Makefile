@@ -1,10 +1,22 @@
 uses = $(filter $1,$(USEMODULE))
 
-SRC := $(wildcard packet/*.c core/*.c continuous/*.c node/*.c)
-SRC += riot/api.c riot/directory.c riot/netif.c riot/thread.c riot/udp.c
-SRC += $(if $(call uses,sphinx_shell),$(wildcard shell/*.c) riot/shell.c)
-SRC += $(if $(call uses,sphinx_storage),riot/storage.c)
+SRC := $(wildcard packet/*.c core/*.c node/*.c)
+SRC += $(if $(call uses,sphinx_client sphinx_mix sphinx_server sphinx_clock),$(wildcard continuous/*.c))
+SRC += $(if $(call uses,sphinx_sensor),$(filter-out rounds/gateway%,$(wildcard rounds/*.c)) riot/radio.c)
+SRC += riot/api.c riot/host.c riot/netif.c riot/thread.c riot/udp.c
+SRC += $(if $(call uses,sphinx_shell),$(wildcard shell/*.c) riot/shell.c riot/console.c)
 SRC += $(if $(call uses,sphinx_bench),$(filter-out %_posix.c,$(wildcard bench/*.c)))
 SRC += $(if $(call uses,sphinx_static_key),riot/static_key.c)
+
+ifneq (,$(call uses,sphinx_flash))
+  SRC += board/record.c board/writer.c board/stage_flash.c board/storage_flash.c board/stored.c
+  SRC += riot/flash_key.c riot/flash_$(if $(filter native,$(CPU)),native,chip).c
+else
+  SRC += board/stage_ram.c $(if $(call uses,sphinx_storage),board/stored.c riot/files.c)
+endif
+
+ifneq (,$(call uses,pki_cbor))
+  SRC += board/directory$(if $(and $(call uses,sphinx_flash),$(call uses,sphinx_sleep)),_flash).c
+endif
 
 include $(RIOTBASE)/Makefile.base

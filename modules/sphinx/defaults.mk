@@ -4,13 +4,23 @@ SPHINX_SMALL := $(filter 0x00008000 0x8000 32K,$(RAM_LEN))
 SPHINX_HOP := $(filter sphinx_mix sphinx_server,$(USEMODULE))
 SPHINX_ROUTER := $(filter sphinx_rpl,$(USEMODULE))
 
+ifneq (,$(filter sphinx_sleep,$(USEMODULE)))
+  # one exchange at a time
+  SPHINX_QUEUE_EXP ?= 1
+  SPHINX_PACKET_COST ?= $(if $(filter native64,$(BOARD)),520,400)
+endif
+
 include $(dir $(lastword $(MAKEFILE_LIST)))gnrc.mk
 
 # the node's key, one scalar, the benchmark's key; one HMAC, ChaCha20 or verification key
 $(call sphinx_default,CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT,$(if $(filter sphinx_bench,$(USEMODULE)),3,2))
 $(call sphinx_default,CONFIG_PSA_SINGLE_KEY_COUNT,1)
 
-ifneq (,$(SPHINX_HOP))
+ifneq (,$(filter sphinx_sleep,$(USEMODULE)))
+  $(call sphinx_default,CONFIG_GNRC_IPV6_NIB_NO_RTR_SOL,1)
+  # a cascade of five, the server, the gateway and itself
+  $(call sphinx_default,CONFIG_PKI_NODES_MAX,8)
+else ifneq (,$(SPHINX_HOP))
   ifneq (,$(SPHINX_SMALL))
     $(call sphinx_default,CONFIG_SPHINX_POOL_SIZE,6)
     $(call sphinx_default,CONFIG_SPHINX_TAGS_MAX,128)
@@ -21,6 +31,7 @@ ifneq (,$(SPHINX_HOP))
     $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,12)
   endif
 else ifneq (,$(SPHINX_SMALL))
-  $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,2)
+  # a result takes a sensor three rounds
+  $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,$(if $(filter sphinx_sensor,$(USEMODULE)),3,2))
   $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,4)
 endif

@@ -22,7 +22,7 @@ SPHINX_SENDING ?= 1
 # A packet takes about 520 bytes of the packet buffer. That holds one for each reassembly slot,
 # the socket's queue, and two for each packet that is being sent and its fragments. So nothing that
 # arrives during a step can crowd out a transmission.
-SPHINX_PACKET_COST := $(if $(filter native64,$(BOARD)),640,520)
+SPHINX_PACKET_COST ?= $(if $(filter native64,$(BOARD)),640,520)
 
 $(call sphinx_default,CONFIG_GNRC_SIXLOWPAN_FRAG_RBUF_SIZE,$(SPHINX_REASSEMBLY))
 $(call sphinx_default,CONFIG_GNRC_SOCK_MBOX_SIZE_EXP,$(SPHINX_QUEUE_EXP))

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The records of modules/sphinx/flash on a model of NOR flash whose power can fail in any erasure
+/* The records of modules/sphinx/board on a model of NOR flash whose power can fail in any erasure
  * or write. The one that is cut changes a random part of its bits. */
 
 #include <assert.h>

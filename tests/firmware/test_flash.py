@@ -14,8 +14,10 @@ MODULES = HERE.parents[1] / "modules"
 def run(tmp_path_factory):
     program = tmp_path_factory.mktemp("flash") / "flash"
     command = ["gcc", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    command += [f"-I{MODULES / name}" for name in ("sphinx/flash", "sphinx/include", "pki/include")]
-    command += [*MODULES.glob("sphinx/flash/*.c"), MODULES / "sphinx/packet/bytes.c"]
+    command += [f"-I{MODULES / name}" for name in ("sphinx/board", "sphinx/include", "pki/include")]
+    command += [
+        MODULES / f"sphinx/{name}.c" for name in ("board/record", "board/writer", "packet/bytes")
+    ]
     subprocess.run([*command, HERE / "flash.c", "-o", program], check=True)
     return lambda *words: subprocess.check_output([program, *words])
 

@@ -16,7 +16,7 @@ PARTS = {
     "benchmark": r"sphinx/bench/\w+",
     "packet format": r"sphinx/packet/\w+",
     "engine": r"sphinx/continuous/\w+",
-    "node and port": r"sphinx/(node|riot)/\w+",
+    "node and port": r"sphinx/(board|core|node|riot)/\w+",
     "static directory": r"pki/static",
     "PKI code": r"pki/\w+",
     "PSA additions": r"(psa_ecdh|psa_rng|psa_symmetric|x25519)/\w+",

@@ -107,6 +107,15 @@ int sphinx_reply(const sphinx_id_t *id, const void *data, size_t length);
  */
 int sphinx_reply_failed(const sphinx_id_t *id);
 
+/**
+ * @brief   Serves `sphinxnet provision` on the standard input, and then lets the board sleep
+ *
+ * It returns after the line `sphinx sleep`, or once the node runs and no line has come for
+ * ::CONFIG_SPHINX_CONSOLE_MS. On a sensor, the UART then receives nothing until a reset. It needs
+ * the module `sphinx_shell`.
+ */
+void sphinx_console(void);
+
 /** @brief  Runs @p function on the Sphinx thread, between two steps, and returns its result */
 int sphinx_run(int (*function)(void *arg), void *arg);
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "internal.h"
-#include "modules.h"
 #include "net/ipv6/addr.h"
 #include "psa_ecdh.h"
 #include "psa_rng.h"
@@ -72,7 +71,10 @@ static void _print_stats(void *arg)
 {
     (void)arg;
     riot_fixes_report_drops(_print_counter);
-    _print_counter("stack_max", sphinx_riot_stack_peak());
+    if (SPHINX_BUILT_SENSOR) {
+        sphinx_radio_report(_print_counter);
+    }
+    _print_counter("stack_max", sphinx_thread_stack_peak());
 }
 
 static void _print_backends(void *arg)
@@ -100,8 +102,9 @@ void sphinx_riot_shell_boot(void)
         .print_backends = _print_backends,
     };
 
-    sphinx_shell_init(&_shell, &sphinx_riot_node, &host, NULL, sphinx_riot_staged,
-                      sizeof(sphinx_riot_staged));
+    static uint8_t staged[SPHINX_BOARD_SIGNED_MAX];
+
+    sphinx_shell_init(&_shell, &sphinx_riot_node, &host, NULL, staged, sizeof(staged));
     sphinx_shell_autostart(&_shell);
 }
 

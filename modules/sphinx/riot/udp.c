@@ -18,15 +18,14 @@ static void _on_sock(sock_udp_t *sock, sock_async_flags_t flags, void *arg)
     (void)sock;
     (void)arg;
     if (flags & SOCK_ASYNC_MSG_RECV) {
-        sphinx_riot_wake();
+        sphinx_thread_wake();
     }
 }
 
-int sphinx_udp_open(void *arg, const pki_node_t *self)
+int sphinx_udp_open(const pki_node_t *self, const pki_endpoint_t *gateway)
 {
-    (void)arg;
     const sock_udp_ep_t local = { .family = AF_INET6, .port = self->endpoint.port };
-    int netif = sphinx_netif_adopt(&self->endpoint);
+    int netif = sphinx_netif_adopt(&self->endpoint, gateway);
 
     if (netif < 0) {
         return netif;
@@ -70,9 +69,8 @@ bool sphinx_udp_drain(void)
     return true;
 }
 
-void sphinx_udp_close(void *arg)
+void sphinx_udp_close(void)
 {
-    (void)arg;
     sock_udp_close(&_sock);
     /* closing leaves the queue as it is, and its datagrams would stay in the packet buffer */
     sphinx_udp_drain();

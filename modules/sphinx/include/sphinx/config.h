@@ -68,6 +68,11 @@
 #  define CONFIG_SPHINX_PACE_MS 40
 #endif
 
+/** @brief  How long sphinx_console() waits for a line, once the node runs */
+#ifndef CONFIG_SPHINX_CONSOLE_MS
+#  define CONFIG_SPHINX_CONSOLE_MS 10000
+#endif
+
 #define SPHINX_CLOCK_GAP_MS 200   /**< shortest time between two answers of a clock */
 #define SPHINX_LOG_GAP_MS   10000 /**< shortest time between two log lines about drops */
 
@@ -92,6 +97,11 @@
 #else
 #  define SPHINX_BUILT_CLOCK 0
 #endif
+#ifdef MODULE_SPHINX_SENSOR
+#  define SPHINX_BUILT_SENSOR 1
+#else
+#  define SPHINX_BUILT_SENSOR 0
+#endif
 #ifdef MODULE_SPHINX_P256
 #  define SPHINX_BUILT_P256 1
 #else
@@ -107,5 +117,8 @@
 /** @brief  The roles that are compiled in, as PKI_ROLE_* bits */
 #define SPHINX_ROLES \
     (SPHINX_BUILT_CLIENT | SPHINX_BUILT_MIX | SPHINX_BUILT_SERVER | SPHINX_BUILT_CLOCK)
+
+/** @brief  Whether the build is a sensor in rounds and nothing else */
+#define SPHINX_SENSOR_ALONE (SPHINX_BUILT_SENSOR && !SPHINX_ROLES)
 
 /** @} */

@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* Runs the node on RIOT. */
+
+#include <stdio.h>
+#include <string.h>
+
+#include "auto_init_utils.h"
+#include "internal.h"
+#include "log.h"
+#include "psa_rng.h"
+#include "sphinx.h"
+
+#if IS_USED(MODULE_PSA_PERSISTENT_STORAGE)
+#  include "psa_crypto_persistent_storage.h"
+#  include "psa_crypto_slot_management.h"
+#endif
+
+_Static_assert(CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT >= 2 && CONFIG_PSA_SINGLE_KEY_COUNT >= 1,
+               "Sphinx needs two PSA slots for key pairs and one for a single key");
+
+static sphinx_node_t *const _node = &sphinx_riot_node;
+
+static const pki_node_t *_self(void)
+{
+    sphinx_status_t status;
+
+    sphinx_node_status(_node, &status);
+    return status.self;
+}
+
+/* NULL unless the node is a sensor in rounds */
+static const pki_endpoint_t *_gateway(const pki_node_t *self)
+{
+    const pki_node_t *gateway = SPHINX_BUILT_SENSOR && self && self->gateway
+                                    ? pki_by_id(sphinx_node_directory(_node), self->gateway)
+                                    : NULL;
+
+    return gateway ? &gateway->endpoint : NULL;
+}
+
+static int _open(void *arg, const pki_node_t *self)
+{
+    (void)arg;
+    int res = sphinx_udp_open(self, _gateway(self));
+
+    if (res == 0 && _gateway(self)) {
+        sphinx_radio_doze();
+    }
+    if (res == 0 && SPHINX_STORES) {
+        sphinx_board_restore_history(_node);
+    }
+    return res;
+}
+
+static void _close(void *arg)
+{
+    (void)arg;
+    sphinx_udp_close();
+    if (SPHINX_BUILT_SENSOR) {
+        sphinx_radio_release();
+    }
+}
+
+__attribute__((unused)) static void _radio(void *arg, bool on)
+{
+    (void)arg;
+    const pki_node_t *self = on ? _self() : NULL;
+
+    if (_gateway(self)) {
+        sphinx_netif_refresh(&self->endpoint, _gateway(self));
+    }
+    sphinx_radio_exchange(on);
+}
+
+static void _save_directory(void *arg, const uint8_t *authority, const uint8_t *data, size_t length)
+{
+    (void)arg;
+    pki_trust_t trust = { .length = PKI_AUTHORITY_SIZE };
+
+    memcpy(trust.anchor, authority, PKI_AUTHORITY_SIZE);
+    if (!sphinx_board_save_directory(&trust, data, length)) {
+        puts("sphinx: error: the directory is in use, but could not be stored");
+    }
+}
+
+/* also a key that the node could not take up, and one that PSA cannot even read */
+static bool _erase_key(void)
+{
+#if IS_USED(MODULE_PSA_PERSISTENT_STORAGE)
+    psa_key_slot_t *slot;
+    unsigned suite;
+    psa_key_location_t location;
+
+    sphinx_key_destroy(SPHINX_STORED_KEY);
+    bool erased = psa_destroy_persistent_key(SPHINX_STORED_KEY) == PSA_SUCCESS ||
+                  !IS_USED(MODULE_SPHINX_FLASH); /* a file that is gone cannot be removed */
+    if (psa_get_and_lock_key_slot(SPHINX_STORED_KEY, &slot) == PSA_SUCCESS) {
+        psa_wipe_key_slot(slot);
+    }
+    return erased && sphinx_key_find(SPHINX_STORED_KEY, &suite, &location) == SPHINX_ERR_NO_KEY;
+#else
+    return true;
+#endif
+}
+
+static bool _erase(void *arg)
+{
+    (void)arg;
+    bool erased = _erase_key();
+
+    return sphinx_storage_erase() && erased;
+}
+
+static const sphinx_host_t _host = {
+    .now = sphinx_thread_now,
+    .allocate = sphinx_fixed_allocate,
+    .release = sphinx_fixed_release,
+    .open = _open,
+    .close = _close,
+    .transmit = sphinx_udp_transmit,
+    .observe = IS_USED(MODULE_SPHINX_SHELL) ? sphinx_riot_shell_event : NULL,
+    .remember = SPHINX_STORES ? sphinx_board_remember : NULL,
+    .read_directory = IS_USED(MODULE_PKI_CBOR) ? sphinx_board_read_directory : NULL,
+    .keep_directory = IS_USED(MODULE_PKI_CBOR) ? sphinx_board_keep_directory : NULL,
+    .save_directory = SPHINX_STORES ? _save_directory : NULL,
+    .erase = SPHINX_STORES ? _erase : NULL,
+    .built_in = IS_USED(MODULE_PKI_STATIC) ? &pki_static_directory : NULL,
+    .place.id = SPHINX_STORES && !IS_USED(MODULE_SPHINX_STATIC_KEY) ? SPHINX_STORED_KEY : 0,
+    .place.location = IS_USED(MODULE_PSA_ECDH_SE) ? PSA_ECDH_SE_LOCATION : 0,
+};
+
+static void _restore(void)
+{
+    int res = _host.place.id ? sphinx_node_restore_key(_node) : 0;
+    const char *fault = IS_USED(MODULE_PKI_CBOR) ? sphinx_board_restore_directory(_node) : NULL;
+
+    if (res && res != SPHINX_ERR_NO_KEY) {
+        printf("sphinx: error: stored key refused: %s\n", sphinx_strerror(res));
+    }
+    if (fault) {
+        printf("sphinx: error: stored directory refused: %s\n", fault);
+    }
+}
+
+static void _boot(void)
+{
+    if (SPHINX_SENSOR_ALONE) {
+        sphinx_radio_doze();
+    }
+    sphinx_node_init(_node, &sphinx_fixed_options, &_host, NULL);
+    if (SPHINX_STORES) {
+        _restore();
+    }
+    if (IS_USED(MODULE_SPHINX_STATIC_KEY)) {
+        /* whoever guesses the hardware's noise then still needs the key */
+        psa_rng_add_entropy(sphinx_static_key, PKI_KEY_SIZE, 0);
+        int res = sphinx_node_set_key(_node, sphinx_static_key, false, false);
+        if (res) {
+            LOG_ERROR("sphinx: error: %s\n", sphinx_strerror(res));
+        }
+    }
+    if (IS_USED(MODULE_SPHINX_SHELL)) {
+        sphinx_riot_shell_boot();
+    }
+}
+
+static void *_loop(void *arg)
+{
+    (void)arg;
+    _boot();
+    /* each turn serves all three, so that none can starve the others */
+    for (;;) {
+        sphinx_thread_serve();
+        bool more = sphinx_udp_drain();
+        uint64_t due = sphinx_node_step(_node);
+        if (SPHINX_STORES && !sphinx_board_save_history(_node)) {
+            puts("sphinx: error: the history could not be stored");
+        }
+        if (!more) {
+            sphinx_thread_sleep_until(due);
+        }
+    }
+    return NULL;
+}
+
+static void _create(void)
+{
+    sphinx_thread_create(_loop);
+}
+
+/* after psa_rng */
+AUTO_INIT(_create, 1610);

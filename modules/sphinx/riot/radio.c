@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* A sensor's radio, which is on only for the exchanges with its gateway. */
+
+#include <errno.h>
+
+#include "internal.h"
+#include "time_units.h"
+#include "ztimer.h"
+
+#define BUSY_TRIES 500 /* a frame with all its back-offs and repeats takes less than as many ms */
+
+static bool _exchanging;
+static uint32_t _since_us;
+static uint64_t _on_us;
+static unsigned _wakes;
+
+static void _set(netopt_state_t state)
+{
+    const gnrc_netif_t *netif = sphinx_netif_radio();
+
+    for (unsigned i = 0; netif && i < BUSY_TRIES; i++) {
+        if (gnrc_netapi_set(netif->pid, NETOPT_STATE, 0, &state, sizeof(state)) != -EBUSY) {
+            return;
+        }
+        ztimer_sleep(ZTIMER_MSEC, 1);
+    }
+}
+
+static uint32_t _open_us(void)
+{
+    return _exchanging ? ztimer_now(ZTIMER_USEC) - _since_us : 0;
+}
+
+void sphinx_radio_doze(void)
+{
+    _set(NETOPT_STATE_SLEEP);
+}
+
+void sphinx_radio_exchange(bool begins)
+{
+    if (begins == _exchanging) {
+        return;
+    }
+    if (begins) {
+        /* GNRC's reassembly reads this clock, and while it runs, the chip answers interrupts at
+         * once */
+        ztimer_acquire(ZTIMER_USEC);
+        _since_us = ztimer_now(ZTIMER_USEC);
+        _wakes++;
+        _set(NETOPT_STATE_IDLE);
+    }
+    else {
+        _set(NETOPT_STATE_SLEEP);
+        _on_us += _open_us();
+        ztimer_release(ZTIMER_USEC);
+    }
+    _exchanging = begins;
+}
+
+void sphinx_radio_release(void)
+{
+    sphinx_radio_exchange(false);
+    if (!SPHINX_SENSOR_ALONE) {
+        _set(NETOPT_STATE_IDLE);
+    }
+}
+
+void sphinx_radio_report(void (*report)(const char *name, unsigned count))
+{
+    report("radio_on_ms", (unsigned)((_on_us + _open_us()) / US_PER_MS));
+    report("radio_wakes", _wakes);
+}
