@@ -11,7 +11,7 @@ import cffi
 
 _FOLDERS = ("packet", "core", "rounds", "continuous", "node", "shell")
 _BENCH = Path("modules/sphinx/bench")
-_MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "P256")
+_MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "SENSOR", "GATEWAY", "P256")
 SIMULATED = tuple(
     f"sphinx_{name}" for name in ("random", "agree", "scalarmult", "hmac", "stream", "stream_xor")
 )

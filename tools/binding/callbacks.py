@@ -21,6 +21,7 @@ _NODE = (
     "open",
     "close",
     "transmit",
+    "radio",
     "observe",
     "remember",
     "read_directory",
@@ -102,6 +103,9 @@ class Callbacks:
 
     def transmit(self, to: Any, data: Any, length: int) -> bool:
         return self._host.transmit(to_endpoint(self._ffi, to), to_bytes(self._ffi, data, length))
+
+    def radio(self, on: bool) -> None:
+        self._host.radio(on)
 
     def observe(self, event: Any) -> None:
         self._topic = _topics(self._lib).get(event.kind, Topic.NODE)

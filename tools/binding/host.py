@@ -42,6 +42,9 @@ class Host(ABC):
         """A line that no command has asked for."""
         self.print(line)
 
+    def radio(self, on: bool) -> None:  # noqa: B027
+        """A sensor in rounds needs its radio, or no longer. It is on after open()."""
+
     def save_directory(self, signed: bytes) -> None:  # noqa: B027
         """The node has accepted it."""
 

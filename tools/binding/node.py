@@ -25,6 +25,8 @@ class Status(NamedTuple):
     """Until it accepts packets that could now be replays."""
     held: int
     """Packets."""
+    obstacle: int
+    """In rounds, the errno with which a sensor would refuse a message; 0 once it has joined."""
 
 
 class CNode:
@@ -102,7 +104,8 @@ class CNode:
         status = self._ffi.new("sphinx_status_t *")
         self._call(self._lib.sphinx_node_status, self._node, status)
         return Status(
-            status.running, bool(status.self), status.has_time, status.wait_ms, status.held
+            *(status.running, bool(status.self), status.has_time),
+            *(status.wait_ms, status.held, -status.obstacle),
         )
 
     def counters(self) -> dict[str, int]:

@@ -8,9 +8,8 @@
 
 static bool _serves(const pki_directory_t *dir, const pki_node_t *self)
 {
-    (void)dir;
     (void)self;
-    return true;
+    return !pki_is_rounds(dir);
 }
 
 static int _check(const pki_directory_t *dir, const pki_node_t *self)

@@ -5,6 +5,12 @@
 #include "internal.h"
 
 static const sphinx_engine_t *const _engines[] = {
+#ifdef MODULE_SPHINX_SENSOR
+    &sphinx_sensor_engine,
+#endif
+#ifdef MODULE_SPHINX_GATEWAY
+    &sphinx_gateway_engine,
+#endif
     &sphinx_continuous_engine,
 };
 

@@ -15,3 +15,6 @@ const pki_node_t *sphinx_node_self(const sphinx_node_t *node);
 
 /* life.c: a stopped node forgets what its key has done */
 void sphinx_node_release(sphinx_node_t *node);
+
+/* Tells the host if the engine wants the radio otherwise than it is. */
+void sphinx_node_switch_radio(sphinx_node_t *node);

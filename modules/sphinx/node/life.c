@@ -67,6 +67,9 @@ int sphinx_node_missing(const sphinx_node_t *node)
     if (!core->key) {
         return SPHINX_ERR_NO_KEY;
     }
+    if (pki_is_rounds(core->directory) && (!self || self->roles == PKI_ROLE_CLIENT)) {
+        return 0; /* a sensor has the time from its gateway */
+    }
     bool can_ask = core->options.ask_clocks && pki_count(core->directory, PKI_ROLE_CLOCK) > 0 &&
                    !(self && (self->roles & PKI_ROLE_CLOCK));
     return core->has_time || can_ask ? 0 : SPHINX_ERR_NO_TIME;
@@ -122,7 +125,9 @@ int sphinx_node_start(sphinx_node_t *node)
         return res;
     }
     core->self = self;
+    node->radio_off = false;
     node->engine->start(node->state, sphinx_node_now(node));
+    sphinx_node_switch_radio(node);
     return 0;
 }
 

@@ -59,6 +59,12 @@ const char *sphinx_strerror(int error)
         return "this node cannot store a key: see the module sphinx_storage";
     case SPHINX_ERR_MEMORY:
         return "not enough memory for the node's tables";
+    case SPHINX_ERR_NOT_MEMBER:
+        return "the network does not know this node: its gateway's directory lacks its key";
+    case SPHINX_ERR_EXPIRED:
+        return "the directory has expired: its authorities must sign a new one";
+    case SPHINX_ERR_TIME_BEHIND:
+        return "the gateway's time is in a key period that is over: check its clock";
     }
     return error ? "unknown error" : "no error";
 }

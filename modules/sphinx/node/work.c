@@ -9,7 +9,7 @@ static int _check_send(const sphinx_core_t *core, unsigned recipient, size_t len
     if (!core->self) {
         return SPHINX_ERR_STOPPED;
     }
-    if (!SPHINX_PLAYS(core, PKI_ROLE_CLIENT)) {
+    if (!(SPHINX_BUILT_CLIENT || SPHINX_BUILT_SENSOR) || !(core->self->roles & PKI_ROLE_CLIENT)) {
         return SPHINX_ERR_NOT_CLIENT;
     }
     const pki_node_t *server = pki_by_id(core->directory, recipient);
@@ -70,11 +70,26 @@ int sphinx_node_reply_failed(sphinx_node_t *node, const sphinx_id_t *id)
     return _reply(node, id, SPHINX_ANSWER_FAILED, NULL, 0);
 }
 
+void sphinx_node_switch_radio(sphinx_node_t *node)
+{
+    const sphinx_core_t *core = &node->core;
+
+    if (!core->self || !node->engine->listens || !core->host->radio) {
+        return;
+    }
+    bool on = node->engine->listens(node->state);
+    if (on == node->radio_off) {
+        node->radio_off = !on;
+        core->host->radio(core->arg, on);
+    }
+}
+
 static void _dispatch(sphinx_node_t *node, sphinx_output_t *out)
 {
     const sphinx_host_t *host = node->core.host;
     const sphinx_event_t *event = &out->event;
 
+    sphinx_node_switch_radio(node);
     if (out->datagram && !host->transmit(node->core.arg, &out->to, out->datagram, out->length)) {
         sphinx_drop(&node->core, SPHINX_DROP_send_failed, NULL);
     }

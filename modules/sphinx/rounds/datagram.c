@@ -40,8 +40,8 @@ static bool _digest(const uint8_t *key, size_t key_length, const uint8_t *data, 
     return done;
 }
 
-size_t sphinx_request_write(const sphinx_request_t *request, const uint8_t key[SPHINX_KEY_SIZE],
-                            uint8_t *out, uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE])
+size_t sphinx_query_write(const sphinx_query_t *request, const uint8_t key[SPHINX_KEY_SIZE],
+                          uint8_t *out, uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE])
 {
     uint8_t *at = out;
     size_t length;
@@ -74,12 +74,12 @@ size_t sphinx_request_write(const sphinx_request_t *request, const uint8_t key[S
     return length;
 }
 
-bool sphinx_request_read(const uint8_t *data, size_t length, sphinx_request_t *request)
+bool sphinx_query_read(const uint8_t *data, size_t length, sphinx_query_t *request)
 {
     if (length < SPHINX_JOIN_SIZE) {
         return false;
     }
-    *request = (sphinx_request_t){ .type = (uint8_t)_read(&data, 1) };
+    *request = (sphinx_query_t){ .type = (uint8_t)_read(&data, 1) };
     request->id = (uint16_t)_read(&data, 2);
     switch (request->type) {
     case TYPE_JOIN:
@@ -101,8 +101,8 @@ bool sphinx_request_read(const uint8_t *data, size_t length, sphinx_request_t *r
     }
 }
 
-bool sphinx_request_check(const uint8_t *data, size_t length, const uint8_t key[SPHINX_KEY_SIZE],
-                          uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE])
+bool sphinx_query_check(const uint8_t *data, size_t length, const uint8_t key[SPHINX_KEY_SIZE],
+                        uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE])
 {
     uint8_t mac[MAC_SIZE];
 

@@ -12,7 +12,23 @@
  * block     | 0x19 | serial (4) | size (2) | data | MAC (8) |
  */
 
-#include "sphinx/exchange.h"
+#include "sphinx/rounds.h"
+
+#define SPHINX_ANSWER_KEY_SIZE 24  /* bytes in the key of the answer to one request */
+#define SPHINX_JOIN_SIZE       59  /* bytes in a join */
+#define SPHINX_UPLOAD_EXTRA    24  /* bytes of an upload that are not its packet */
+#define SPHINX_RESPONSE_EXTRA  23  /* bytes of a response that are not its reply */
+#define SPHINX_BLOCK_EXTRA     15  /* bytes of a block that are not its data */
+#define SPHINX_BLOCK_MAX       168 /* most data in a block, which then fills two frames */
+
+/* Bytes in a fetch, and so most bytes in its answer */
+#define SPHINX_FETCH_SIZE (SPHINX_BLOCK_EXTRA + SPHINX_BLOCK_MAX)
+
+/* Most bytes in any request or answer */
+#define SPHINX_EXCHANGE_MAX                                            \
+    (SPHINX_UPLOAD_EXTRA + SPHINX_ROUND_PACKET_MAX > SPHINX_FETCH_SIZE \
+         ? SPHINX_UPLOAD_EXTRA + SPHINX_ROUND_PACKET_MAX               \
+         : SPHINX_FETCH_SIZE)
 
 /* The timetable, in thousandths of a round */
 #define AT_MIXED   200 /* the replies of the round before are final */
@@ -59,7 +75,7 @@ typedef struct {
     uint32_t serial;
     uint32_t period;
     uint16_t offset;
-} sphinx_request_t;
+} sphinx_query_t;
 
 typedef struct {
     uint8_t type;
@@ -75,17 +91,17 @@ typedef struct {
 
 /* Draws any nonce, and writes and signs a request. An upload's packet and the mix's MAC are in
  * `out` already. Returns the length, or 0 if PSA fails. */
-size_t sphinx_request_write(const sphinx_request_t *request, const uint8_t key[SPHINX_KEY_SIZE],
-                            uint8_t *out, uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE]);
+size_t sphinx_query_write(const sphinx_query_t *request, const uint8_t key[SPHINX_KEY_SIZE],
+                          uint8_t *out, uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE]);
 
 /* Reads a request without checking its MAC; false if it is malformed */
-SPHINX_MUST_CHECK bool sphinx_request_read(const uint8_t *data, size_t length,
-                                           sphinx_request_t *request);
+SPHINX_MUST_CHECK bool sphinx_query_read(const uint8_t *data, size_t length,
+                                         sphinx_query_t *request);
 
 /* Checks the MAC of a request that is well-formed */
-SPHINX_MUST_CHECK bool sphinx_request_check(const uint8_t *data, size_t length,
-                                            const uint8_t key[SPHINX_KEY_SIZE],
-                                            uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE]);
+SPHINX_MUST_CHECK bool sphinx_query_check(const uint8_t *data, size_t length,
+                                          const uint8_t key[SPHINX_KEY_SIZE],
+                                          uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE]);
 
 /* Writes and signs an answer. Returns the length, or 0 if PSA fails. */
 size_t sphinx_answer_write(const sphinx_gateway_answer_t *answer,

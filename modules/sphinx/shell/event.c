@@ -23,6 +23,13 @@ static void _print_data(const sphinx_shell_t *shell, const sphinx_event_t *event
     sphinx_print(shell, "\n");
 }
 
+static void _print_notice(const sphinx_shell_t *shell, const pki_routes_t *routes)
+{
+    sphinx_print(shell, "sphinx: notice: ");
+    sphinx_print_escaped(shell, routes->notice, routes->notice_length);
+    sphinx_print(shell, "\n");
+}
+
 static void _print_drop(sphinx_shell_t *shell, sphinx_drop_t reason)
 {
     uint64_t now = sphinx_node_now(shell->node);
@@ -72,6 +79,17 @@ void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event)
         break;
     case SPHINX_EVENT_TIME:
         sphinx_print(shell, "sphinx: time set by a clock\n");
+        break;
+    case SPHINX_EVENT_JOINED:
+        sphinx_print(shell, "sphinx: joined, time set by the gateway\n");
+        break;
+    case SPHINX_EVENT_STRANGER:
+        sphinx_print(shell, "sphinx: not joined: ");
+        sphinx_print(shell, sphinx_strerror(SPHINX_ERR_NOT_MEMBER));
+        sphinx_print(shell, "\n");
+        break;
+    case SPHINX_EVENT_NOTICE:
+        _print_notice(shell, &sphinx_node_directory(shell->node)->routes);
         break;
     case SPHINX_EVENT_NONE:
     case SPHINX_EVENT_FORWARDED:

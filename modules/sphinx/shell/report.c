@@ -6,7 +6,7 @@
 
 static void _print_node(const sphinx_shell_t *shell, const pki_node_t *node)
 {
-    static const char *const roles[] = { "client", "mix", "server", "clock" };
+    static const char *const roles[] = { "client", "mix", "server", "clock", "gateway" };
     char endpoint[SPHINX_ENDPOINT_TEXT_SIZE];
     const char *separator = " ";
 
@@ -32,6 +32,30 @@ int sphinx_shell_net(sphinx_shell_t *shell, int argc, char **argv)
     return sphinx_shell_pki(shell, argc, argv);
 }
 
+static void _print_packets(const sphinx_shell_t *shell, const sphinx_status_t *status)
+{
+    const pki_params_t *params = &status->directory->params;
+
+    if (!pki_is_rounds(status->directory)) {
+        sphinx_printf(shell, "sphinx: packets: %s, %u to %u mixes a leg, %u bytes of data, ",
+                      sphinx_suite_name(params->suite), (unsigned)params->min_mixes,
+                      (unsigned)params->max_mixes, (unsigned)params->data_size);
+        sphinx_printf(shell, "delay %lu ms, cover %lu ms, epoch %lu s\n",
+                      (unsigned long)params->delay_ms, (unsigned long)params->cover_ms,
+                      (unsigned long)params->epoch_s);
+        return;
+    }
+    sphinx_printf(shell, "sphinx: packets: %s, %u mixes, %u bytes of data, ",
+                  sphinx_suite_name(params->suite), (unsigned)params->max_mixes,
+                  (unsigned)params->data_size);
+    sphinx_printf(shell, "round %lu s, key period %lu s\n", (unsigned long)params->round_s,
+                  (unsigned long)params->key_period_s);
+    if (status->running && status->self->roles == PKI_ROLE_GATEWAY) {
+        sphinx_printf(shell, "sphinx: members: %lu of %lu in the last round\n",
+                      (unsigned long)status->present, (unsigned long)status->members);
+    }
+}
+
 int sphinx_shell_status(sphinx_shell_t *shell, int argc, char **argv)
 {
     sphinx_status_t status;
@@ -45,14 +69,8 @@ int sphinx_shell_status(sphinx_shell_t *shell, int argc, char **argv)
         sphinx_shell_key(shell, argc, argv);
     }
     if (status.directory) {
-        const pki_params_t *params = &status.directory->params;
         sphinx_shell_pki(shell, argc, argv);
-        sphinx_printf(shell, "sphinx: packets: %s, %u to %u mixes a leg, %u bytes of data, ",
-                      sphinx_suite_name(params->suite), (unsigned)params->min_mixes,
-                      (unsigned)params->max_mixes, (unsigned)params->data_size);
-        sphinx_printf(shell, "delay %lu ms, cover %lu ms, epoch %lu s\n",
-                      (unsigned long)params->delay_ms, (unsigned long)params->cover_ms,
-                      (unsigned long)params->epoch_s);
+        _print_packets(shell, &status);
     }
     sphinx_print(shell, "sphinx: backends: ");
     shell->host->print_backends(shell->arg);

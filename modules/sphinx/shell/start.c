@@ -4,9 +4,27 @@
 
 #include "internal.h"
 
+static void _print_obstacle(const sphinx_shell_t *shell, const sphinx_status_t *status)
+{
+    if (status->obstacle == SPHINX_ERR_NO_TIME) {
+        sphinx_printf(shell, ", waiting for %s from its gateway",
+                      status->has_time ? "keys" : "the time");
+    }
+    else if (status->obstacle) {
+        sphinx_print(shell, ", but ");
+        sphinx_print(shell, sphinx_strerror(status->obstacle));
+    }
+    if (status->silence_ms >= 1000 && status->obstacle != SPHINX_ERR_NOT_MEMBER) {
+        sphinx_printf(shell, ", no answer for %lu s", (unsigned long)(status->silence_ms / 1000));
+    }
+}
+
 void sphinx_print_waiting(const sphinx_shell_t *shell, const sphinx_status_t *status)
 {
-    if (!status->has_time) {
+    if (pki_is_rounds(status->directory)) {
+        _print_obstacle(shell, status);
+    }
+    else if (!status->has_time) {
         sphinx_print(shell, ", waiting for the time from a clock");
     }
     else if (status->wait_ms > 0) {

@@ -76,8 +76,10 @@ typedef struct {
     void (*step)(void *state, uint64_t now, sphinx_output_t *out);
     /** When the next step is due. Any other call may change it */
     uint64_t (*deadline)(const void *state);
+    /** While running: whether the radio must be on. NULL stands for always */
+    bool (*listens)(const void *state);
     /** For a running client: accepts a message, which ends in exactly one result event.
-     *  0, or SPHINX_ERR_NO_TIME, _IN_FLIGHT or _CRYPTO */
+     *  0, or an error of sphinx_node_send() */
     int (*send)(void *state, uint64_t now, const sphinx_request_t *request, sphinx_id_t *id);
     /** For a running server: answers with at most `data_size` bytes, and with none unless
      *  @p status is SPHINX_ANSWER_COMPLETE. 0, or SPHINX_ERR_NO_REQUEST */
@@ -93,6 +95,10 @@ typedef struct {
 
 /** @brief  The engine of continuous networks */
 extern const sphinx_engine_t sphinx_continuous_engine;
+/** @brief  The engine of a sensor in a network of rounds */
+extern const sphinx_engine_t sphinx_sensor_engine;
+/** @brief  The engine of its gateway */
+extern const sphinx_engine_t sphinx_gateway_engine;
 
 /** @brief  Whether a running node has a role. A macro, so that the code of a role that is not
  *          built is left out at any optimisation level */

@@ -29,6 +29,9 @@ typedef enum {
     SPHINX_EVENT_FORWARDED,     /**< a packet was mixed; only with `trace` */
     SPHINX_EVENT_DROPPED,       /**< a datagram was dropped */
     SPHINX_EVENT_TIME,          /**< a node that had no time has it from the network */
+    SPHINX_EVENT_JOINED,        /**< a sensor's gateway has answered it for the first time */
+    SPHINX_EVENT_STRANGER,      /**< its gateway does not know it */
+    SPHINX_EVENT_NOTICE,        /**< the notice in the directory's routes is new, and in force */
 } sphinx_event_kind_t;
 
 /** @brief  An event, which owns its data */
@@ -57,6 +60,8 @@ typedef enum {
     SPHINX_RECORD_FLOOR = 2,                             /**< earliest epoch with all tags (4) */
     SPHINX_RECORD_EPOCHS = SPHINX_RECORD_DURABLE | 3,    /**< first (4), last (4) that had tags */
     SPHINX_RECORD_DELIVERED = SPHINX_RECORD_DURABLE | 4, /**< message id (7) */
+    SPHINX_RECORD_SENSOR = SPHINX_RECORD_DURABLE | 8,    /**< see rounds/sensor_history.c */
+    SPHINX_RECORD_ROUTES = SPHINX_RECORD_DURABLE | 9,    /**< likewise */
 } sphinx_record_kind_t;
 
 /** @brief  One fact of a node's history. A host stores it as it is */
@@ -93,6 +98,9 @@ typedef struct {
     void (*close)(void *arg);
     /** Sends a datagram, and does not call into the node; false if it was not sent */
     bool (*transmit)(void *arg, const pki_endpoint_t *to, const uint8_t *data, size_t length);
+    /** Switches the radio, which @p open leaves on. Only a sensor in rounds ever turns it off, and
+     *  it does so before any work on what it has heard. May be NULL */
+    void (*radio)(void *arg, bool on);
     /** Sees each event before the application does; may be NULL */
     void (*observe)(void *arg, const sphinx_event_t *event);
     /** Stores a record before any later datagram or event gets out; may be NULL */
@@ -127,6 +135,10 @@ typedef struct {
     uint64_t unix_ms;             /**< the network's time */
     uint64_t wait_ms;             /**< until it accepts packets that could now be replays */
     size_t held;                  /**< packets that a stop would lose */
+    int obstacle;                 /**< sensor: why it would refuse a message, or 0 */
+    uint64_t silence_ms; /**< sensor: since its gateway was heard; 0 while they are in contact */
+    size_t members;      /**< gateway: its sensors */
+    size_t present;      /**< gateway: those in the last batch */
 } sphinx_status_t;
 
 #ifdef __cplusplus

@@ -33,6 +33,7 @@ typedef struct {
     uint8_t suite;                         /**< of the key */
     bool key_is_own;                       /**< see ::sphinx_status_t */
     sphinx_key_place_t place;              /**< of the key */
+    bool radio_off;                        /**< what the host was last told */
 } sphinx_node_t;
 
 /**
@@ -184,7 +185,7 @@ uint64_t sphinx_node_step(sphinx_node_t *node);
  * @param[out] id   may be NULL
  *
  * @return  0, or SPHINX_ERR_STOPPED, _NOT_CLIENT, _NO_TIME, _DESTINATION, _NOT_SERVER, _TOO_LONG,
- *          _IN_FLIGHT or _CRYPTO
+ *          _IN_FLIGHT or _CRYPTO; in rounds also _NOT_MEMBER, _EXPIRED or _TIME_BEHIND
  */
 int sphinx_node_send(sphinx_node_t *node, unsigned recipient, const uint8_t *data, size_t length,
                      sphinx_result_cb_t callback, void *arg, sphinx_id_t *id);

@@ -20,6 +20,7 @@
     X(taken) X(repeats) X(transmitted) X(resent) X(receipts) X(late_receipts) \
     X(forwarded) X(delivered) X(copies) X(decoys_received) X(answers_missed) \
     X(times_told) X(times_learnt) \
+    X(rounds) X(rounds_missed) X(joins) X(fetches) X(radio_ms) \
     X(pool_max) X(tags_max) X(in_flight_max) \
     X(rtt_min_ms) X(rtt_mean_ms) X(rtt_max_ms)
 
@@ -29,7 +30,7 @@
     X(restarted) X(replay) X(tags_full) X(unknown_hop) X(bad_payload) X(unknown_kind) \
     X(bad_reply) X(no_ticket) X(no_receipt) X(send_failed) X(stopped) X(crypto) \
     X(clock_busy) X(unknown_asker) X(bad_time) X(slow_time) X(time_step) X(id_clash) \
-    X(stray_receipt)
+    X(stray_receipt) X(wrong_round) X(not_member) X(bad_proof)
 
 /** @cond */
 #define SPHINX_AS_FIELD(name) uint32_t name;

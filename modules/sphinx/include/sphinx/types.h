@@ -84,6 +84,9 @@ typedef enum {
     SPHINX_ERR_HAS_KEY = -EEXIST,           /**< the node has a key that exists nowhere else */
     SPHINX_ERR_NO_STORAGE = -ENODEV,        /**< the build cannot store a key */
     SPHINX_ERR_MEMORY = -ENOMEM,            /**< the host has no room for the node's tables */
+    SPHINX_ERR_NOT_MEMBER = -ENXIO,         /**< the sensor's gateway does not know it */
+    SPHINX_ERR_EXPIRED = -ESTALE,           /**< the directory has run out */
+    SPHINX_ERR_TIME_BEHIND = -EDOM, /**< the gateway's time is before the last valid reply */
 } sphinx_error_t;
 
 /** @brief  Names the cause of a ::sphinx_error_t, and the remedy if there is one */

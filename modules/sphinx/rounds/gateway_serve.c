@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* A gateway's answers to joins, uploads and fetches. A request that is replayed gets the same
+ * answer again and changes nothing, so the gateway keeps no counters. */
+
+#include <string.h>
+
+#include "gateway.h"
+#include "pki/serve.h"
+
+#define STRANGER_GAP_MS 100 /* between two scalar multiplications for keys that are not known */
+
+static const pki_directory_t *_newest(const sphinx_core_t *core)
+{
+    return core->directory;
+}
+
+static sphinx_gateway_answer_t _response(const sphinx_gateway_t *gateway, uint64_t now,
+                                         const sphinx_member_t *member)
+{
+    uint64_t span_ms = (uint64_t)gateway->round.round_s * (AT_CHANCES - AT_UPLOADS);
+    uint64_t pace = span_ms / gateway->count / EXCHANGE_MS;
+
+    return (sphinx_gateway_answer_t){
+        .type = TYPE_RESPONSE,
+        .verdict = VERDICT_TAKEN,
+        .time = sphinx_time(gateway->core, now),
+        .turn = (uint16_t)(TURNS * (size_t)(member - gateway->members) / gateway->count),
+        .pace = (uint8_t)(pace ? sphinx_earlier(pace, PACE_MAX) : 1),
+        .serial = _newest(gateway->core)->routes.serial,
+    };
+}
+
+static verdict_t _take(sphinx_gateway_t *gateway, sphinx_member_t *member,
+                       const sphinx_query_t *query, const uint8_t *upload)
+{
+    size_t size = SPHINX_MEMBER_MAC_SIZE + query->packet_size;
+
+    if (query->round != gateway->round.start || gateway->batch.awaited) {
+        sphinx_drop(gateway->core, SPHINX_DROP_wrong_round, NULL);
+        return VERDICT_CLOSED;
+    }
+    if (query->packet_size != gateway->round.packet_size) {
+        sphinx_drop(gateway->core, SPHINX_DROP_malformed, NULL);
+        return VERDICT_REFUSED;
+    }
+    if (!member->present) {
+        member->present = true;
+        memcpy(member->upload, upload, size);
+        gateway->core->stats.taken++;
+    }
+    else if (memcmp(member->upload, upload, size) == 0) {
+        gateway->core->stats.repeats++;
+    }
+    else {
+        sphinx_drop(gateway->core, SPHINX_DROP_replay, NULL);
+        return VERDICT_REFUSED;
+    }
+    return VERDICT_TAKEN;
+}
+
+static void _add_reply(const sphinx_gateway_t *gateway, sphinx_member_t *member,
+                       sphinx_gateway_answer_t *response)
+{
+    const sphinx_gateway_round_t *before = &gateway->batch.round;
+    size_t size = before->round_s ? before->reply_size : gateway->round.reply_size;
+
+    member->has_reply = member->has_reply || sphinx_random(member->reply, size) == 0;
+    response->data = member->reply;
+    response->length = member->has_reply ? size : 0;
+}
+
+static pki_bytes_t _proof(sphinx_gateway_t *gateway, uint32_t serial, uint32_t period)
+{
+    const pki_directory_t *dir = _newest(gateway->core);
+    unsigned i = 0;
+
+    dir = dir->routes.serial == serial ? dir : gateway->core->directory;
+    if (dir->routes.serial != serial || !pki_key_set(dir, period)) {
+        return (pki_bytes_t){ 0 };
+    }
+    while (i < PROOFS_KEPT &&
+           (gateway->proofs[i].serial != serial || gateway->proofs[i].period != period)) {
+        i++;
+    }
+    if (i == PROOFS_KEPT) {
+        i = gateway->proof_next++ % PROOFS_KEPT;
+        gateway->proofs[i].period = period;
+        gateway->proofs[i].serial = pki_make_proof(dir, period, gateway->proofs[i].bytes) * serial;
+    }
+    size_t size = gateway->proofs[i].serial ? PKI_PROOF_SIZE(dir->params.max_mixes) : 0;
+    return (pki_bytes_t){ gateway->proofs[i].bytes, size };
+}
+
+static sphinx_gateway_answer_t _block(sphinx_gateway_t *gateway, const sphinx_query_t *query)
+{
+    const pki_directory_t *newest = _newest(gateway->core);
+    sphinx_gateway_answer_t block = { .type = TYPE_BLOCK, .serial = query->serial };
+    pki_bytes_t object = { 0 };
+
+    if (query->what == FETCH_ROUTES) {
+        block.serial = newest->routes.serial;
+        object = pki_serve(newest, query->serial);
+    }
+    else if (query->what == FETCH_PROOF) {
+        object = _proof(gateway, query->serial, query->period);
+    }
+    block.size = (uint16_t)object.length;
+    if (query->offset < object.length) {
+        block.data = object.data + query->offset;
+        block.length = (size_t)sphinx_earlier(object.length - query->offset, SPHINX_BLOCK_MAX);
+    }
+    return block;
+}
+
+/* The member that a request claims to be from */
+static sphinx_member_t *_claimed(const sphinx_gateway_t *gateway, const sphinx_query_t *query)
+{
+    sphinx_member_t *member = sphinx_gateway_member(gateway, query->id);
+
+    return member && (query->type != TYPE_JOIN ||
+                      memcmp(query->public_key, member->public_key, PKI_KEY_SIZE) == 0)
+               ? member
+               : NULL;
+}
+
+static bool _derive(const sphinx_core_t *core, const uint8_t public_key[PKI_KEY_SIZE],
+                    uint8_t key[SPHINX_KEY_SIZE])
+{
+    return !sphinx_member_key(core->directory, SPHINX_MEMBER_GATEWAY, core->key, public_key, key);
+}
+
+static void _serve_member(sphinx_gateway_t *gateway, uint64_t now, sphinx_member_t *member,
+                          const sphinx_query_t *query, const uint8_t *datagram,
+                          sphinx_gateway_answer_t *answer)
+{
+    sphinx_stats_t *stats = &gateway->core->stats;
+
+    *answer = query->type == TYPE_FETCH ? _block(gateway, query) : _response(gateway, now, member);
+    stats->fetches += query->type == TYPE_FETCH;
+    stats->joins += query->type == TYPE_JOIN;
+    if (query->type == TYPE_UPLOAD) {
+        answer->verdict = (uint8_t)_take(gateway, member, query, datagram + UPLOAD_MIX_MAC);
+        if (answer->verdict != VERDICT_CLOSED) {
+            _add_reply(gateway, member, answer);
+        }
+    }
+}
+
+void sphinx_gateway_input(void *state, uint64_t now, const pki_endpoint_t *from,
+                          const uint8_t *datagram, size_t length, sphinx_output_t *out)
+{
+    sphinx_gateway_t *gateway = state;
+    sphinx_core_t *core = gateway->core;
+    sphinx_gateway_answer_t answer = { 0 };
+    sphinx_query_t query;
+    struct {
+        uint8_t stranger[SPHINX_KEY_SIZE];
+        uint8_t answer[SPHINX_ANSWER_KEY_SIZE];
+    } keys;
+
+    sphinx_gateway_advance(gateway, now);
+    if (!sphinx_query_read(datagram, length, &query)) {
+        sphinx_drop(core, SPHINX_DROP_malformed, out);
+        return;
+    }
+    sphinx_member_t *member = _claimed(gateway, &query);
+    if (member) {
+        member->has_key = member->has_key || _derive(core, member->public_key, member->key);
+        if (member->has_key && sphinx_query_check(datagram, length, member->key, keys.answer)) {
+            _serve_member(gateway, now, member, &query, datagram, &answer);
+        }
+        else {
+            sphinx_drop(core, SPHINX_DROP_bad_mac, out);
+        }
+    }
+    else {
+        sphinx_drop(core, SPHINX_DROP_not_member, out);
+        if (query.type == TYPE_JOIN && now >= gateway->stranger_at) {
+            gateway->stranger_at = now + STRANGER_GAP_MS;
+            if (_derive(core, query.public_key, keys.stranger) &&
+                sphinx_query_check(datagram, length, keys.stranger, keys.answer)) {
+                answer.type = TYPE_RESPONSE;
+                answer.verdict = VERDICT_STRANGER;
+            }
+        }
+    }
+    if (answer.type && (out->length = sphinx_answer_write(&answer, keys.answer, gateway->answer))) {
+        out->datagram = gateway->answer;
+        out->to = *from;
+    }
+    sphinx_wipe(&keys, sizeof(keys));
+}

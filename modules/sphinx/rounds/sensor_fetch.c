@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* What a sensor fetches, and when. A proof is checked piece by piece as it comes, so it needs no
+ * buffer. Nothing here may look at messages, or at what replies have proved. */
+
+#include <string.h>
+
+#include "pki/periods.h"
+#include "sensor_parts.h"
+
+#define RETRY_GAP_MS    100 /* longest wait after a failed exchange; it doubles with each */
+#define MISSES_MAX      5   /* in a row, before the upload goes first */
+#define PAUSE_DOUBLINGS 6
+
+_Static_assert(PKI_KEY_SIZE == PKI_HASH_SIZE, "a proof is a row of equal pieces");
+
+typedef struct {
+    uint8_t what;    /* a fetch_t, or 0 for nothing */
+    uint32_t second; /* a proof is for the round that starts then */
+} need_t;
+
+static bool _lacks_keys(const sphinx_sensor_t *sensor, uint32_t second)
+{
+    return sphinx_sensor_covers(sphinx_sensor_routes(sensor, second), second) &&
+           !sphinx_sensor_key_set(sensor, second);
+}
+
+/* When the keys change next: with the period, or with the routes */
+static uint32_t _next_change(const sphinx_sensor_t *sensor)
+{
+    uint32_t start = sensor->round.start;
+    uint32_t period_s = sphinx_sensor_routes(sensor, start)->key_period_s;
+    uint64_t change = (uint64_t)start - start % period_s + period_s;
+
+    if (sensor->newer.start > start) {
+        change = sphinx_earlier(change, sensor->newer.start);
+    }
+    return (uint32_t)sphinx_earlier(change, UINT32_MAX);
+}
+
+static need_t _need(const sphinx_sensor_t *sensor)
+{
+    uint32_t change = _next_change(sensor);
+
+    if (sensor->fetch.count >= SPHINX_FETCHES_MAX) {
+        return (need_t){ 0 };
+    }
+    if (!sensor->fetch.proofs.rounds && _lacks_keys(sensor, sensor->round.start)) {
+        return (need_t){ FETCH_PROOF, sensor->round.start };
+    }
+    if (!sensor->fetch.proofs.rounds && _lacks_keys(sensor, change)) {
+        return (need_t){ FETCH_PROOF, change };
+    }
+    return (need_t){ 0 };
+}
+
+void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, uint64_t now, bool changed)
+{
+    if (changed) {
+        sensor->fetch.proofs = (sphinx_pause_t){ 0 };
+    }
+    sensor->fetch.routes.rounds -= sensor->fetch.routes.rounds > 0;
+    sensor->fetch.proofs.rounds -= sensor->fetch.proofs.rounds > 0;
+    sensor->fetch.count = 0;
+    sensor->fetch.credit = 0;
+    sensor->fetch.misses = 0;
+    sensor->fetch.late = false;
+    sensor->fetch.due = now;
+    if (!sensor->fetch.eager && _lacks_keys(sensor, sensor->round.start)) {
+        /* Others may lack them too. The first fifth of a round is free on the air. */
+        sensor->fetch.eager = true;
+        sensor->fetch.due += sphinx_sensor_jitter((uint64_t)sensor->round.round_s * AT_MIXED);
+    }
+}
+
+bool sphinx_sensor_fetch_first(const sphinx_sensor_t *sensor)
+{
+    need_t need = _need(sensor);
+
+    return sensor->fetch.eager && sensor->fetch.misses < MISSES_MAX && need.what &&
+           need.second <= sensor->round.start;
+}
+
+static bool _is_urgent(const sphinx_sensor_t *sensor, need_t need)
+{
+    return need.what == FETCH_PROOF && need.second <= sensor->round.end;
+}
+
+uint64_t sphinx_sensor_fetch_due(const sphinx_sensor_t *sensor)
+{
+    need_t need = _need(sensor);
+    uint64_t due = sensor->fetch.due;
+
+    /* without an answer in this round, there is little hope for one now */
+    if (!need.what || sensor->link.silent) {
+        return SPHINX_NEVER;
+    }
+    if (!sensor->fetch.credit && !_is_urgent(sensor, need)) {
+        uint64_t turn = sphinx_sensor_turn(sensor, AT_CHANCES);
+        due = sensor->fetch.late ? SPHINX_NEVER : turn > due ? turn : due;
+    }
+    return due;
+}
+
+static void _ask_for_proof(sphinx_sensor_t *sensor, uint32_t second, sphinx_query_t *query)
+{
+    const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, second);
+
+    query->serial = routes->serial;
+    query->period = second / routes->key_period_s;
+    if (sensor->fetch.offset == 0 || query->serial != sensor->fetch.serial ||
+        query->period != sensor->fetch.period) {
+        /* the key set that is in use stays, and so does the next one if it is there */
+        uint32_t other = second == sensor->round.start ? _next_change(sensor) : sensor->round.start;
+        sensor->fetch.slot = sphinx_sensor_key_set(sensor, other) == &sensor->key_sets[0];
+        sensor->fetch.serial = query->serial;
+        sensor->fetch.period = query->period;
+        sensor->fetch.offset = 0;
+    }
+    query->offset = sensor->fetch.offset;
+}
+
+void sphinx_sensor_fetch(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
+{
+    need_t need = _need(sensor);
+    sphinx_query_t query = { .type = TYPE_FETCH, .what = need.what };
+
+    if (sensor->round.phase == PHASE_REST && !_is_urgent(sensor, need)) {
+        if (!sensor->fetch.credit) {
+            sensor->fetch.late = true;
+            sensor->fetch.credit = sensor->link.pace;
+        }
+        sensor->fetch.credit -= sensor->fetch.credit > 0;
+    }
+    _ask_for_proof(sensor, need.second, &query);
+    sensor->fetch.what = need.what;
+    sensor->fetch.count++;
+    sensor->core->stats.fetches++;
+    sphinx_sensor_request(sensor, now, &query, out);
+}
+
+void sphinx_sensor_fetch_missed(sphinx_sensor_t *sensor, uint64_t now)
+{
+    sensor->fetch.due = now + sphinx_sensor_jitter(RETRY_GAP_MS << sensor->fetch.misses);
+    sensor->fetch.misses += sensor->fetch.misses < MISSES_MAX;
+}
+
+static void _pause(sphinx_pause_t *pause)
+{
+    pause->rounds = (uint8_t)(1U << pause->failures);
+    pause->failures += pause->failures < PAUSE_DOUBLINGS;
+}
+
+/* Takes the block's whole pieces; false if the proof is wrong */
+static bool _take_proof(sphinx_sensor_t *sensor)
+{
+    const sphinx_sensor_routes_t *routes =
+        sensor->fetch.serial == sensor->newer.serial ? &sensor->newer : &sensor->older;
+    sphinx_key_set_t *set = &sensor->key_sets[sensor->fetch.slot];
+    uint32_t period = sensor->fetch.period;
+    size_t size = PKI_PROOF_SIZE(routes->mixes);
+    size_t length = sensor->fetch.block.length / PKI_HASH_SIZE * PKI_HASH_SIZE;
+    bool good = routes->serial == sensor->fetch.serial && sensor->fetch.block.size == size &&
+                length > 0 && sensor->fetch.offset + length <= size;
+
+    for (size_t at = 0; good && at < length; at += PKI_HASH_SIZE) {
+        unsigned piece = sensor->fetch.offset / PKI_HASH_SIZE;
+
+        if (piece <= routes->mixes) {
+            set->checked = false;
+            memcpy(set->keys + sensor->fetch.offset, sensor->buffer + at, PKI_KEY_SIZE);
+        }
+        if (piece == routes->mixes) {
+            good = pki_hash_leaf(period, set->keys, routes->mixes, sensor->fetch.hash);
+        }
+        else if (piece > routes->mixes) {
+            good = pki_hash_up(period - routes->first_period, piece - routes->mixes - 1,
+                               sensor->buffer + at, sensor->fetch.hash);
+        }
+        sensor->fetch.offset += PKI_HASH_SIZE;
+    }
+    if (good && sensor->fetch.offset == size) {
+        good = memcmp(sensor->fetch.hash, routes->root, PKI_HASH_SIZE) == 0;
+        set->checked = good;
+        set->period = period;
+        memcpy(set->root, routes->root, sizeof(set->root));
+        sensor->fetch.offset = 0;
+        sensor->fetch.proofs.failures = good ? 0 : sensor->fetch.proofs.failures;
+    }
+    return good;
+}
+
+void sphinx_sensor_fetch_take(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
+{
+    sensor->fetch.block.waits = false;
+    sensor->fetch.misses = 0;
+    sensor->fetch.due = now;
+    if (!_take_proof(sensor)) {
+        sensor->fetch.offset = 0;
+        _pause(&sensor->fetch.proofs);
+        if (sensor->fetch.block.size) {
+            sphinx_drop(sensor->core, SPHINX_DROP_bad_proof, out);
+        }
+    }
+}
