@@ -1,8 +1,12 @@
+import importlib
+import importlib.util
 from pathlib import Path
 
 import pytest
 
 from support.networks import LinuxNetwork, NativeNetwork
+
+_MODULE = "sphinxnet.lab.sim._simulated"
 
 
 def pytest_addoption(parser):
@@ -23,6 +27,14 @@ def pytest_addoption(parser):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
         pytest.skip("takes long: make test SLOW=1")
+
+
+@pytest.fixture(scope="session")
+def binding(request):
+    path = request.config.getoption("--engine")
+    if not path:
+        return importlib.import_module(_MODULE)
+    return importlib.util.module_from_spec(importlib.util.spec_from_file_location(_MODULE, path))
 
 
 @pytest.fixture

@@ -1,19 +1,6 @@
-import importlib
-import importlib.util
-
 import pytest
 
 from support.rig import Rig
-
-_MODULE = "sphinxnet.lab.sim._simulated"
-
-
-@pytest.fixture(scope="session")
-def binding(request):
-    path = request.config.getoption("--engine")
-    if not path:
-        return importlib.import_module(_MODULE)
-    return importlib.util.module_from_spec(importlib.util.spec_from_file_location(_MODULE, path))
 
 
 @pytest.fixture

@@ -230,7 +230,7 @@ class Rig:
                 self._send_wired(node, output)
 
     def _send_wired(self, node, output):
-        peer = node.engine.directory.by_id(output.peer).name
+        peer = node.engine.directory.by_id[output.peer].name
         message = Transmission(self.now, node.name, peer, output.data)
         self.wire.append(message)
         if (data := self.tamper_wired(message)) is not None:

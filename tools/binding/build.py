@@ -9,9 +9,9 @@ from typing import Any
 
 import cffi
 
-_FOLDERS = ("packet", "core", "rounds", "continuous", "node", "shell")
+_FOLDERS = ("packet", "core", "rounds", "cascade", "continuous", "node", "shell")
 _BENCH = Path("modules/sphinx/bench")
-_MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "SENSOR", "GATEWAY", "P256")
+_MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "SENSOR", "GATEWAY", "CASCADE", "P256")
 SIMULATED = tuple(
     f"sphinx_{name}" for name in ("random", "agree", "scalarmult", "hmac", "stream", "stream_xor")
 )
@@ -37,6 +37,7 @@ _PREAMBLE = """
 #endif
 #include <mbedtls/version.h>
 #include "sphinx/shell.h"
+#include "sphinx/wired.h"
 """
 
 
@@ -60,6 +61,7 @@ def _builder(
 ) -> Any:
     ffi = cffi.FFI()
     ffi.cdef(Path("tools/binding/declarations.cffi").read_text())
+    ffi.cdef(Path("tools/binding/wired.cffi").read_text())
     own = header.read_text() if header else ""
     ffi.cdef(own)
     ffi.set_source(

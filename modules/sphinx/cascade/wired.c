@@ -2,11 +2,17 @@
 
 /* From sphinx/wired.h to the engine that runs. */
 
+#include "../rounds/gateway.h"
 #include "internal.h"
 
 static sphinx_cascade_t *_hop(const sphinx_node_t *node)
 {
     return node->core.self && node->engine == &sphinx_cascade_engine ? node->state : NULL;
+}
+
+static void *_gateway(const sphinx_node_t *node)
+{
+    return node->core.self && node->engine == &sphinx_gateway_engine ? node->state : NULL;
 }
 
 size_t sphinx_wired_request_max(const sphinx_node_t *node, unsigned peer)
@@ -16,6 +22,9 @@ size_t sphinx_wired_request_max(const sphinx_node_t *node, unsigned peer)
 
 size_t sphinx_wired_response_max(const sphinx_node_t *node)
 {
+    if (_gateway(node)) {
+        return sphinx_gateway_response_max(_gateway(node));
+    }
     return _hop(node) ? sphinx_turn_response_max(&_hop(node)->turn) : 0;
 }
 
@@ -25,6 +34,11 @@ const char *sphinx_wired_input(sphinx_node_t *node, sphinx_wired_kind_t kind, un
     sphinx_cascade_t *hop = _hop(node);
     uint64_t now = sphinx_node_now(node);
 
+    if (_gateway(node)) {
+        return kind == SPHINX_WIRED_RESPONSE
+                   ? sphinx_gateway_response(_gateway(node), now, peer, data, length)
+                   : "a gateway takes no batches";
+    }
     if (!hop) {
         return "it is not running";
     }
@@ -37,6 +51,9 @@ const char *sphinx_wired_input(sphinx_node_t *node, sphinx_wired_kind_t kind, un
 
 bool sphinx_wired_output(sphinx_node_t *node, sphinx_wired_output_t *out)
 {
+    if (_gateway(node)) {
+        return sphinx_gateway_request(_gateway(node), sphinx_node_now(node), out);
+    }
     return _hop(node) && sphinx_turn_output(_hop(node), out);
 }
 

@@ -3,6 +3,7 @@
 /* The engines of this build. The linker leaves out those that are not named here. */
 
 #include "internal.h"
+#include "sphinx/wired.h"
 
 static const sphinx_engine_t *const _engines[] = {
 #ifdef MODULE_SPHINX_SENSOR
@@ -10,6 +11,9 @@ static const sphinx_engine_t *const _engines[] = {
 #endif
 #ifdef MODULE_SPHINX_GATEWAY
     &sphinx_gateway_engine,
+#endif
+#ifdef MODULE_SPHINX_CASCADE
+    &sphinx_cascade_engine,
 #endif
     &sphinx_continuous_engine,
 };

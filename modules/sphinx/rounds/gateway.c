@@ -67,7 +67,7 @@ static void _close(sphinx_gateway_t *gateway, bool in_time)
     uint32_t count = 0;
 
     for (size_t i = 0; i < gateway->count; i++) {
-        sphinx_member_t *member = &gateway->members[i];
+        sphinx_seat_t *member = &gateway->members[i];
 
         member->position = member->present && in_time ? count++ : NO_POSITION;
         if (member->position != NO_POSITION) {
@@ -199,7 +199,7 @@ const char *sphinx_gateway_response(void *state, uint64_t now, unsigned peer, co
     }
     size_t size = gateway->batch.round.reply_size;
     for (size_t i = 0; i < gateway->count; i++) {
-        sphinx_member_t *member = &gateway->members[i];
+        sphinx_seat_t *member = &gateway->members[i];
 
         if (member->position != NO_POSITION) {
             memcpy(member->reply, data + sizeof(header) + member->position * size, size);

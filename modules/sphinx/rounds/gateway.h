@@ -21,7 +21,7 @@ typedef struct {
     uint32_t position; /* in the last batch */
     bool has_reply;    /* else noise is drawn when it asks */
     uint8_t reply[SPHINX_ROUND_REPLY_MAX];
-} sphinx_member_t;
+} sphinx_seat_t;
 
 /* A round, with what it keeps of the routes of its start */
 typedef struct {
@@ -34,8 +34,8 @@ typedef struct {
 
 typedef struct {
     sphinx_core_t *core;
-    sphinx_member_t *members; /* by rising id */
-    sphinx_member_t *spare;   /* as large, for the next change of members */
+    sphinx_seat_t *members; /* by rising id */
+    sphinx_seat_t *spare;   /* as large, for the next change of members */
     size_t count;
     size_t capacity;
     uint8_t *room; /* for a batch of `capacity` uploads */
@@ -76,7 +76,7 @@ const char *sphinx_gateway_response(void *state, uint64_t now, unsigned peer, co
 
 /* Takes the members from the directory; those who stay keep their packets and replies */
 void sphinx_gateway_enrol(sphinx_gateway_t *gateway);
-sphinx_member_t *sphinx_gateway_member(const sphinx_gateway_t *gateway, unsigned id);
+sphinx_seat_t *sphinx_gateway_member(const sphinx_gateway_t *gateway, unsigned id);
 
 /* gateway_serve.c */
 

@@ -8,7 +8,7 @@
 
 #define ENTRY_MAX (2 + SPHINX_MEMBER_MAC_SIZE + SPHINX_ROUND_PACKET_MAX)
 
-sphinx_member_t *sphinx_gateway_member(const sphinx_gateway_t *gateway, unsigned id)
+sphinx_seat_t *sphinx_gateway_member(const sphinx_gateway_t *gateway, unsigned id)
 {
     size_t low = 0;
 
@@ -35,7 +35,7 @@ static void _make_room(sphinx_gateway_t *gateway, size_t count)
 {
     size_t capacity = count > 2 * gateway->capacity ? count : 2 * gateway->capacity;
     bool ok = true;
-    sphinx_member_t *tables = sphinx_allocate(gateway->core, 2 * capacity * sizeof(*tables), &ok);
+    sphinx_seat_t *tables = sphinx_allocate(gateway->core, 2 * capacity * sizeof(*tables), &ok);
     uint8_t *room =
         sphinx_allocate(gateway->core, SPHINX_WIRED_HEADER_SIZE + capacity * ENTRY_MAX, &ok);
 
@@ -70,17 +70,17 @@ void sphinx_gateway_enrol(sphinx_gateway_t *gateway)
         if (!_is_member(gateway->core, node)) {
             continue;
         }
-        const sphinx_member_t *known = sphinx_gateway_member(gateway, node->id);
-        sphinx_member_t *member = &gateway->spare[count++];
+        const sphinx_seat_t *known = sphinx_gateway_member(gateway, node->id);
+        sphinx_seat_t *member = &gateway->spare[count++];
         if (known && memcmp(known->public_key, node->public_key, PKI_KEY_SIZE) == 0) {
             *member = *known;
         }
         else {
-            *member = (sphinx_member_t){ .id = node->id, .position = NO_POSITION };
+            *member = (sphinx_seat_t){ .id = node->id, .position = NO_POSITION };
             memcpy(member->public_key, node->public_key, PKI_KEY_SIZE);
         }
     }
-    sphinx_member_t *old = gateway->members;
+    sphinx_seat_t *old = gateway->members;
     if (gateway->count) {
         sphinx_wipe(old, gateway->count * sizeof(*old));
     }

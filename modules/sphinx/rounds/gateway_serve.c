@@ -16,7 +16,7 @@ static const pki_directory_t *_newest(const sphinx_core_t *core)
 }
 
 static sphinx_gateway_answer_t _response(const sphinx_gateway_t *gateway, uint64_t now,
-                                         const sphinx_member_t *member)
+                                         const sphinx_seat_t *member)
 {
     uint64_t span_ms = (uint64_t)gateway->round.round_s * (AT_CHANCES - AT_UPLOADS);
     uint64_t pace = span_ms / gateway->count / EXCHANGE_MS;
@@ -31,7 +31,7 @@ static sphinx_gateway_answer_t _response(const sphinx_gateway_t *gateway, uint64
     };
 }
 
-static verdict_t _take(sphinx_gateway_t *gateway, sphinx_member_t *member,
+static verdict_t _take(sphinx_gateway_t *gateway, sphinx_seat_t *member,
                        const sphinx_query_t *query, const uint8_t *upload)
 {
     size_t size = SPHINX_MEMBER_MAC_SIZE + query->packet_size;
@@ -59,7 +59,7 @@ static verdict_t _take(sphinx_gateway_t *gateway, sphinx_member_t *member,
     return VERDICT_TAKEN;
 }
 
-static void _add_reply(const sphinx_gateway_t *gateway, sphinx_member_t *member,
+static void _add_reply(const sphinx_gateway_t *gateway, sphinx_seat_t *member,
                        sphinx_gateway_answer_t *response)
 {
     const sphinx_gateway_round_t *before = &gateway->batch.round;
@@ -114,9 +114,9 @@ static sphinx_gateway_answer_t _block(sphinx_gateway_t *gateway, const sphinx_qu
 }
 
 /* The member that a request claims to be from */
-static sphinx_member_t *_claimed(const sphinx_gateway_t *gateway, const sphinx_query_t *query)
+static sphinx_seat_t *_claimed(const sphinx_gateway_t *gateway, const sphinx_query_t *query)
 {
-    sphinx_member_t *member = sphinx_gateway_member(gateway, query->id);
+    sphinx_seat_t *member = sphinx_gateway_member(gateway, query->id);
 
     return member && (query->type != TYPE_JOIN ||
                       memcmp(query->public_key, member->public_key, PKI_KEY_SIZE) == 0)
@@ -130,7 +130,7 @@ static bool _derive(const sphinx_core_t *core, const uint8_t public_key[PKI_KEY_
     return !sphinx_member_key(core->directory, SPHINX_MEMBER_GATEWAY, core->key, public_key, key);
 }
 
-static void _serve_member(sphinx_gateway_t *gateway, uint64_t now, sphinx_member_t *member,
+static void _serve_member(sphinx_gateway_t *gateway, uint64_t now, sphinx_seat_t *member,
                           const sphinx_query_t *query, const uint8_t *datagram,
                           sphinx_gateway_answer_t *answer)
 {
@@ -164,7 +164,7 @@ void sphinx_gateway_input(void *state, uint64_t now, const pki_endpoint_t *from,
         sphinx_drop(core, SPHINX_DROP_malformed, out);
         return;
     }
-    sphinx_member_t *member = _claimed(gateway, &query);
+    sphinx_seat_t *member = _claimed(gateway, &query);
     if (member) {
         member->has_key = member->has_key || _derive(core, member->public_key, member->key);
         if (member->has_key && sphinx_query_check(datagram, length, member->key, keys.answer)) {

@@ -62,6 +62,7 @@ typedef enum {
     SPHINX_RECORD_DELIVERED = SPHINX_RECORD_DURABLE | 4, /**< message id (7) */
     SPHINX_RECORD_SENSOR = SPHINX_RECORD_DURABLE | 8,    /**< see rounds/sensor_history.c */
     SPHINX_RECORD_ROUTES = SPHINX_RECORD_DURABLE | 9,    /**< likewise */
+    SPHINX_RECORD_ROUNDS = SPHINX_RECORD_DURABLE | 10,   /**< from (4), until (4): seconds used */
 } sphinx_record_kind_t;
 
 /** @brief  One fact of a node's history. A host stores it as it is */
