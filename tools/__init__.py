@@ -5,12 +5,12 @@ The names in __all__ are the public API, which docs/python-api.md describes.
 
 from typing import TYPE_CHECKING, Any
 
-from .model.errors import Discarded, SphinxnetError
+from .model.errors import Discarded, NoAnswer, SphinxnetError
 
 if TYPE_CHECKING:
     from .node.api import Node
 
-__all__ = ["Discarded", "Node", "SphinxnetError"]
+__all__ = ["Discarded", "NoAnswer", "Node", "SphinxnetError"]
 
 
 def __getattr__(name: str) -> Any:

@@ -97,7 +97,7 @@ async def test_it_outlives_its_input_and_stops_on_a_signal(linux, run_nodes, num
 
     assert output == (b"sphinx: message received: still\\x0athere\nsphinx: stopped\n", b"")
     assert process.returncode == 0
-    assert [path.name for path in linux.folder.path.glob("state/server-1.*")] == ["server-1.state"]
+    assert not list(linux.folder.path.glob("state/server-1.*-wal"))
 
 
 async def test_sighup_reloads_the_directory_and_a_bad_one_changes_nothing(linux, run_nodes):

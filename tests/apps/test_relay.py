@@ -129,7 +129,7 @@ async def test_coap_requests_share_a_port_unless_their_message_ids_collide():
         return task, source
 
     with udp() as service:
-        forwarder = Forwarder(Address(socket.AF_INET, service.getsockname()), Tally())
+        forwarder = Forwarder(Address.of(*service.getsockname()), Tally())
         first, shared = await arrives(b"\x40\x01\x00\x01")
         service.sendto(b"\x60\x45\x00\x01\xffone", shared)
         assert await first == b"\x60\x45\x00\x01\xffone"
@@ -160,7 +160,7 @@ async def test_a_tunnel_refuses_what_is_past_its_limit(linux, run_nodes, until, 
     with contextlib.closing(Tunnel(address, "server-1", tally)) as tunnel, udp() as program:
         tunnel.start(await run_nodes("client-1"))
         for _ in range(5):
-            program.sendto(b"no mix runs", address.sockaddr)
+            program.sendto(b"no mix runs", address.places[0].sockaddr)
 
         await until(lambda: tally.counts["drop_tunnel_failed"] == 2)
     assert tally.counts["drop_tunnel_busy"] == 3

@@ -17,10 +17,11 @@ from sphinxnet.lab.run.native import boot
 from sphinxnet.lab.sim.stack import Stack
 from sphinxnet.model import lowpan
 from sphinxnet.model.plan import Plan
-from sphinxnet.node.udp import Sockets
 from sphinxnet.ports import free_base_port
 from sphinxnet.provision import set_up_from
 from sphinxnet.tasks import all_of
+
+from .sockets import Sockets
 
 SMALL = {"clients": 1, "mixes": 2, "servers": 1}
 QUICK = {"delay_ms": 10, "timeout_ms": 5000}

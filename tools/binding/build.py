@@ -79,7 +79,13 @@ def _builder(
 
 def linux() -> Any:
     bench = [path for path in sorted(_BENCH.glob("*.c")) if path.name != "host_riot.c"]
-    return _builder("sphinxnet.binding._linux", None, bench, [("MODULE_SPHINX_BENCH", "1")], [])
+    return _builder(
+        "sphinxnet.binding._linux",
+        Path("tools/binding/pump.h"),
+        [*bench, Path("tools/binding/pump.c")],
+        [("MODULE_SPHINX_BENCH", "1")],
+        [],
+    )
 
 
 def simulated() -> Any:

@@ -67,6 +67,7 @@ class Callbacks:
         self._blocks: list[Any] = []
         self.records = bytearray()
         self._fault: Any = None
+        self._verified: tuple[tuple[Trust, bytes], CDirectory] | None = None
         self._read: CDirectory | None = None
         self.shell = self._ffi.new("sphinx_shell_t *")
         self.directory: CDirectory | None = None
@@ -137,14 +138,20 @@ class Callbacks:
     def read_directory(self, authority: Any, data: Any, length: int, header: Any) -> Any:
         try:
             trust = Trust(to_bytes(self._ffi, authority, 65))
-            directory = trust.read(to_bytes(self._ffi, data, length))
+            self._read = self.verify(trust, to_bytes(self._ffi, data, length))
         except (SphinxnetError, ValueError) as error:
             cause = str(error) if isinstance(error, SphinxnetError) else "its signature is wrong"
             self._fault = self._ffi.new("char[]", cause.encode())
             return self._fault
-        self._read = CDirectory(self._ffi, directory)
         header[0] = self._read.pointer[0]
         return self._ffi.NULL
+
+    def verify(self, trust: Trust, signed: bytes) -> CDirectory:
+        """Any thread may call it. The latest result is kept."""
+        latest = self._verified
+        if not latest or latest[0] != (trust, signed):
+            latest = self._verified = (trust, signed), CDirectory(self._ffi, trust.read(signed))
+        return latest[1]
 
     def keep_directory(self) -> Any:
         assert self._read
@@ -177,12 +184,12 @@ class Callbacks:
 def _topics(lib: Any) -> dict[int, Topic]:
     kinds = ("SENT", "RETRANSMITTED", "ACKNOWLEDGED", "DISCARDED", "RECEIVED")
     messages = {getattr(lib, f"SPHINX_EVENT_{kind}"): Topic.MESSAGE for kind in kinds}
-    return messages | {lib.SPHINX_EVENT_DROPPED: Topic.DROP}
+    return messages | {lib.SPHINX_EVENT_DROPPED: Topic.TROUBLE}
 
 
 @cache
 def host_structs(binding: ModuleType) -> tuple[Any, Any]:
-    """The sphinx_host_t and the sphinx_shell_host_t whose argument is a handle of Callbacks."""
+    """A sphinx_host_t and a sphinx_shell_host_t whose argument points to Callbacks' handle."""
     ffi, lib = binding.ffi, binding.lib
     for name in (*_NODE, *_SHELL, *_APPLICATION):
         _connect(ffi, name)
@@ -199,7 +206,7 @@ def _connect(ffi: Any, name: str) -> None:
 
     def call(*arguments: Any) -> Any:
         rest = list(arguments)
-        callbacks = ffi.from_handle(rest.pop(handle_at))
+        callbacks = ffi.from_handle(ffi.cast("void **", rest.pop(handle_at))[0])
         try:
             return method(callbacks, *rest)
         except BaseException as error:

@@ -12,7 +12,7 @@ class Topic(Enum):
     """What an event's line is about."""
 
     MESSAGE = auto()
-    DROP = auto()
+    TROUBLE = auto()
     NODE = auto()
 
 

@@ -5,15 +5,18 @@ from collections.abc import Callable
 from dataclasses import asdict
 from itertools import count
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..model.directory import Directory
+from ..model.directory import Directory, Trust
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from ..model.tables import Tables
 from .callbacks import Callbacks, Result, host_structs
 from .host import Host
 from .structs import CDirectory
+
+if TYPE_CHECKING:
+    from .pump import Pump
 
 
 class Status(NamedTuple):
@@ -39,16 +42,22 @@ class CNode:
         pace_ms: int = 0,
         ask_clocks: bool = False,
         trace: bool = False,
+        pump: "Pump | None" = None,
     ) -> None:
         ffi, lib = self._ffi, self._lib = binding.ffi, binding.lib
         self._host = host
         self._callbacks = Callbacks(binding, host)
-        self._handle = ffi.new_handle(self._callbacks)
+        self._pump = pump
+        self._python = ffi.new_handle(self._callbacks)
+        self._handle = pump.pointer if pump else ffi.new("void **", self._python)
         sizes = asdict(tables)
         self._staged = ffi.new("uint8_t[]", sizes.pop("staged_bytes"))
         self.pointer = self._node = ffi.new("sphinx_node_t *")
         options = sizes | {"pace_ms": pace_ms, "ask_clocks": ask_clocks, "trace": trace}
         node_host, shell_host = host_structs(binding)
+        if pump:
+            node_host = self._own_host = ffi.new("sphinx_host_t *", node_host[0])
+            pump.attach(self._node, self._python, node_host)
         lib.sphinx_node_init(
             self._node, ffi.new("sphinx_options_t *", options), node_host, self._handle
         )
@@ -71,6 +80,10 @@ class CNode:
     def load(self, signed: bytes) -> None:
         """Take a signed directory, or raise SphinxnetError and keep the old one."""
         self._accept("directory", self._lib.sphinx_node_load_directory, signed, len(signed))
+
+    def prepare(self, trust: Trust, signed: bytes) -> None:
+        """In any thread: do the slow part of a load() ahead of it."""
+        self._callbacks.verify(trust, signed)
 
     def show_directory(self) -> None:
         self._call(self._lib.sphinx_shell_show_directory, self._callbacks.shell)
@@ -139,6 +152,10 @@ class CNode:
         """Do one piece of work, if one is due."""
         self._call(self._lib.sphinx_node_step, self._node)
 
+    def pump(self) -> None:
+        """Take in a batch of datagrams, and do a batch of steps."""
+        self._call(self._lib.pump_work, self._handle)
+
     def deadline(self) -> int | None:
         """When the next step is due. Any other call may change it."""
         due = self._lib.sphinx_node_deadline(self._node)
@@ -169,6 +186,8 @@ class CNode:
 
     def new_records(self) -> bytes:
         """What has been added to the history since the last call."""
+        if self._pump:
+            return self._pump.take_records()
         records = bytes(self._callbacks.records)
         self._callbacks.records.clear()
         return records

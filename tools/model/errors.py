@@ -18,3 +18,16 @@ class Discarded(SphinxnetError):
 def brief(value: object) -> str:
     """A user's value, quoted and cut to what an error line can bear."""
     return _REPR.repr(value)
+
+
+class NoAnswer(SphinxnetError):
+    """A message has arrived, but what its server's application answered has not come back."""
+
+    def __init__(self, server: str, reason: str) -> None:
+        causes = {
+            "lost": "its answer was lost",
+            "failed": "its handler failed",
+            "late": "its handler took longer than answer_ms",
+        }
+        super().__init__(f"{server} has the message, but {causes[reason]}")
+        self.reason = reason

@@ -1,23 +1,40 @@
-"""The HOST:PORT of a local program, as the command line gives it."""
+"""A HOST:PORT as the command line gives it. A name stands for all of its addresses."""
 
+import contextlib
+import errno
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model.errors import SphinxnetError
 
 DATAGRAM_MAX = 0xFFFF
+_ADDRESSES_MAX = 8
+_ELSEWHERE = (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
+
+
+class Place(NamedTuple):
+    """One address of a host, with the port."""
+
+    family: int
+    sockaddr: tuple[Any, ...]
+
+    def open(self, kind: int = socket.SOCK_DGRAM) -> socket.socket:
+        sock = socket.socket(self.family, kind | socket.SOCK_NONBLOCK)
+        if self.family == socket.AF_INET6 and self.sockaddr[0] == "::":
+            sock.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, True)
+        return sock
 
 
 @dataclass(frozen=True)
 class Address:
-    family: int
-    sockaddr: tuple[Any, ...]
+    host: str
+    port: int
+    places: tuple[Place, ...]
 
     @classmethod
     def resolve(cls, text: str) -> "Address":
-        """A name is looked up once, and its first address counts."""
         host, _, port = text.rpartition(":")
         bracketed = host.startswith("[") and host.endswith("]")
         if bracketed:
@@ -26,30 +43,46 @@ class Address:
             raise SphinxnetError(f"{text!r} is not HOST:PORT, such as 127.0.0.1:5683 or [::1]:5683")
         if not (port.isdecimal() and len(port) <= 5 and 1 <= int(port) <= 0xFFFF):
             raise SphinxnetError(f"{port!r} is not a port from 1 to 65535")
+        return cls.of(host, int(port))
+
+    @classmethod
+    def of(cls, host: str, port: int) -> "Address":
+        """Looks a name up, which may take seconds."""
         try:
-            family, *_, sockaddr = socket.getaddrinfo(host, int(port), type=socket.SOCK_DGRAM)[0]
+            found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
         except (OSError, UnicodeError) as error:
             raise SphinxnetError(f"cannot look up {host!r}: {error}") from error
-        return cls(family, sockaddr)
+        places = dict.fromkeys(Place(family, sockaddr) for family, *_, sockaddr in found)
+        return cls(host, port, tuple(places)[:_ADDRESSES_MAX])
 
-    def listen(self) -> socket.socket:
-        return self._socket(socket.socket.bind)
+    def with_ipv4(self) -> "Address":
+        """Makes `[::]` stand for the addresses of both versions."""
+        if self.host != "::":
+            return self
+        ipv4 = Place(socket.AF_INET, ("0.0.0.0", self.port))
+        return Address(self.host, self.port, (*self.places, ipv4))
 
-    def connect(self) -> socket.socket:
-        return self._socket(socket.socket.connect)
-
-    def _socket(self, attach: Callable[[socket.socket, Any], None]) -> socket.socket:
-        sock = socket.socket(self.family, socket.SOCK_DGRAM)
-        try:
-            sock.setblocking(False)
-            if self.family == socket.AF_INET6 and self.sockaddr[0] == "::":
-                sock.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, True)
-            attach(sock, self.sockaddr)
-        except OSError:
-            sock.close()
-            raise
-        return sock
+    def listen(
+        self,
+        kind: int = socket.SOCK_DGRAM,
+        prepare: Callable[[socket.socket], None] = lambda _: None,
+    ) -> list[socket.socket]:
+        """A bound socket for each of the addresses that this machine has, or OSError."""
+        bound: list[socket.socket] = []
+        with contextlib.ExitStack() as undo:
+            for place in self.places:
+                try:
+                    with contextlib.ExitStack() as undo_one:
+                        sock = undo_one.enter_context(place.open(kind))
+                        prepare(sock)
+                        sock.bind(place.sockaddr)
+                        undo.push(undo_one.pop_all())
+                    bound.append(sock)
+                except OSError as error:
+                    if error.errno not in _ELSEWHERE or (place == self.places[-1] and not bound):
+                        raise
+            undo.pop_all()
+        return bound
 
     def __str__(self) -> str:
-        host, port, *_ = self.sockaddr
-        return f"[{host}]:{port}" if self.family == socket.AF_INET6 else f"{host}:{port}"
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"

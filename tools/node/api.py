@@ -4,43 +4,53 @@ import asyncio
 import contextlib
 import errno
 import logging
-import re
-import signal
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from ..binding import Result
+from ..binding import AnswerStatus, Result, Topic
 from ..binding.node import NodeError
-from ..model.errors import Discarded, SphinxnetError
+from ..model.errors import Discarded, NoAnswer, SphinxnetError
 from ..model.folder import Folder
+from .address import Address
 from .linux import TABLES, LinuxNode
+from .signals import Signals
 from .tally import Tally
 
 Handler = Callable[[bytes], Awaitable[bytes | None]]
 
 HANDLERS_MAX = 512
 DRAIN_S = 2
-ABOUT_A_MESSAGE = re.compile(r"sphinx: (message received:|[0-9a-f]{14}:) ")
 
-_TROUBLE = ("sphinx: error: ", "sphinx: dropped: ")
+_LEVELS = {Topic.MESSAGE: logging.DEBUG, Topic.NODE: logging.INFO, Topic.TROUBLE: logging.WARNING}
 _log = logging.getLogger("sphinxnet")
+
+
+class Unanswered(Exception):
+    """From a handler that has failed, and has counted and logged that itself."""
 
 
 class Node:
     """The node `name` of the network that keygen wrote to `folder`. It runs inside `async with`.
 
     A server calls `handler` once for each message, in a task of its own, and returns the result
-    to the sender. Use a node from one event loop only.
+    to the sender. With `listen`, a HOST:PORT, it listens there and not at the directory's
+    address. Use a node from one event loop only.
     """
 
     def __init__(
-        self, folder: str | PathLike[str], name: str, handler: Handler | None = None
+        self,
+        folder: str | PathLike[str],
+        name: str,
+        handler: Handler | None = None,
+        *,
+        listen: str | None = None,
     ) -> None:
         self._folder = Folder(Path(folder))
         self._name = name
         self._handler = handler
+        self._listen = listen
         self._running: LinuxNode | None = None
         self._handlers: set[asyncio.Task[None]] = set()
         self._tally = Tally()
@@ -51,7 +61,7 @@ class Node:
             raise SphinxnetError("the node is running already")
         linux = self._create()
         try:
-            linux.engine.receive(self._receive if self._handler else None)
+            linux.node.receive(self._receive if self._handler else None)
             linux.admits = lambda: not self._closing and len(self._handlers) < HANDLERS_MAX
             linux.start()
         except BaseException:
@@ -59,14 +69,15 @@ class Node:
             raise
         self._running, self._closing = linux, False
         self._room = asyncio.Semaphore(TABLES.messages)
+        self._turns = asyncio.Semaphore(HANDLERS_MAX)
         return self
 
-    async def __aexit__(self, *_: object) -> None:
+    async def __aexit__(self, raised: object, *_: object) -> None:
         linux, self._closing = self._linux, True
         try:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(DRAIN_S):
-                    while self._handlers or linux.engine.status().held:
+                    while not linux.failure and (self._handlers or linux.node.status().held):
                         await asyncio.sleep(0.01)
         finally:
             self._running = None
@@ -74,6 +85,8 @@ class Node:
             for task in self._handlers:
                 task.cancel()
             await asyncio.gather(*self._handlers, return_exceptions=True)
+        if linux.failure and not raised:
+            raise linux.failure
 
     @property
     def data_size(self) -> int:
@@ -86,6 +99,16 @@ class Node:
         Raises Discarded if its tries run out or the node stops, and SphinxnetError if it is
         refused. Cancelling does not call the message back.
         """
+        return (await self._exchange(server, data)).answer
+
+    async def request(self, server: str, data: bytes) -> bytes:
+        """Like send(), but raises NoAnswer unless the answer is the one that the handler gave."""
+        result = await self._exchange(server, data)
+        if result.answer_status != AnswerStatus.COMPLETE:
+            raise NoAnswer(server, result.answer_status.name.lower())
+        return result.answer
+
+    async def _exchange(self, server: str, data: bytes) -> Result:
         data = memoryview(data).tobytes()
         if len(data) > self.data_size:
             raise SphinxnetError(
@@ -101,15 +124,15 @@ class Node:
 
         await room.acquire()
         try:
-            self._linux.engine.send(recipient.id, data, finish)
+            with self._linux.turn():
+                self._linux.node.send(recipient.id, data, finish)
         except BaseException:
             room.release()
             raise
-        self._linux.wake()
         result = await outcome
         if not result.acknowledged:
             raise Discarded(f"{recipient.name} did not acknowledge the message")
-        return result.answer
+        return result
 
     def stats(self) -> dict[str, int]:
         """The counters of `sphinx stats`."""
@@ -120,25 +143,32 @@ class Node:
         return self._linux.reload()
 
     async def serve_forever(self) -> None:
-        """Wait for SIGTERM or SIGINT, and reload on SIGHUP. For one node, in the main thread."""
-        with self._signals() as stop:
-            await stop.wait()
+        """Wait for SIGTERM or SIGINT, and reload on SIGHUP. For one node, in the main thread.
 
-    @contextlib.contextmanager
-    def _signals(self) -> Iterator[asyncio.Event]:
-        loop, stop = asyncio.get_running_loop(), asyncio.Event()
-        actions: dict[int, Callable[[], object]] = {
-            signal.SIGTERM: stop.set,
-            signal.SIGINT: stop.set,
-            signal.SIGHUP: lambda: self._running and self.reload(),
-        }
-        for number, action in actions.items():
-            loop.add_signal_handler(number, action)
+        Raises SphinxnetError if the node cannot go on.
+        """
+        with Signals() as signals:
+            await self._obey(signals)
+
+    async def _obey(self, signals: Signals) -> None:
+        linux = self._linux
+
+        async def reload() -> None:
+            while await signals.reload.wait():
+                signals.reload.clear()
+                await linux.reload_gently()
+
+        tasks = [
+            asyncio.create_task(c) for c in (signals.stop.wait(), linux.ended.wait(), reload())
+        ]
         try:
-            yield stop
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
         finally:
-            for number in actions:
-                loop.remove_signal_handler(number)
+            for task in tasks:
+                task.cancel()
+        if linux.failure:
+            raise linux.failure
 
     @property
     def _linux(self) -> LinuxNode:
@@ -147,7 +177,8 @@ class Node:
         return self._running
 
     def _create(self) -> LinuxNode:
-        return LinuxNode(self._folder, self._name, _log_line, self._tally)
+        listen = None if self._listen is None else Address.resolve(self._listen)
+        return LinuxNode(self._folder, self._name, _log_line, self._tally, listen=listen)
 
     def _receive(self, message_id: bytes, data: bytes) -> bool:
         task = asyncio.create_task(self._handle(message_id, data))
@@ -156,32 +187,43 @@ class Node:
         return True
 
     async def _handle(self, message_id: bytes, data: bytes) -> None:
-        assert self._handler
         linux = self._linux
+        # Packets that the node had taken in before it paused can bring more than the limit.
+        async with self._turns:
+            if linux.failure:  # the history may not have this message
+                return
+            answer = await self._answer(data)
+        try:
+            with linux.turn():
+                if answer is None:
+                    linux.node.reply_failed(message_id)
+                else:
+                    linux.node.reply(message_id, answer)
+        except NodeError as error:
+            # the node has acknowledged the message and counted the miss, or it has stopped
+            if error.errno not in (errno.ETIMEDOUT, errno.ENETDOWN):
+                raise
+
+    async def _answer(self, data: bytes) -> bytes | None:
+        """None if the handler has failed."""
+        assert self._handler
+        limit = self.data_size
         try:
             returned = await self._handler(data)
             answer = b"" if returned is None else memoryview(returned).tobytes()
+        except Unanswered:
+            return None
         except Exception as error:
             self._tally.warn("handler_failed", "the handler failed", error)
-            answer = b""
-        if len(answer) > (limit := linux.directory.params.data_size):
+            return None
+        if len(answer) > limit:
             self._tally.warn(
                 "drop_answer_too_large",
                 f"answer too large: it has {len(answer)} bytes, and the limit is {limit}",
             )
-            answer = b""
-        try:
-            linux.engine.reply(message_id, answer)
-        except NodeError as error:
-            # the engine has acknowledged the message and counted the miss, or it has stopped
-            if error.errno not in (errno.ETIMEDOUT, errno.ENETDOWN):
-                raise
-        linux.wake()
+            return None
+        return answer
 
 
-def _log_line(line: str) -> None:
-    if ABOUT_A_MESSAGE.match(line):
-        level = logging.DEBUG
-    else:
-        level = logging.WARNING if line.startswith(_TROUBLE) else logging.INFO
-    _log.log(level, "%s", line)
+def _log_line(topic: Topic, line: str) -> None:
+    _log.log(_LEVELS[topic], "%s", line)

@@ -1,12 +1,12 @@
 """The command `sphinxnet node`."""
 
 import asyncio
-import logging
 from pathlib import Path
 
 import click
 
 from ..model.errors import SphinxnetError
+from . import streams
 from .address import Address
 from .service import Options, Service
 
@@ -14,6 +14,11 @@ from .service import Options, Service
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.argument("name")
+@click.option(
+    "--listen",
+    metavar="HOST:PORT",
+    help="Listen here, while the others use the directory's address: behind NAT or in a container.",
+)
 @click.option(
     "--forward",
     metavar="HOST:PORT",
@@ -31,16 +36,22 @@ from .service import Options, Service
     "--trace", is_flag=True, help="Log which packet becomes which. This undoes the node's mixing."
 )
 def node(
-    folder: Path, name: str, forward: str | None, tunnel: tuple[str, ...], quiet: bool, trace: bool
+    folder: Path,
+    name: str,
+    listen: str | None,
+    forward: str | None,
+    tunnel: tuple[str, ...],
+    quiet: bool,
+    trace: bool,
 ) -> None:
     """Run the node NAME of the network that keygen wrote to DIR.
 
     Its shell is on standard input; try `sphinx help`. It outlives the end of input, reads the
     directory again on SIGHUP, and stops on SIGTERM or Ctrl-C.
     """
-    logging.basicConfig(format="sphinx: warning: %(message)s")
-    service = None if forward is None else Address.resolve(forward)
-    options = Options(service, [_parse_tunnel(text) for text in tunnel], quiet, trace)
+    streams.secure()
+    own, service = (None if text is None else Address.resolve(text) for text in (listen, forward))
+    options = Options(own, service, [_parse_tunnel(text) for text in tunnel], quiet, trace)
     asyncio.run(Service(folder, name, options).run())
 
 

@@ -1,20 +1,25 @@
-"""Runs an engine in asyncio."""
+"""The host of a node on Linux: clock, sockets, history and directory, in asyncio."""
 
 import asyncio
+import contextlib
 import errno
+import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
-from ..binding import CDirectory, CNode, Host, Tables, _linux  # type: ignore[attr-defined]
+from ..binding import CDirectory, CNode, Host, Tables, Topic, _linux  # type: ignore[attr-defined]
 from ..binding.node import NodeError
+from ..binding.pump import Pump
 from ..model import files
-from ..model.directory import Directory, Entry, authority_point
+from ..model.directory import Directory, Entry
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
-from .history import Keeper
+from .address import Address
+from .history import RETRY_S, Keeper
 from .tally import Tally
-from .udp import Sockets
+from .transport import Transport
+from .udp import Udp
 
 TABLES = Tables(
     pool=1024,
@@ -28,164 +33,253 @@ TABLES = Tables(
 )
 
 _CLOCK_STEP_MS = 50
+_UNLISTED = "the key is not in the directory"
+_log = logging.getLogger("sphinxnet")
 
 
 class LinuxNode(Host):
-    """Make it in a running event loop. Call wake() after each direct call of its engine."""
+    """Make it in a running event loop, and call `node` only inside `with linux.turn()`.
 
-    keeps_history = True
+    It serves, or it has ended: then `failure` says why, and `ended` is set.
+    """
 
     def __init__(
         self,
         folder: Folder,
         name: str,
-        on_line: Callable[[str], None],
-        tally: Tally | None = None,
+        on_line: Callable[[Topic, str], None],
+        tally: Tally,
         *,
+        listen: Address | None = None,
         trace: bool = False,
     ) -> None:
         self._loop = asyncio.get_running_loop()
-        self._folder = folder
+        self.folder, self.tally, self._listen = folder, tally, listen
         self._on_line = on_line
-        self._sockets: Sockets | None = None
+        self._lines: list[tuple[Topic, str]] = []
+        self._transports: list[Transport] = []
+        self._keeper: Keeper | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._clock_offset: int | None = None
-        self._tally = tally or Tally()
-        self._keeper: Keeper | None = None
+        self._open_error: OSError | None = None
+        self._pump = Pump()
+        self.failure: SphinxnetError | None = None
+        self.ended = asyncio.Event()
         self.admits: Callable[[], bool] = lambda: True
         """While False, packets get no receipt, so the previous hop keeps them."""
 
-        directory = folder.directory()
-        self.entry = directory.find(name)
-        key = folder.private_key(self.entry, directory.suite)
-        authority = authority_point(folder.authority())
-        self.engine = CNode(_linux, self, TABLES, trace=trace)
-        self.engine.trust(authority)
-        self.engine.set_directory(CDirectory(_linux.ffi, directory))
-        self.engine.set_key(key, unused=False)
+        self._accepted = b""
+        self.node = CNode(_linux, self, TABLES, trace=trace, pump=self._pump)
+        self._trust = folder.trust()
+        self.node.trust(self._trust.anchor)
+        self._take_latest(folder.directory(), name)
+        self.entry = self.directory.find(name)
+        self.node.set_key(folder.private_key(self.entry, self.directory.suite), unused=False)
 
     @property
     def directory(self) -> Directory:
-        return self.engine.directory
+        return self.node.directory
 
     def start(self) -> None:
+        """Raises SphinxnetError."""
         self._follow_clock()
-        try:
-            self.engine.start()
-        except NodeError as error:
-            if error.errno in (errno.EADDRINUSE, errno.EADDRNOTAVAIL):
-                raise SphinxnetError(f"{error}: {self.entry.endpoint}") from error
-            raise
-        self.wake()
-
-    def reload(self) -> bool:
-        """Take the folder's directory again. False after an error line, and the old one stays."""
-        try:
-            signed = files.read(self._folder.directory_file)
-        except SphinxnetError as error:
-            self.print(f"sphinx: error: directory refused: {error}")
-            return False
-        self._follow_clock()
-        try:
-            self.engine.load(signed)
-        except SphinxnetError as error:
-            self.print(f"sphinx: error: {error}")
-            return False
-        self.engine.show_directory()
-        if not (status := self.engine.status()).running and not self.engine.held_back:
-            self.print(
-                "sphinx: stopped: "
-                + (
-                    "the directory has changed for this node"
-                    if status.listed
-                    else "the key is not in the directory"
-                )
-            )
-            if status.listed:
-                self.engine.command("sphinx start")
-        self.wake()
-        return True
+        self._start()
+        self._settle()
+        if self.failure:
+            raise self.failure
 
     def shut_down(self) -> None:
         """Give each message its result, save the node's history and destroy its key."""
         if self._timer:
             self._timer.cancel()
-        self.engine.close()
+        try:
+            self.node.close()
+        except SphinxnetError as error:
+            self.failure = self.failure or error
+        self.ended.set()
+        self._release_lines()
+
+    @contextlib.contextmanager
+    def turn(self) -> Iterator[None]:
+        """Afterwards the history is stored, the node's output sent and its next step planned."""
+        self._follow_clock()
+        try:
+            yield
+        finally:
+            self._settle()
+
+    def reload(self) -> bool:
+        """Take the folder's directory again. False after an error line, or if the node ends."""
+        if self.ended.is_set():
+            return False
+        with self.turn():
+            try:
+                self.node.load(self._read_directory())
+            except SphinxnetError as error:
+                self.report(Topic.TROUBLE, f"sphinx: error: {error}")
+                return False
+            self.node.show_directory()
+            if not self.node.running and not self.node.held_back:
+                cause = "the directory has changed for this node"
+                self.print(f"sphinx: stopped: {cause if self.node.status().listed else _UNLISTED}")
+        return not self.failure
+
+    async def reload_gently(self) -> bool:
+        """The same, while the node goes on serving: a large directory takes a while to check."""
+        with contextlib.suppress(SphinxnetError):
+            await asyncio.to_thread(lambda: self.node.prepare(self._trust, self._read_directory()))
+        return self.reload()
 
     def command(self, line: str) -> None:
-        self._follow_clock()
-        self.engine.command(line)
-        self.wake()
+        try:
+            with self.turn():
+                self.node.command(line)
+        except SphinxnetError as error:
+            self._fail(error)
 
     def stats(self) -> dict[str, int]:
-        return {
-            "version": 1,
-            **self.engine.counters(),
-            "pool": self.engine.status().held,
-            **self.counters(),
-        }
+        held = self.node.status().held
+        return {"version": 1, **self.node.counters(), "pool": held, **self.counters()}
 
     def counters(self) -> Mapping[str, int]:
-        return self._tally.counts
-
-    def wake(self) -> None:
-        self._record()
-        due = self.engine.deadline()
-        if due is None:
-            return
-        when = self._loop.time() + max(0, due - self.now()) / 1000
-        # An earlier timer stays: if each datagram replaced it, a flood would put it off for ever.
-        if not self._timer or when < self._timer.when():
-            if self._timer:
-                self._timer.cancel()
-            self._timer = self._loop.call_at(when, self._step)
+        return self.tally.counts | {"drop_paused": self._pump.paused}
 
     def now(self) -> int:
         return time.clock_gettime_ns(time.CLOCK_BOOTTIME) // 1_000_000
 
-    def print(self, line: str) -> None:
-        self._on_line(line)
-
     def transmit(self, to: Endpoint, datagram: bytes) -> bool:
-        return self._sockets is not None and self._sockets.send(to, datagram)
+        raise AssertionError("the pump transmits")
+
+    def print(self, line: str) -> None:
+        self.report(Topic.NODE, line)
+
+    def report(self, topic: Topic, line: str) -> None:
+        self._lines.append((topic, line))
 
     def open(self, entry: Entry) -> None:
-        # Only the process that holds the port may take the history.
-        self._sockets = Sockets(entry.endpoint, self._input)
         self.entry = entry
-        self._keeper = Keeper(self._folder, entry, self.engine, self._tally)
+        try:
+            self._open_transports()
+            self._keeper = Keeper(self.folder, entry, self.node, self.tally)
+        except BaseException as error:
+            self._open_error = error if isinstance(error, OSError) else None
+            self.close()
+            raise
+        self.save_directory(self.directory.signed)
 
     def close(self) -> None:
-        if self._keeper:
-            self._keeper.close()
-            self._keeper = None
-        if self._sockets:
-            self._sockets.close()
-            self._sockets = None
-
-    def _input(self, source: Endpoint, datagram: bytes) -> None:
-        if len(datagram) == self.directory.params.packet_size and not self.admits():
-            self._tally.counts["drop_paused"] += 1
-            return
-        self.engine.input(source, datagram)
-        self.wake()
-
-    def _record(self) -> None:
-        # The step that accepts a packet never transmits it, so the journal is always ahead.
+        keeper, self._keeper = self._keeper, None
         try:
+            if keeper:
+                keeper.close()
+        finally:
+            while self._transports:
+                self._transports.pop().close()
+
+    def save_directory(self, signed: bytes) -> None:
+        if signed == self._accepted:
+            return
+        self._accepted = signed
+        try:
+            files.write(self.folder.accepted_file(self.entry), signed, private=True)
+        except SphinxnetError as error:
+            _log.warning("%s; a restart needs this directory in the folder", error)
+
+    @property
+    def address(self) -> Address:
+        """Where it listens."""
+        if self._listen:
+            return self._listen.with_ipv4()
+        return Address.of(str(self.entry.endpoint.ip), self.entry.endpoint.port)
+
+    def _open_transports(self) -> None:
+        self._transports.append(Udp(self._pump, self.address, self._work))
+
+    def _read_directory(self) -> bytes:
+        try:
+            return files.read(self.folder.directory_file)
+        except SphinxnetError as error:
+            raise SphinxnetError(f"directory refused: {error}") from error
+
+    def _take_latest(self, given: Directory, name: str) -> None:
+        """A restart takes no directory that a reload would refuse."""
+        kept = self.folder.accepted_file(given.find(name))
+        with contextlib.suppress(SphinxnetError):  # there is none, or it is of an earlier network
+            self._accepted = files.read(kept)
+            if self._accepted != given.signed:
+                self.node.load(self._accepted)
+                try:
+                    self.node.set_directory(CDirectory(_linux.ffi, given))
+                except SphinxnetError as error:
+                    _log.warning("%s; the node goes on with %s", error, kept)
+                return
+        self.node.set_directory(CDirectory(_linux.ffi, given))
+
+    def _start(self) -> None:
+        self._open_error = None
+        try:
+            self.node.start()
+        except NodeError as error:
+            if not self._open_error:
+                raise
+            hint = "" if self._listen else "; behind NAT or in a container, use --listen"
+            if error.errno == self._open_error.errno == errno.EADDRINUSE:
+                raise SphinxnetError(f"{error}: {self.address}") from error
+            cause = f"cannot listen on {self.address}: {self._open_error.strerror}{hint}"
+            raise SphinxnetError(cause if self._listen else f"{error}: {cause}") from error
+
+    def _work(self) -> None:
+        self._pump.pause(0 if self.admits() else self.directory.params.packet_size)
+        try:
+            with self.turn():
+                self.node.pump()
+        except SphinxnetError as error:
+            self._fail(error)
+
+    def _on_timer(self) -> None:
+        self._timer = None
+        self._work()
+
+    def _settle(self) -> None:
+        if self.ended.is_set():
+            return
+        try:
+            if not self.node.running and not self.node.held_back:
+                self._start()  # a new directory has stopped it
             if self._keeper:
                 self._keeper.commit()
         except SphinxnetError as error:
-            self.print(f"sphinx: error: {error}; the node stops, as it could let replays through")
-            self.engine.command("sphinx stop")
+            self._fail(error)
+            return
+        for transport in self._transports:
+            transport.flush()
+        self._release_lines()
+        self._plan()
 
-    def _step(self) -> None:
-        self._timer = None
-        self._follow_clock()
-        try:
-            self.engine.step()
-        finally:
-            self.wake()
+    def _fail(self, error: SphinxnetError) -> None:
+        # they may tell of what the history does not have
+        self._lines = [line for line in self._lines if line[0] != Topic.MESSAGE]
+        self.failure = self.failure or error
+        self.shut_down()
+
+    def _release_lines(self) -> None:
+        lines, self._lines = self._lines, []
+        for topic, line in lines:
+            self._on_line(topic, line)
+
+    def _plan(self) -> None:
+        due = self.node.deadline()
+        wait_s = None if due is None else max(0, due - self.now()) / 1000
+        if self._keeper and self._keeper.failing:
+            wait_s = RETRY_S if wait_s is None else min(wait_s, RETRY_S)
+        if wait_s is None:
+            return
+        when = self._loop.time() + wait_s
+        # An earlier timer stays: if each datagram replaced it, a flood would put it off for ever.
+        if not self._timer or when < self._timer.when():
+            if self._timer:
+                self._timer.cancel()
+            self._timer = self._loop.call_at(when, self._on_timer)
 
     def _follow_clock(self) -> None:
         unix_ms = time.time_ns() // 1_000_000
@@ -193,6 +287,8 @@ class LinuxNode(Host):
         if self._clock_offset is None or abs(offset - self._clock_offset) > _CLOCK_STEP_MS:
             self._clock_offset = offset
             try:
-                self.engine.set_time(unix_ms, force=True)
-            except SphinxnetError as error:
-                self.print(f"sphinx: error: the system's clock was set back; {error}")
+                self.node.set_time(unix_ms, force=True)
+            except SphinxnetError:
+                self.report(
+                    Topic.TROUBLE, "sphinx: error: the system's clock is past the year 2106"
+                )

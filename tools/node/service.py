@@ -1,29 +1,27 @@
 """A node as a process of its own: a shell on standard input, a log, a service and tunnels."""
 
-import asyncio
-import concurrent.futures
 import contextlib
-import os
-import signal
+import logging
 import sys
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..binding import Topic
 from ..model.directory import Directory, Role
 from ..model.errors import SphinxnetError
+from . import streams
 from .address import Address
-from .api import ABOUT_A_MESSAGE, Node
+from .api import Node
 from .forward import Forwarder
 from .linux import LinuxNode
+from .signals import Signals
 from .tunnel import Tunnel
-
-LINE_MAX = 4096
 
 
 @dataclass(frozen=True)
 class Options:
+    listen: Address | None
     forward: Address | None
     tunnels: Sequence[tuple[Address, str]]
     quiet: bool
@@ -35,12 +33,29 @@ class Service(Node):
         super().__init__(folder, name, self._forward if options.forward else None)
         self._options = options
         self._forwarder = Forwarder(options.forward, self._tally) if options.forward else None
+        self._out, self._errors = (streams.Output(number, self._tally) for number in (1, 2))
+        self._errors.setFormatter(logging.Formatter("sphinx: warning: %(message)s"))
+        self._served = False
 
     async def run(self) -> None:
-        self._check_roles(self._folder.directory())
-        # In a shell's background, reading the terminal then fails and does not suspend the node.
-        signal.signal(signal.SIGTTIN, signal.SIG_IGN)
-        with self._signals() as stop, contextlib.ExitStack() as stack:
+        """Raises SphinxnetError if the node cannot start, and SystemExit if it cannot go on."""
+        logging.root.addHandler(self._errors)
+        try:
+            await self._serve()
+            self._out.write("sphinx: stopped")
+        except SphinxnetError as error:
+            if not self._served:
+                raise
+            self._errors.write(f"Error: {error}")  # by now, a direct write might never return
+            sys.exit(1)
+        finally:
+            self._out.finish()
+            self._errors.finish()
+            logging.root.removeHandler(self._errors)
+
+    async def _serve(self) -> None:
+        async with contextlib.AsyncExitStack() as stack:
+            signals = stack.enter_context(Signals())
             if self._forwarder:
                 stack.callback(self._forwarder.close)
             # bound first, so that the line "started" means that all is ready
@@ -48,20 +63,26 @@ class Service(Node):
                 stack.enter_context(contextlib.closing(Tunnel(address, server, self._tally)))
                 for address, server in self._options.tunnels
             ]
-            async with self:
-                self._announce()
-                for tunnel in tunnels:
-                    tunnel.start(self)
-                loop = asyncio.get_running_loop()
-                threading.Thread(target=self._read_lines, args=(loop,), daemon=True).start()
-                await stop.wait()
-                for tunnel in tunnels:
-                    tunnel.stop()
-            self._print("sphinx: stopped")
+            await stack.enter_async_context(self)
+            self._served = True
+            self._announce()
+            for tunnel in tunnels:
+                tunnel.start(self)
+                stack.callback(tunnel.stop)
+            streams.read_lines(self._command)
+            await self._obey(signals)
 
     def _create(self) -> LinuxNode:
-        trace = self._options.trace
-        return LinuxNode(self._folder, self._name, self._print, self._tally, trace=trace)
+        listen, trace = self._options.listen, self._options.trace
+        linux = LinuxNode(
+            self._folder, self._name, self._print, self._tally, listen=listen, trace=trace
+        )
+        try:
+            self._check_roles(linux.directory)
+        except SphinxnetError:
+            linux.shut_down()
+            raise
+        return linux
 
     def _check_roles(self, directory: Directory) -> None:
         def need(name: str, role: Role, option: str) -> None:
@@ -76,33 +97,21 @@ class Service(Node):
 
     def _announce(self) -> None:
         if self._options.forward:
-            self._print(f"sphinx: forwarding to {self._options.forward}")
+            self._out.write(f"sphinx: forwarding to {self._options.forward}")
         for address, server in self._options.tunnels:
-            self._print(f"sphinx: tunnel from {address} to {server}")
+            self._out.write(f"sphinx: tunnel from {address} to {server}")
 
-    async def _forward(self, request: bytes) -> bytes | None:
+    async def _forward(self, request: bytes) -> bytes:
         assert self._forwarder
         return await self._forwarder.ask(request, self._linux.directory.params.answer_ms)
 
-    def _print(self, line: str) -> None:
-        if not (self._options.quiet and ABOUT_A_MESSAGE.match(line)):
-            with contextlib.suppress(OSError):  # a node goes on when nobody reads its log
-                os.write(sys.stdout.fileno(), f"{line}\n".encode())
-
-    def _read_lines(self, loop: asyncio.AbstractEventLoop) -> None:
-        """A thread, as the event loop cannot wait for a regular file."""
-        with (
-            contextlib.suppress(OSError, RuntimeError, concurrent.futures.CancelledError),
-            open(0, encoding="utf-8-sig", errors="surrogateescape", closefd=False) as lines,
-        ):
-            while line := (rest := lines.readline(LINE_MAX + 1)):
-                while rest and not rest.endswith("\n"):
-                    rest = lines.readline(LINE_MAX)
-                command = self._command(line.removesuffix("\n"))
-                asyncio.run_coroutine_threadsafe(command, loop).result()
+    def _print(self, topic: Topic, line: str) -> None:
+        if not (self._options.quiet and topic == Topic.MESSAGE):
+            self._out.write(line)
 
     async def _command(self, line: str) -> None:
-        if len(line) > LINE_MAX:
-            self._print(f"sphinx: error: line too long: the limit is {LINE_MAX} characters")
-        elif self._running:
+        if len(line) > streams.LINE_MAX:
+            limit = f"the limit is {streams.LINE_MAX} characters"
+            self._out.write(f"sphinx: error: line too long: {limit}")
+        elif self._running and not self._running.ended.is_set():
             self._running.command(line)

@@ -6,7 +6,7 @@ import time
 _NAMES = (
     "handler_failed",
     "history_failed",
-    "drop_paused",
+    "drop_log",
     "drop_answer_too_large",
     "forward_slow",
     "forward_failed",

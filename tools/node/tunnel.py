@@ -13,33 +13,39 @@ WAITING_MAX = 1024
 _BUFFER_BYTES = 1 << 20
 
 
+def _prepare(sock: socket.socket) -> None:
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
+
+
 class Tunnel:
     def __init__(self, address: Address, server: str, tally: Tally) -> None:
         try:
-            self._socket = address.listen()
+            self._sockets = address.listen(prepare=_prepare)
         except OSError as error:
             raise SphinxnetError(f"cannot listen on {address}: {error.strerror}") from error
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
         self._loop = asyncio.get_running_loop()
         self._server = server
         self._tally = tally
         self._requests: set[asyncio.Task[None]] = set()
 
     def start(self, node: Node) -> None:
-        self._loop.add_reader(self._socket, self._read, node)
+        for sock in self._sockets:
+            self._loop.add_reader(sock, self._read, node, sock)
 
     def stop(self) -> None:
         for task in self._requests:
             task.cancel()
-        self._loop.remove_reader(self._socket)
+        for sock in self._sockets:
+            self._loop.remove_reader(sock)
 
     def close(self) -> None:
         self.stop()
-        self._socket.close()
+        for sock in self._sockets:
+            sock.close()
 
-    def _read(self, node: Node) -> None:
+    def _read(self, node: Node, sock: socket.socket) -> None:
         try:
-            data, source = self._socket.recvfrom(DATAGRAM_MAX)
+            data, source = sock.recvfrom(DATAGRAM_MAX)
         except OSError:
             return
         if len(data) > node.data_size:
@@ -52,14 +58,14 @@ class Tunnel:
                 "drop_tunnel_busy", f"datagram dropped: {WAITING_MAX} wait for their answers"
             )
         else:
-            task = self._loop.create_task(self._carry(node, data, source))
+            task = self._loop.create_task(self._carry(node, sock, data, source))
             self._requests.add(task)
             task.add_done_callback(self._requests.discard)
 
-    async def _carry(self, node: Node, data: bytes, source: Any) -> None:
+    async def _carry(self, node: Node, sock: socket.socket, data: bytes, source: Any) -> None:
         try:
             if answer := await node.send(self._server, data):
-                self._socket.sendto(answer, source)
+                sock.sendto(answer, source)
                 self._tally.counts["tunnel_answered"] += 1
             else:
                 self._tally.warn(

@@ -63,7 +63,7 @@ void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event)
         }
         if (event->answer_status != SPHINX_ANSWER_COMPLETE) {
             sphinx_print_id(shell, &event->id);
-            sphinx_printf(shell, "no answer: %s\n", _missing_answers[event->answer_status]);
+            sphinx_printf(shell, "reply empty: %s\n", _missing_answers[event->answer_status]);
         }
         _print_message(shell, event, "acknowledged");
         break;

@@ -4,6 +4,6 @@ The records are in one SQLite file (store.py). No file can show that it is the l
 so a seal beside the key (seal.py) names the store's last commit.
 """
 
-from .keeper import Keeper
+from .keeper import RETRY_S, Keeper
 
-__all__ = ["Keeper"]
+__all__ = ["RETRY_S", "Keeper"]

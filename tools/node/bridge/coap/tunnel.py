@@ -39,9 +39,11 @@ class CoapTunnel:
     async def __aenter__(self) -> Self:
         address = Address.resolve(self.url.authority)
         try:
-            address.listen().close()  # aiocoap would share a port that another such tunnel has
+            for sock in address.listen():  # aiocoap would share a port that another tunnel has
+                bound = sock.getsockname()[:2]
+                sock.close()
             self._context = await Context.create_server_context(
-                self, address.sockaddr[:2], loggername=crossing.LOGGER, transports=["udp6"]
+                self, bound, loggername=crossing.LOGGER, transports=["udp6"]
             )
         except OSError as error:
             raise SphinxnetError(f"cannot listen on {address}: {error.strerror}") from error

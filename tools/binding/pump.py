@@ -1,0 +1,48 @@
+"""pump.h: the part of a Linux host that is written in C."""
+
+import socket
+from collections.abc import Sequence
+from typing import Any
+
+from . import _linux  # type: ignore[attr-defined]
+
+_ffi, _lib = _linux.ffi, _linux.lib
+SOCKETS_MAX: int = _lib.PUMP_SOCKETS_MAX
+
+
+class Pump:
+    """Give it to one CNode."""
+
+    def __init__(self) -> None:
+        self.pointer = _ffi.gc(_ffi.new("pump_t *"), _lib.pump_deinit)
+        if not _lib.pump_init(self.pointer):
+            raise MemoryError
+
+    def attach(self, node: Any, handle: Any, host: Any) -> None:
+        """Takes over the clock, the datagrams and the records of a sphinx_host_t."""
+        self.pointer.node, self.pointer.python = node, handle
+        for name in ("now", "transmit", "remember"):
+            setattr(host, name, _ffi.addressof(_lib, f"pump_{name}"))
+
+    def use(self, sockets: Sequence[socket.socket]) -> None:
+        self.pointer.sockets = [sock.fileno() for sock in sockets]
+        self.pointer.is_ipv6 = [sock.family == socket.AF_INET6 for sock in sockets]
+        self.pointer.socket_count = len(sockets)
+
+    def pause(self, size: int) -> None:
+        """Leave datagrams of this size to their senders; with 0, none."""
+        self.pointer.paused_size = size
+
+    @property
+    def paused(self) -> int:
+        return int(self.pointer.paused)
+
+    def flush(self) -> None:
+        _lib.pump_flush(self.pointer)
+
+    def take_records(self) -> bytes:
+        pump = self.pointer
+        if pump.records_lost:
+            raise MemoryError
+        size, pump.record_count = pump.record_count * _ffi.sizeof("sphinx_record_t"), 0
+        return _ffi.buffer(pump.records, size)[:] if size else b""

@@ -1,0 +1,12 @@
+"""How a Linux node reaches its peers."""
+
+from typing import Protocol
+
+
+class Transport(Protocol):
+    """It listens from its construction, which raises OSError if it cannot."""
+
+    def flush(self) -> None:
+        """Send what the node has for it. The history behind that has been stored."""
+
+    def close(self) -> None: ...
