@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from fuzz.directories import directories
 
 from sphinxnet.keygen import generate
 from sphinxnet.model.plan import Plan
@@ -23,7 +24,7 @@ KEY = "11" * 32
 PLAN = Plan.parse({"nodes": {"clients": 1, "mixes": 2, "servers": 1}})
 KEYRING = generate(PLAN.members, PLAN.params, random.Random(1).randbytes)
 STARTS = {
-    "directory": [KEYRING.directory.sign(KEYRING.authority)],
+    "directory": [KEYRING.directory.sign(KEYRING.authority), *directories()],
     "packets": [
         b"\0\0" + b"\1\x10\x02" + MESSAGE + b"\1\x11\x0a" + MESSAGE + b"\3\x10",
         b"\0\1" + b"\4\5\3\1" + b"\2\0" + ACKNOWLEDGEMENT + b"\0\1",
@@ -41,7 +42,7 @@ STARTS = {
 }
 # Functions that a run must enter, or its target no longer gets past the authentication.
 REACHES = {
-    "directory": ["pki_cbor_copy"],
+    "directory": ["pki_cbor_copy", "pki_check_sign", "pki_hash_up", "pki_cbor_extract_head"],
     "packets": ["sphinx_server_deliver", "sphinx_node_reply", "sphinx_reply_decrypt"],
     "receipts": ["sphinx_link_receipt"],
     "clock": ["sphinx_clock_answer", "sphinx_clock_request"],
@@ -84,8 +85,9 @@ def test_no_input_breaks_the_node(link, target, tmp_path, request):
     for n, start in enumerate(STARTS[target]):
         (tmp_path / f"start-{n}").write_bytes(start)
     limit = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={QUICK_RUNS}"]
+    size = 4096 if target == "directory" else 512
     done = subprocess.run(
-        [link(target), *limit, "-max_len=512", "-timeout=60", "-print_coverage=1", tmp_path],
+        [link(target), *limit, f"-max_len={size}", "-timeout=60", "-print_coverage=1", tmp_path],
         cwd=tmp_path,
         env=os.environ | {"UBSAN_OPTIONS": "print_stacktrace=1"},
         capture_output=True,

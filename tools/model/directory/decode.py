@@ -83,6 +83,8 @@ def _any_form(item: Any) -> Directory:
             return replace(_version_1(payload), signatures=signatures)
         case cbor2.CBORTag():
             return _routes(item)
+        case [int(version), *_] if version > 2:
+            raise SphinxnetError("unknown format version")
         case [routes, members]:
             return _pair(routes, members)
         case [2, own, routes]:
@@ -91,8 +93,6 @@ def _any_form(item: Any) -> Directory:
         case [2, [routes, members], key_sets, [*chain]]:
             directory = _with_key_sets(_pair(routes, members), _BYTES.validate_python(key_sets))
             return replace(directory, chain=tuple(map(_routes, chain)), form=Form.FILE)
-        case [int(version), *_] if version > 2:
-            raise SphinxnetError("unknown format version")
     raise SphinxnetError(DAMAGED)
 
 
