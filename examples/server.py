@@ -1,4 +1,4 @@
-"""Takes the readings of examples/sensor, and tells each sensor when to report again."""
+"""Takes the readings of examples/client, and tells each sensor when to report again."""
 
 import asyncio
 import sys

@@ -5,17 +5,19 @@ import contextlib
 import os
 import re
 import time
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
-from .console import Console, Refused
-from .console.serial_port import Garbled, open_serial
+from .console import Console, Refused, Unresponsive
+from .console.serial_port import Garbled, SerialConsole, open_serial
 from .keygen import Keyring
 from .keygen.c_source import key_source
 from .model import files
-from .model.directory import Directory, Entry, authority_point
+from .model.directory import Directory, Entry, Form, Role, Trust
 from .model.errors import SphinxnetError
 from .model.folder import Folder
 from .model.history import hand_over
@@ -23,6 +25,9 @@ from .model.history import hand_over
 _BYTES_A_LINE = 20  # keeps each line within a serial buffer of 64 bytes
 _BAUDS = (115_200, 500_000)
 _TRIES = 3
+_ASLEEP = "sphinx: asleep.*"
+
+T = TypeVar("T")
 
 
 async def stage(console: Console, data: bytes) -> None:
@@ -39,11 +44,30 @@ async def give_entropy(console: Console) -> None:
         await console.command(f"sphinx entropy {os.urandom(16).hex()}", "sphinx: entropy: ")
 
 
-async def give_directory(console: Console, signed: bytes, authority: bytes) -> None:
-    await stage(console, authority)
+async def give_authority(console: Console, anchor: bytes) -> None:
+    await stage(console, anchor)
     await console.command("sphinx pki trust", "sphinx: authority set")
+
+
+async def give_signed(console: Console, signed: bytes) -> None:
     await stage(console, signed)
     await console.command("sphinx pki load", "sphinx: directory: ")
+
+
+async def give_directory(console: Console, signed: bytes, authority: bytes) -> None:
+    await give_authority(console, authority)
+    await give_signed(console, signed)
+
+
+def part_for(directory: Directory, entry: Entry) -> Directory:
+    """What a board holds of a directory."""
+    if not directory.rounds:
+        return replace(directory, form=Form.PAIR) if directory.routes else directory
+    if entry.roles != Role.CLIENT:
+        raise SphinxnetError(
+            f"in rounds only the sensors are boards: run {entry.name} with `sphinxnet node`"
+        )
+    return directory.extract(entry)
 
 
 async def give_key(
@@ -72,10 +96,11 @@ async def set_up(
 
 async def set_up_from(keyring: Keyring, console: Console, *, unused: bool = True) -> str:
     """The same for a node of a network that has just been made."""
-    authority = authority_point(keyring.authority.public_key())
-    return await set_up(
-        console, keyring.signed, authority, keyring.keys[console.name], unused=unused
-    )
+    directory = keyring.directory
+    part = part_for(directory, directory.find(console.name))
+    signed = part.signed if directory.routes else keyring.signed
+    anchor = Trust.in_key(keyring.authority.public_key()).after(directory).anchor
+    return await set_up(console, signed, anchor, keyring.keys[console.name], unused=unused)
 
 
 @dataclass(frozen=True)
@@ -111,25 +136,50 @@ async def bring_up_to_date(folder: Folder, console: Console, *, keep: bool = Fal
     """Give a board what it lacks to be the node `console.name`. One that has its key runs on."""
     directory = folder.directory()
     entry = directory.find(console.name)
+    part = part_for(directory, entry)
     board = await Board.ask(console)
-    key = _key_for(board, folder, directory, entry, keep)
+    key = _key_for(board, folder, directory, entry, keep or directory.rounds)
 
     await give_entropy(console)
-    if board.serial != directory.serial:
-        signed, authority = files.read(folder.directory_file), authority_point(folder.authority())
-        await give_directory(console, signed, authority)
+    # a sensor's serial is that of the routes, so it does not show a new address of its gateway
+    if board.serial != directory.serial or directory.rounds:
+        await _lead_to(console, board, folder.trust(), directory)
+        await give_signed(
+            console, part.signed if part.routes else files.read(folder.directory_file)
+        )
     if key:
         await console.command("sphinx stop", "sphinx: stopped$")
-        await give_key(console, key, unused=hand_over(folder, entry), keep=keep)
-    await give_time(console)
+        unused = hand_over(folder, entry)
+        try:
+            await give_key(console, key, unused=unused, keep=keep or directory.rounds)
+        except Refused as refusal:
+            if keep or "cannot store a key" not in refusal.cause:
+                raise
+            click.echo("This image stores nothing, so a reboot will lose the key.", err=True)
+            await give_key(console, key, unused=unused)
+    if not directory.rounds:
+        await give_time(console)
     return (await console.command("sphinx start", "sphinx: started.*"))[0]
+
+
+async def _lead_to(console: Console, board: Board, first: Trust, directory: Directory) -> None:
+    """Have the board trust those who sign this directory."""
+    try:
+        await give_authority(console, first.after(directory).anchor)
+    except Refused:
+        if board.serial is None or not directory.routes:
+            raise
+        # It keeps to its own authorities, and follows only those whom they have named.
+        for link in directory.chain:
+            if board.serial < link.serial:
+                await give_signed(console, link.signed)
 
 
 def _key_for(
     board: Board, folder: Folder, directory: Directory, entry: Entry, keep: bool
 ) -> bytes | None:
     """The private key, if the board needs it. Refuses a board that cannot become this node."""
-    reset = "reset it with `sphinx key reset`"
+    reset = "reset it with --reset or `sphinx key reset`"
     if board.network_id not in (None, directory.network_id):
         raise SphinxnetError(f"the board belongs to another network: {reset}")
     if board.public_key == entry.public_key and (board.own_key or not keep):
@@ -150,12 +200,19 @@ def _key_for(
 @click.argument("name")
 @click.option("--port", metavar="DEVICE", help="The board's serial line, or socket://HOST:PORT.")
 @click.option("--baud", type=click.IntRange(1), help="By default 115200, then iotlab-m3's 500000.")
-@click.option("--keep", is_flag=True, help="Have the board store the key; needs sphinx_storage.")
+@click.option("--keep", is_flag=True, help="Have the board store the key, as a sensor always does.")
+@click.option("--reset", is_flag=True, help="First erase the board's key and directory.")
 @click.option(
     "--c-file", type=click.Path(path_type=Path), help="Write the key as C, for SPHINX_KEY."
 )
 def provision(
-    path: Path, name: str, port: str | None, baud: int | None, keep: bool, c_file: Path | None
+    path: Path,
+    name: str,
+    port: str | None,
+    baud: int | None,
+    keep: bool,
+    reset: bool,
+    c_file: Path | None,
 ) -> None:
     """Make a board the node NAME of the network that keygen wrote to DIR.
 
@@ -163,13 +220,18 @@ def provision(
     """
     if (port is None) == (c_file is None):
         raise click.UsageError("give either --port or --c-file")
-    if keep and c_file:
-        raise click.UsageError("--keep goes with --port")
+    if c_file and (keep or reset):
+        raise click.UsageError(f"{'--keep' if keep else '--reset'} goes with --port")
     folder = Folder(path)
     directory = folder.directory()
     entry = directory.find(name)
+    part_for(directory, entry)
+    if reset and not folder.has_key(entry):
+        raise SphinxnetError(
+            f"there is no {folder.key_file(entry)} to give the board after a reset"
+        )
     if port is not None:
-        click.echo(asyncio.run(_over_serial(folder, entry, port, baud, keep)))
+        click.echo(asyncio.run(_over_serial(folder, entry, port, baud, keep, reset)))
     elif c_file:
         _write_source(c_file, key_source(entry, folder.private_key(entry, directory.suite)))
         hand_over(folder, entry)
@@ -183,7 +245,7 @@ def _write_source(path: Path, source: str) -> None:
 
 
 async def _over_serial(
-    folder: Folder, entry: Entry, port: str, baud: int | None, keep: bool
+    folder: Folder, entry: Entry, port: str, baud: int | None, keep: bool, reset: bool
 ) -> str:
     def hint() -> None:
         click.echo("No answer yet. A sensor that sleeps listens after a reset: press it.", err=True)
@@ -191,9 +253,20 @@ async def _over_serial(
     bauds = (baud,) if baud else _BAUDS
     async with open_serial(entry.name, port, bauds[0]) as console:
         await console.find_shell(bauds, hint)
-        # Noise on the line looks like a refusal. Each try begins with what the board has by then.
-        for _ in range(_TRIES - 1):
-            with contextlib.suppress(Refused, Garbled):
-                return await bring_up_to_date(folder, console, keep=keep)
-            await console.find_shell([console.baud])
-        return await bring_up_to_date(folder, console, keep=keep)
+        if reset:
+            await _insist(console, lambda: console.command("sphinx key reset", ".*key destroyed"))
+        started = await _insist(console, lambda: bring_up_to_date(folder, console, keep=keep))
+        if folder.directory().rounds:
+            # Only sphinx_console() knows this. If it is lost, that closes by itself.
+            with contextlib.suppress(Refused, Unresponsive):
+                return f"{started}\n{(await console.command('sphinx sleep', _ASLEEP, 3))[0]}"
+        return started
+
+
+async def _insist(console: SerialConsole, work: Callable[[], Awaitable[T]]) -> T:
+    """Noise on the line looks like a refusal. Each try begins with what the board has by then."""
+    for _ in range(_TRIES - 1):
+        with contextlib.suppress(Refused, Garbled):
+            return await work()
+        await console.find_shell([console.baud])
+    return await work()

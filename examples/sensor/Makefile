@@ -7,25 +7,25 @@ endif
 
 SPHINXNET ?= $(CURDIR)/../..
 EXTERNAL_MODULE_DIRS += $(SPHINXNET)/modules $(SPHINXNET)/sys/psa_crypto
-USEMODULE += sphinx sphinx_shell
-ifeq (1,$(RPL))
-  USEMODULE += sphinx_rpl
-endif
+USEMODULE += sphinx sphinx_sensor
 
-# Without a compiled-in directory, it takes one through the shell.
-ifeq (,$(PKI_DIRECTORY))
-  USEMODULE += pki_cbor
-  CFLAGS += -DCONFIG_PKI_NODES_MAX=16
-endif
+# for `sphinxnet provision`
+USEMODULE += sphinx_shell
 CFLAGS += -DCONFIG_SHELL_NO_ECHO=1 -DCONFIG_SHELL_NO_PROMPT=1
 
-USEPKG += nanocbor
-USEMODULE += random saul_default ztimer_msec
+# Only a thermometer. saul_default would switch on all that the board has, a gyroscope too.
+USEMODULE += auto_init_saul saul saul_init_devs saul_reg
+ifeq (nrf52840dk,$(BOARD))
+  USEMODULE += saul_nrf_temperature
+else ifeq (iotlab-m3,$(BOARD))
+  USEMODULE += lps331ap
+  CFLAGS += -DLPSXXX_PARAM_RATE=LPSXXX_RATE_1HZ
+endif
+USEMODULE += fmt sema ztimer_msec
 
 USEMODULE += auto_init_gnrc_netif
 ifneq (,$(filter native%,$(BOARD)))
   USEMODULE += netdev socket_zep socket_zep_hello
-  CFLAGS += -DSTDIO_RX_BUFSIZE=2048
 else
   USEMODULE += netdev_default
 endif

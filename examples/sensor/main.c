@@ -1,82 +1,56 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* Reports the temperature in SenML, as often as the server's answers say. */
+/* A battery sensor. It reports the temperature in every round, as SenML in JSON.
+ *
+ * That costs no more than a decoy. And as every sensor does the same, no rhythm tells the server
+ * which readings belong together. */
 
-#include <stdatomic.h>
 #include <stdio.h>
 
-#include "nanocbor/nanocbor.h"
-#include "random.h"
+#include "fmt.h"
 #include "saul_reg.h"
-#include "shell.h"
+#include "sema.h"
 #include "sphinx.h"
-#include "thread.h"
 #include "ztimer.h"
 
-enum {
-    SENML_NAME,
-    SENML_UNIT,
-    SENML_VALUE
-};
+#define IN_FLIGHT    3 /* a result takes three rounds, so this fills each one */
+#define PAUSE_MAX_MS 60000
 
-static atomic_uint _interval_s = 5;
+static sema_t _room = SEMA_CREATE(IN_FLIGHT);
 
 static void _on_result(const sphinx_result_t *result, void *arg)
 {
+    (void)result; /* the next reading replaces a lost one */
     (void)arg;
-    nanocbor_value_t answer;
-    uint16_t seconds;
-
-    nanocbor_decoder_init(&answer, result->answer, result->answer_length);
-    if (nanocbor_get_uint16(&answer, &seconds) > 0 && seconds > 0) {
-        _interval_s = seconds;
-        printf("sensor: reporting every %u s\n", seconds);
-    }
+    sema_post(&_room);
 }
 
-static void _report(const phydat_t *reading)
-{
-    nanocbor_encoder_t cbor;
-    uint8_t pack[32];
-
-    nanocbor_encoder_init(&cbor, pack, sizeof(pack));
-    nanocbor_fmt_array(&cbor, 1);
-    nanocbor_fmt_map(&cbor, 3);
-    nanocbor_fmt_int(&cbor, SENML_NAME);
-    nanocbor_put_tstr(&cbor, "temperature");
-    nanocbor_fmt_int(&cbor, SENML_UNIT);
-    nanocbor_put_tstr(&cbor, "Cel");
-    nanocbor_fmt_int(&cbor, SENML_VALUE);
-    nanocbor_fmt_decimal_frac(&cbor, reading->scale, reading->val[0]);
-
-    int res = sphinx_send("server-1", pack, nanocbor_encoded_len(&cbor), _on_result, NULL);
-    if (res) {
-        printf("sensor: not sent: %s\n", sphinx_strerror(res));
-    }
-}
-
-static void *_measure(void *thermometer)
+static int _report(saul_reg_t *thermometer)
 {
     phydat_t reading = { .val = { 215 }, .scale = -1 }; /* made up, for a board without one */
+    char value[16] = { 0 };
+    char pack[64];
 
-    for (;;) {
-        /* a fixed rhythm would tell the server which readings belong together */
-        ztimer_sleep(ZTIMER_MSEC, random_uint32_range(500, 1500) * _interval_s);
-        if (!thermometer || saul_reg_read(thermometer, &reading) > 0) {
-            _report(&reading);
-        }
+    if (thermometer && saul_reg_read(thermometer, &reading) <= 0) {
+        return -EIO;
     }
-    return NULL;
+    fmt_s16_dfp(value, reading.val[0], reading.scale);
+    int length =
+        snprintf(pack, sizeof(pack), "[{\"n\":\"temperature\",\"u\":\"Cel\",\"v\":%s}]", value);
+    return sphinx_send("server-1", pack, (size_t)length, _on_result, NULL);
 }
 
 int main(void)
 {
-    static char stack[THREAD_STACKSIZE_MAIN];
-    char line[SHELL_DEFAULT_BUFSIZE];
+    saul_reg_t *thermometer = saul_reg_find_type(SAUL_SENSE_TEMP);
 
-    thread_create(stack, sizeof(stack), THREAD_PRIORITY_MAIN - 1, 0, _measure,
-                  saul_reg_find_type(SAUL_SENSE_TEMP), "sensor");
-    puts("sphinx: ready");
-    shell_run(NULL, line, sizeof(line)); /* for `sphinxnet provision` */
-    return 0;
+    sphinx_console();
+    for (;;) {
+        sema_wait(&_room);
+        /* it is refused until the sensor has joined its network */
+        for (uint32_t pause = 500; _report(thermometer) != 0;
+             pause += pause < PAUSE_MAX_MS ? pause : 0) {
+            ztimer_sleep(ZTIMER_MSEC, pause);
+        }
+    }
 }

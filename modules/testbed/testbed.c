@@ -32,6 +32,12 @@
 #  define WITH_P256 ""
 #endif
 
+#if IS_USED(MODULE_SPHINX_SENSOR)
+#  define WITH_SENSOR " +sphinx_sensor"
+#else
+#  define WITH_SENSOR ""
+#endif
+
 #if IS_USED(MODULE_PLAIN_UDP)
 #  define WITH_PLAIN " +plain_udp"
 #else
@@ -43,7 +49,7 @@
 
 /* One constant, so that the runner can find it in the file before it books any node. */
 static const char _description[] =
-    "testbed: version=1 board=" RIOT_BOARD " nodes_max=" NODES_MAX WITH_P256 WITH_PLAIN;
+    "testbed: version=1 board=" RIOT_BOARD " nodes_max=" NODES_MAX WITH_P256 WITH_PLAIN WITH_SENSOR;
 
 static int _fail(const char *cause)
 {

@@ -99,7 +99,7 @@ async def test_sensors_reach_the_python_server_through_a_border_router(site, pro
     await site.boot_router("router")
 
     await all_of(site.start(f"mix-{n}", "node", 1) for n in (1, 2))
-    await all_of(site.start(f"sensor-{n}", "sensor", 1) for n in (1, 2))
+    await all_of(site.start(f"sensor-{n}", "client", 1) for n in (1, 2))
 
     for sensor in ("sensor-1", "sensor-2"):
         await site.wait(sensor, "sensor: reporting every 60 s")
