@@ -20,6 +20,8 @@ ifneq (,$(filter sphinx_sleep,$(USEMODULE)))
   $(call sphinx_default,CONFIG_GNRC_IPV6_NIB_NO_RTR_SOL,1)
   # a cascade of five, the server, the gateway and itself
   $(call sphinx_default,CONFIG_PKI_NODES_MAX,8)
+  # a result takes three rounds
+  $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,3)
 else ifneq (,$(SPHINX_HOP))
   ifneq (,$(SPHINX_SMALL))
     $(call sphinx_default,CONFIG_SPHINX_POOL_SIZE,6)
@@ -31,7 +33,6 @@ else ifneq (,$(SPHINX_HOP))
     $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,12)
   endif
 else ifneq (,$(SPHINX_SMALL))
-  # a result takes a sensor three rounds
   $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,$(if $(filter sphinx_sensor,$(USEMODULE)),3,2))
   $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,4)
 endif

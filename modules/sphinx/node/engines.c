@@ -15,7 +15,9 @@ static const sphinx_engine_t *const _engines[] = {
 #ifdef MODULE_SPHINX_CASCADE
     &sphinx_cascade_engine,
 #endif
+#if SPHINX_BUILT_CONTINUOUS
     &sphinx_continuous_engine,
+#endif
 };
 
 const sphinx_engine_t *sphinx_engine_for(const pki_directory_t *dir, const pki_node_t *self)

@@ -3,6 +3,7 @@
 /* A board's tables: the sizes of sphinx/config.h, for the roles that are built. */
 
 #include "../continuous/state.h"
+#include "../rounds/sensor.h"
 #include "internal.h"
 
 #define IS_HOP   (SPHINX_BUILT_MIX || SPHINX_BUILT_SERVER)
@@ -10,10 +11,11 @@
 #define TAGS     (IS_HOP ? CONFIG_SPHINX_TAGS_MAX : 0)
 #define IDS      (SPHINX_BUILT_SERVER ? CONFIG_SPHINX_IDS_MAX : 0)
 #define ANSWERS  (SPHINX_BUILT_SERVER ? CONFIG_SPHINX_ANSWERS_MAX : 0)
-#define MESSAGES (SPHINX_BUILT_CLIENT ? CONFIG_SPHINX_MESSAGES_MAX : 0)
+#define MESSAGES (SPHINX_BUILT_CLIENT || SPHINX_BUILT_SENSOR ? CONFIG_SPHINX_MESSAGES_MAX : 0)
 #define TICKETS  (SPHINX_BUILT_CLIENT ? CONFIG_SPHINX_TICKETS_MAX : 0)
 
-_Static_assert(TICKETS >= MESSAGES, "each message in flight needs a ticket");
+_Static_assert(!SPHINX_BUILT_CLIENT || TICKETS >= MESSAGES,
+               "each message in flight needs a ticket");
 
 const sphinx_options_t sphinx_fixed_options = {
     .pool = POOL,
@@ -30,8 +32,13 @@ const sphinx_options_t sphinx_fixed_options = {
 /* one engine runs at a time */
 static union {
     uint64_t alignment;
+#if SPHINX_BUILT_CONTINUOUS
     uint8_t continuous[SPHINX_CONTINUOUS_ROOM(POOL, CONFIG_SPHINX_RECENT_MAX, TAGS, IDS, ANSWERS,
                                               MESSAGES, TICKETS)];
+#endif
+#if SPHINX_BUILT_SENSOR
+    uint8_t sensor[SPHINX_SENSOR_ROOM(MESSAGES)];
+#endif
 } _memory;
 
 static size_t _used;

@@ -62,7 +62,7 @@ static void _close(void *arg)
     }
 }
 
-__attribute__((unused)) static void _radio(void *arg, bool on)
+static void _radio(void *arg, bool on)
 {
     (void)arg;
     const pki_node_t *self = on ? _self() : NULL;
@@ -119,6 +119,7 @@ static const sphinx_host_t _host = {
     .open = _open,
     .close = _close,
     .transmit = sphinx_udp_transmit,
+    .radio = SPHINX_BUILT_SENSOR ? _radio : NULL,
     .observe = IS_USED(MODULE_SPHINX_SHELL) ? sphinx_riot_shell_event : NULL,
     .remember = SPHINX_STORES ? sphinx_board_remember : NULL,
     .read_directory = IS_USED(MODULE_PKI_CBOR) ? sphinx_board_read_directory : NULL,

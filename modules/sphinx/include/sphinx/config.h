@@ -97,6 +97,12 @@
 #else
 #  define SPHINX_BUILT_CLOCK 0
 #endif
+#if defined(MODULE_SPHINX_CLIENT) || defined(MODULE_SPHINX_MIX) || \
+    defined(MODULE_SPHINX_SERVER) || defined(MODULE_SPHINX_CLOCK)
+#  define SPHINX_BUILT_CONTINUOUS 1
+#else
+#  define SPHINX_BUILT_CONTINUOUS 0
+#endif
 #ifdef MODULE_SPHINX_SENSOR
 #  define SPHINX_BUILT_SENSOR 1
 #else
@@ -119,6 +125,6 @@
     (SPHINX_BUILT_CLIENT | SPHINX_BUILT_MIX | SPHINX_BUILT_SERVER | SPHINX_BUILT_CLOCK)
 
 /** @brief  Whether the build is a sensor in rounds and nothing else */
-#define SPHINX_SENSOR_ALONE (SPHINX_BUILT_SENSOR && !SPHINX_ROLES)
+#define SPHINX_SENSOR_ALONE (SPHINX_BUILT_SENSOR && !SPHINX_BUILT_CONTINUOUS)
 
 /** @} */
