@@ -11,6 +11,7 @@ import struct
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from sphinxnet.node.address import Address
 from sphinxnet.node.rounds import link, listener, tls
 from sphinxnet.node.rounds.link import Frame, LinkError, Peer
 from sphinxnet.ports import free_base_port
@@ -34,7 +35,7 @@ class Echo:
         self.refusals = collections.Counter()
         self.served = []
         self.listener = listener.Listener(
-            ("127.0.0.1", self.port),
+            Address.of("127.0.0.1", self.port),
             tls.Identity(key_of("mix")),
             self._serve,
             lambda counter, _: self.refusals.update([counter]),
@@ -44,6 +45,7 @@ class Echo:
     async def _serve(self, accepted):
         self.served.append(accepted.peer.name)
         await accepted.send(Frame.REPLIES, await accepted.receive(Frame.BATCH, LIMIT))
+        await accepted.finish(100)
 
     async def call(self, caller="gateway", expected="mix", host="127.0.0.1"):
         peer = Peer(2, "mix", public(expected), (host, self.port))

@@ -124,6 +124,7 @@ class Node:
 
         await room.acquire()
         try:
+            await self._linux.joined()
             with self._linux.turn():
                 self._linux.node.send(recipient.id, data, finish)
         except BaseException:

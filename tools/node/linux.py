@@ -17,6 +17,7 @@ from ..model.errors import SphinxnetError
 from ..model.folder import Folder
 from .address import Address
 from .history import RETRY_S, Keeper
+from .rounds.wire import Wire
 from .tally import Tally
 from .transport import Transport
 from .udp import Udp
@@ -65,6 +66,7 @@ class LinuxNode(Host):
         self._pump = Pump()
         self.failure: SphinxnetError | None = None
         self.ended = asyncio.Event()
+        self._joined = asyncio.Event()
         self.admits: Callable[[], bool] = lambda: True
         """While False, packets get no receipt, so the previous hop keeps them."""
 
@@ -78,6 +80,11 @@ class LinuxNode(Host):
 
     @property
     def directory(self) -> Directory:
+        return self.node.directory
+
+    @property
+    def latest(self) -> Directory:
+        """The newest that the node has accepted."""
         return self.node.directory
 
     def start(self) -> None:
@@ -97,6 +104,7 @@ class LinuxNode(Host):
         except SphinxnetError as error:
             self.failure = self.failure or error
         self.ended.set()
+        self._joined.set()
         self._release_lines()
 
     @contextlib.contextmanager
@@ -130,6 +138,23 @@ class LinuxNode(Host):
             await asyncio.to_thread(lambda: self.node.prepare(self._trust, self._read_directory()))
         return self.reload()
 
+    def offer(self, signed: bytes, source: str) -> bool:
+        """Take a directory that another node has sent."""
+        with self.turn():
+            try:
+                self.node.load(signed)
+            except SphinxnetError as error:
+                self.tally.warn("drop_link_directory", f"from {source}: {error}")
+                return False
+            self.node.show_directory()
+        return True
+
+    async def joined(self) -> None:
+        """Wait while the node is a sensor that has yet to hear its gateway and get its keys."""
+        while not self.ended.is_set() and self.node.status().obstacle == errno.ETIME:
+            self._joined.clear()
+            await self._joined.wait()
+
     def command(self, line: str) -> None:
         try:
             with self.turn():
@@ -142,7 +167,10 @@ class LinuxNode(Host):
         return {"version": 1, **self.node.counters(), "pool": held, **self.counters()}
 
     def counters(self) -> Mapping[str, int]:
-        return self.tally.counts | {"drop_paused": self._pump.paused}
+        counts = self.tally.counts | {"drop_paused": self._pump.paused}
+        for transport in self._transports:
+            counts |= transport.counters()
+        return counts
 
     def now(self) -> int:
         return time.clock_gettime_ns(time.CLOCK_BOOTTIME) // 1_000_000
@@ -190,10 +218,15 @@ class LinuxNode(Host):
         """Where it listens."""
         if self._listen:
             return self._listen.with_ipv4()
-        return Address.of(str(self.entry.endpoint.ip), self.entry.endpoint.port)
+        return Address.of(self.entry.host or str(self.entry.endpoint.ip), self.entry.endpoint.port)
 
     def _open_transports(self) -> None:
-        self._transports.append(Udp(self._pump, self.address, self._work))
+        in_cascade = self.entry in self.directory.cascade
+        if not in_cascade:
+            self._transports.append(Udp(self._pump, self.address, self._work))
+        if self.entry.link_key:
+            key = self.folder.private_key(self.entry, self.directory.suite)
+            self._transports.append(Wire(self, key, self.address if in_cascade else None))
 
     def _read_directory(self) -> bytes:
         try:
@@ -253,6 +286,8 @@ class LinuxNode(Host):
             return
         for transport in self._transports:
             transport.flush()
+        if not self._joined.is_set() and self.node.status().obstacle != errno.ETIME:
+            self._joined.set()
         self._release_lines()
         self._plan()
 

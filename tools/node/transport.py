@@ -9,4 +9,7 @@ class Transport(Protocol):
     def flush(self) -> None:
         """Send what the node has for it. The history behind that has been stored."""
 
+    def counters(self) -> dict[str, int]:
+        """What it adds to `sphinx stats`."""
+
     def close(self) -> None: ...

@@ -40,6 +40,9 @@ class Udp:
     def flush(self) -> None:
         self._pump.flush()
 
+    def counters(self) -> dict[str, int]:
+        return {}
+
     def close(self) -> None:
         self._pump.use([])
         self._pump.flush()  # what is left counts as not sent

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
 /* The table of functions, and the timers: a round's close and its deadline, the server's wait for
- * answers, and the audit that counts a round in which nothing came. */
+ * answers, the note in the history, and the audit that counts a round in which nothing came. */
 
 #include "internal.h"
+
+/* All hops sync a round to their disks just before it ends, and not one after the other in its
+ * mixing time. It is too short for a node to restart in, which would lose the round. */
+#define NOTE_AHEAD_MS 200
 
 static bool _serves(const pki_directory_t *dir, const pki_node_t *self)
 {
@@ -35,12 +39,14 @@ static void *_create(sphinx_core_t *core)
     return ok ? hop : NULL;
 }
 
-/* In the middle of the next round, when no deadline is near */
-static void _plan_audit(sphinx_cascade_t *hop, uint64_t now)
+/* The audit is in the middle of the next round, when no deadline is near. */
+static void _plan(sphinx_cascade_t *hop, uint64_t now)
 {
     uint64_t round_ms = 1000ULL * hop->core->directory->params.round_s;
+    uint64_t left_ms = round_ms - sphinx_time(hop->core, now) % round_ms;
 
-    hop->audit_at = now + round_ms - sphinx_time(hop->core, now) % round_ms + round_ms / 2;
+    hop->note_at = left_ms > NOTE_AHEAD_MS ? now + left_ms - NOTE_AHEAD_MS : SPHINX_NEVER;
+    hop->audit_at = now + left_ms + round_ms / 2;
     hop->round_done = false;
 }
 
@@ -61,9 +67,10 @@ static void _start(void *state, uint64_t now)
     /* It takes no batch that was due before now, so what it may have forgotten does no harm. */
     hop->core->history_lost = false;
     hop->started = now;
+    hop->noted = (sphinx_span_t){ 0 };
     hop->room = hop->core->directory->count;
     hop->stats.last_round = 0;
-    _plan_audit(hop, now);
+    _plan(hop, now);
 }
 
 static void _stop(void *state)
@@ -103,7 +110,8 @@ static uint64_t _deadline(const void *state)
 {
     const sphinx_cascade_t *hop = state;
 
-    return hop->core->self ? sphinx_earlier(_turn_deadline(&hop->turn), hop->audit_at)
+    return hop->core->self ? sphinx_earlier(_turn_deadline(&hop->turn),
+                                            sphinx_earlier(hop->note_at, hop->audit_at))
                            : SPHINX_NEVER;
 }
 
@@ -111,9 +119,19 @@ static void _step(void *state, uint64_t now, sphinx_output_t *out)
 {
     sphinx_cascade_t *hop = state;
 
-    if (_turn_deadline(&hop->turn) > now) {
+    if (hop->note_at <= now) {
+        uint32_t round_s = hop->core->directory->params.round_s;
+        uint32_t start = sphinx_round_of(sphinx_time(hop->core, now), round_s);
+
+        /* a late step may find the next round, which a restart is still to be free to take */
+        if (now < hop->note_at + NOTE_AHEAD_MS) {
+            sphinx_turn_note(hop, (sphinx_span_t){ start, start + round_s });
+        }
+        hop->note_at = SPHINX_NEVER;
+    }
+    else if (_turn_deadline(&hop->turn) > now) {
         hop->core->stats.rounds_missed += !hop->round_done;
-        _plan_audit(hop, now);
+        _plan(hop, now);
     }
     else if (hop->turn.phase == SPHINX_PHASE_COLLECTING) {
         sphinx_turn_close(hop);
@@ -154,6 +172,7 @@ static void _export_history(const void *state)
     for (size_t i = 0; i < hop->used.count; i++) {
         sphinx_used_remember(hop->core, hop->used.spans[i]);
     }
+    sphinx_used_remember(hop->core, hop->noted);
 }
 
 const sphinx_engine_t sphinx_cascade_engine = {

@@ -79,6 +79,8 @@ typedef struct {
     size_t room;                    /* most entries that a directory has had since the start */
     uint32_t serial;                /* counts batches */
     uint64_t started;
+    sphinx_span_t noted; /* the last round that went into the history */
+    uint64_t note_at;
     uint64_t audit_at; /* when the next round has to be done */
     bool round_done;   /* since the last audit */
     sphinx_turn_t turn;
@@ -106,6 +108,7 @@ void sphinx_members_admit(sphinx_cascade_t *hop);
 void sphinx_members_forget(sphinx_cascade_t *hop);
 
 /* turn.c */
+void sphinx_turn_note(sphinx_cascade_t *hop, sphinx_span_t round);
 void sphinx_turn_close(sphinx_cascade_t *hop);
 void sphinx_turn_commit(sphinx_cascade_t *hop, uint64_t now);
 size_t sphinx_turn_response_max(const sphinx_turn_t *turn);

@@ -52,6 +52,14 @@ void sphinx_turn_finish(sphinx_cascade_t *hop)
     hop->turn.phase = SPHINX_PHASE_RESPONDING;
 }
 
+void sphinx_turn_note(sphinx_cascade_t *hop, sphinx_span_t round)
+{
+    if (round.from != hop->noted.from || round.until != hop->noted.until) {
+        hop->noted = round;
+        sphinx_used_remember(hop->core, round);
+    }
+}
+
 void sphinx_turn_close(sphinx_cascade_t *hop)
 {
     sphinx_turn_t *turn = &hop->turn;
@@ -59,7 +67,7 @@ void sphinx_turn_close(sphinx_cascade_t *hop)
     size_t gateways = pki_count(hop->core->directory, PKI_ROLE_GATEWAY);
 
     sphinx_used_add(&hop->used, span);
-    sphinx_used_remember(hop->core, span);
+    sphinx_turn_note(hop, span);
     if (turn->place == 0 && gateways > turn->caller_count) {
         hop->stats.gateways_late += (uint32_t)(gateways - turn->caller_count);
     }

@@ -3,6 +3,7 @@
 /* The commands that only show something. */
 
 #include "internal.h"
+#include "sphinx/wired.h"
 
 static void _print_node(const sphinx_shell_t *shell, const pki_node_t *node)
 {
@@ -56,6 +57,33 @@ static void _print_packets(const sphinx_shell_t *shell, const sphinx_status_t *s
     }
 }
 
+#ifdef MODULE_SPHINX_CASCADE
+static void _print_cascade(const sphinx_shell_t *shell, const pki_directory_t *dir)
+{
+    const sphinx_wired_stats_t *stats = sphinx_wired_stats(shell->node);
+    uint32_t seen;
+
+    if (!stats || !stats->last_round) {
+        return;
+    }
+    sphinx_printf(shell, "sphinx: batch: %lu packets in and %lu out in round %lu\n",
+                  (unsigned long)stats->batch_in, (unsigned long)stats->batch_out,
+                  (unsigned long)stats->last_round);
+    for (const pki_node_t *node = dir->nodes; node < dir->nodes + dir->count; node++) {
+        if (!sphinx_wired_holds_back(shell->node, node, &seen)) {
+            continue;
+        }
+        sphinx_printf(shell, "sphinx: group %u: held back by %s, ", node->group, node->name);
+        if (seen) {
+            sphinx_printf(shell, "absent for %lu s\n", (unsigned long)(stats->last_round - seen));
+        }
+        else {
+            sphinx_print(shell, "not seen since this mix started\n");
+        }
+    }
+}
+#endif
+
 int sphinx_shell_status(sphinx_shell_t *shell, int argc, char **argv)
 {
     sphinx_status_t status;
@@ -71,6 +99,9 @@ int sphinx_shell_status(sphinx_shell_t *shell, int argc, char **argv)
     if (status.directory) {
         sphinx_shell_pki(shell, argc, argv);
         _print_packets(shell, &status);
+#ifdef MODULE_SPHINX_CASCADE
+        _print_cascade(shell, status.directory);
+#endif
     }
     sphinx_print(shell, "sphinx: backends: ");
     shell->host->print_backends(shell->arg);

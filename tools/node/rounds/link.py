@@ -26,10 +26,11 @@ _NEXT_ADDRESS_S = 0.1
 
 class Frame(enum.IntEnum):
     HELLO = 1
-    DIRECTORIES = 2
+    DIRECTORY = 2
     BATCH = 3
     REPLIES = 4
     REFUSAL = 5
+    GOODBYE = 6
 
 
 class LinkError(Exception):
@@ -52,6 +53,13 @@ class Peer:
     address: tuple[str, int] | None
     """Its host and port; a gateway has none."""
 
+    def __str__(self) -> str:
+        return (
+            f"{self.name} ({self.address[0]}, port {self.address[1]})"
+            if self.address
+            else self.name
+        )
+
 
 class Link:
     def __init__(
@@ -71,11 +79,14 @@ class Link:
                 self._writer.write(body[start : start + _CHUNK])
                 await self._writer.drain()
 
-    async def announced(self, kind: Frame) -> int:
+    async def announced(self, kind: Frame, wait_s: float | None) -> int:
         """Wait for a frame of this kind to begin, and return the length of its body."""
         with _as_link_error():
-            first = await self._reader.readexactly(1)
+            async with asyncio.timeout(wait_s):
+                first = await self._reader.readexactly(1)
         found, length = _HEADER.unpack(first + await self.body(_HEADER.size - 1, _HEADER.size))
+        if found == Frame.GOODBYE:
+            raise LinkError("it hung up")
         if found == Frame.REFUSAL:
             reason = (await self.body(length, REASON_MAX)).decode(errors="replace")
             raise LinkError(f"it refuses: {reason!a}")
@@ -99,17 +110,18 @@ class Link:
             raise Breach("too_slow", f"a frame came at under {RATE_MIN} bytes a second") from None
         return body
 
-    async def receive(self, kind: Frame, limit: int) -> bytearray:
-        return await self.body(await self.announced(kind), limit)
+    async def receive(self, kind: Frame, limit: int, wait_s: float | None = None) -> bytearray:
+        return await self.body(await self.announced(kind, wait_s), limit)
 
     async def refuse(self, reason: str) -> None:
         await self.send(Frame.REFUSAL, reason.encode()[:REASON_MAX])
 
-    async def finish(self) -> None:
+    async def finish(self, wait_s: float) -> None:
         """Let the other end read what was sent. It hangs up first, so nothing is cut short."""
         with contextlib.suppress(OSError):
-            async with asyncio.timeout(GRACE_S):
-                await self._reader.read(1)
+            async with asyncio.timeout(wait_s):
+                while await self._reader.read(_CHUNK):
+                    pass
 
     def close(self) -> None:
         self._writer.transport.abort()

@@ -7,8 +7,9 @@ import errno
 import socket
 from collections.abc import Awaitable, Callable, Iterable
 
+from ..address import Address
 from . import tls
-from .link import HANDSHAKE_S, Breach, Link, LinkError, Peer
+from .link import GRACE_S, HANDSHAKE_S, Breach, Link, LinkError, Peer
 
 HANDSHAKES_MAX = 128
 LINKS_MAX = 4
@@ -22,7 +23,7 @@ class Listener:
 
     def __init__(
         self,
-        address: tuple[str, int],
+        address: Address,
         identity: tls.Identity,
         serve: Callable[[Link], Awaitable[None]],
         refused: Callable[[str, str], None],
@@ -33,8 +34,9 @@ class Listener:
         self._handshakes: dict[asyncio.Task[None], str] = {}
         self._links: dict[asyncio.Task[None], Peer] = {}
         self.admit([])
-        self._sockets = _bind(address)
+        self._sockets = address.listen(socket.SOCK_STREAM, _reuse)
         for sock in self._sockets:
+            sock.listen(socket.SOMAXCONN)
             self._watch(sock)
 
     def admit(self, peers: Iterable[Peer]) -> None:
@@ -98,13 +100,13 @@ class Listener:
             del self._links[others[0]]
             others[0].cancel()
         self._links[task] = link.peer
-        with contextlib.closing(link), contextlib.suppress(LinkError):
+        with contextlib.closing(link), contextlib.suppress(LinkError, TimeoutError):
             try:
                 await self._serve(link)
             except Breach as breach:
                 self._refused(breach.counter, f"{link.peer.name}: {breach}")
                 await link.refuse(str(breach))
-            await link.finish()
+                await link.finish(GRACE_S)
 
     async def _shake_hands(self, sock: socket.socket) -> Link | None:
         reader = asyncio.StreamReader()
@@ -125,27 +127,6 @@ class Listener:
         return Link(peer, reader, asyncio.StreamWriter(transport, protocol, reader, self._loop))
 
 
-def _bind(address: tuple[str, int]) -> list[socket.socket]:
-    """Listen at each address of the host that this machine has. Raises OSError if there is none."""
-    try:
-        found = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)
-    except (socket.gaierror, UnicodeError):
-        found = []
-    with contextlib.ExitStack() as stack:
-        sockets = []
-        for family, *_, sockaddr in dict.fromkeys(found):
-            try:
-                both = sockaddr[0] == "::"
-                sock = socket.create_server(
-                    sockaddr, family=family, backlog=socket.SOMAXCONN, dualstack_ipv6=both
-                )
-            except OSError as error:
-                if error.errno not in (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT):
-                    raise
-            else:
-                sock.setblocking(False)
-                sockets.append(stack.enter_context(sock))
-        if not sockets:
-            raise OSError(errno.EADDRNOTAVAIL, "this machine has no such address")
-        stack.pop_all()
-    return sockets
+def _reuse(sock: socket.socket) -> None:
+    """So that a node can start again while its last connections linger."""
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)

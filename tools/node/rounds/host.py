@@ -1,0 +1,31 @@
+"""What the wired side needs of the Linux node that it is a part of."""
+
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from ...binding import CNode
+from ...model.directory import Directory, Entry
+from ...model.folder import Folder
+from ..tally import Tally
+
+
+class WireHost(Protocol):
+    node: CNode
+    folder: Folder
+    entry: Entry
+    tally: Tally
+
+    @property
+    def directory(self) -> Directory:
+        """The one in force."""
+
+    @property
+    def latest(self) -> Directory:
+        """The newest that the node has accepted."""
+
+    def offer(self, signed: bytes, source: str) -> bool:
+        """Check a directory from another node and store it, or count and log why not."""
+
+    def turn(self) -> AbstractContextManager[None]: ...
+
+    def now(self) -> int: ...

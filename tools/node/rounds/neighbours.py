@@ -1,0 +1,97 @@
+"""Whom a node talks to, and how a new directory gets from one to all.
+
+Each connection begins with both ends' serials, and the one that is ahead sends its directory. That
+alone would not get past a dead mix, or introduce the one that replaces it. So a node also calls
+each mix and the server until it knows that they have its serial, and when its successor is gone.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+from ...model.directory import SIZE_MAX, Entry
+from . import link, tls
+from .host import WireHost
+from .link import HANDSHAKE_S, Frame, Link, LinkError, Peer
+
+_SERIAL_SIZE = 4
+
+
+def peer_of(entry: Entry) -> Peer:
+    address = entry.host or str(entry.endpoint.ip), entry.endpoint.port
+    return Peer(entry.id, entry.name, entry.link_key, address if entry.in_routes else None)
+
+
+class Neighbours:
+    def __init__(
+        self,
+        host: WireHost,
+        identity: tls.Identity,
+        spawn: Callable[..., asyncio.Task[None]],
+    ) -> None:
+        self._host, self._entry, self._spawn = host, host.entry, spawn
+        self._identity = identity
+        self._serials: dict[bytes, int] = {}
+        self._calls: dict[bytes, asyncio.Task[None]] = {}
+        self._refused: set[bytes] = set()
+        self._asked_all = False
+
+    def all(self) -> list[Peer]:
+        """Of both directories. Where a key is in both, the one in force counts."""
+        nodes = (*self._host.latest.nodes, *self._host.directory.nodes)
+        linked = {node.link_key: node for node in nodes if node.link_key}
+        return [peer_of(node) for key, node in linked.items() if key != self._entry.link_key]
+
+    def successor(self) -> Peer | None:
+        cascade = self._host.directory.cascade
+        ids = [node.id for node in cascade]
+        after = cascade[ids.index(self._entry.id) + 1 :] if self._entry.id in ids else cascade
+        return peer_of(after[0]) if after else None
+
+    def new_round(self) -> None:
+        self._refused.clear()
+        self._asked_all = False
+        self.spread()
+
+    def ask_all(self) -> None:
+        """Whether they have a newer directory. Once a round is enough."""
+        if not self._asked_all:
+            self._asked_all = True
+            self._serials.clear()
+            self.spread()
+
+    def spread(self) -> None:
+        for peer in self.all():
+            behind = self._serials.get(peer.link_key, 0) < self._host.latest.serial
+            earlier = self._calls.get(peer.link_key)
+            if peer.address and behind and (not earlier or earlier.done()):
+                self._calls[peer.link_key] = self._spawn(self._visit(peer))
+
+    async def call(self, peer: Peer) -> Link:
+        called = await link.call(peer, self._identity.calling(peer.link_key))
+        try:
+            await self.greet(called)
+        except BaseException:
+            called.close()
+            raise
+        return called
+
+    async def greet(self, other: Link) -> None:
+        """Both ends do the same."""
+        own, key = self._host.latest, other.peer.link_key
+        await other.send(Frame.HELLO, own.serial.to_bytes(_SERIAL_SIZE))
+        serial = int.from_bytes(await other.receive(Frame.HELLO, _SERIAL_SIZE, HANDSHAKE_S))
+        if serial < own.serial:
+            await other.send(Frame.DIRECTORY, own.signed)
+        elif serial > own.serial:
+            signed = await other.receive(Frame.DIRECTORY, SIZE_MAX, HANDSHAKE_S)
+            # Checking one holds the node up, so a peer gets one refusal a round.
+            wanted = serial > self._host.latest.serial and key not in self._refused
+            if wanted and not self._host.offer(bytes(signed), other.peer.name):
+                self._refused.add(key)
+        self._serials[key] = serial
+
+    async def _visit(self, peer: Peer) -> None:
+        with contextlib.suppress(LinkError), contextlib.closing(await self.call(peer)) as called:
+            await called.send(Frame.GOODBYE, b"")
+            await called.finish(HANDSHAKE_S)

@@ -1,0 +1,51 @@
+"""Telling the operator in good time that keys or the directory run out."""
+
+import logging
+import time
+from datetime import UTC, datetime
+
+from ...model.errors import SphinxnetError
+from .host import WireHost
+from .opening import Opener
+
+AHEAD_S = 30 * 86400
+_GAP_S = 86400
+_log = logging.getLogger("sphinxnet")
+
+
+class Outlook:
+    def __init__(self, host: WireHost, opener: Opener | None) -> None:
+        self._host, self._opener = host, opener
+        self._quiet_until = 0.0
+
+    def gauges(self) -> dict[str, int]:
+        now = int(time.time())
+        keys, directory = (max(0, end - now) for end in self._ends())
+        return {"keys_left_s": keys, "directory_left_s": directory}
+
+    def renew(self) -> None:
+        """The node has another directory."""
+        self._quiet_until = 0
+        self.warn()
+
+    def warn(self) -> None:
+        """At most once a day."""
+        if time.monotonic() < self._quiet_until:
+            return
+        self._quiet_until = time.monotonic() + _GAP_S
+        keys, directory = self._ends()
+        if directory - time.time() < AHEAD_S:
+            what = "the packet keys run out" if keys == directory else "the directory expires"
+            when = datetime.fromtimestamp(directory, UTC).strftime("%Y-%m-%d %H:%M UTC")
+            _log.warning("%s at %s, and the network stops unless it is renewed", what, when)
+        try:
+            if self._opener:
+                self._opener.check(self._host.latest)
+        except SphinxnetError as error:
+            _log.warning("%s, which directory %d names", error, self._host.latest.serial)
+
+    def _ends(self) -> tuple[int, int]:
+        latest = self._host.latest
+        assert latest.routes
+        periods = latest.routes.first_period + latest.routes.periods
+        return periods * latest.params.key_period_s, latest.routes.expires
