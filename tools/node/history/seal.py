@@ -23,7 +23,6 @@ SPARES = 16_384
 _HEADER = struct.Struct(">B?32s36s32sIQ")
 _CRC_SIZE = 4
 _RING, _ENTRY = 512, records.SIZE + _CRC_SIZE
-_SIZE = _RING + SPARES * _ENTRY
 
 
 class Header(NamedTuple):
@@ -52,8 +51,8 @@ class Seal:
         self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            os.posix_fallocate(self._file, 0, _SIZE)
-            contents = os.pread(self._file, _SIZE, 0)
+            os.posix_fallocate(self._file, 0, size := _RING + SPARES * _ENTRY)
+            contents = os.pread(self._file, size, 0)
         except OSError:
             os.close(self._file)
             raise
