@@ -1,6 +1,6 @@
 uses = $(filter $1,$(USEMODULE))
 
-SRC := $(wildcard packet/*.c core/*.c node/*.c)
+SRC := $(wildcard packet/*.c core/*.c node/*.c parts/*.c)
 SRC += $(if $(call uses,sphinx_client sphinx_mix sphinx_server sphinx_clock),$(wildcard continuous/*.c))
 SRC += $(if $(call uses,sphinx_sensor),$(filter-out rounds/gateway%,$(wildcard rounds/*.c)) riot/radio.c)
 SRC += riot/api.c riot/host.c riot/netif.c riot/thread.c riot/udp.c

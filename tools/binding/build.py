@@ -9,9 +9,9 @@ from typing import Any
 
 import cffi
 
-_FOLDERS = ("packet", "core", "rounds", "cascade", "continuous", "node", "shell")
+_FOLDERS = ("packet", "core", "rounds", "cascade", "continuous", "parts", "node", "shell")
 _BENCH = Path("modules/sphinx/bench")
-_MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "SENSOR", "GATEWAY", "CASCADE", "P256")
+_MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "SENSOR", "GATEWAY", "CASCADE", "PARTS", "P256")
 SIMULATED = tuple(
     f"sphinx_{name}" for name in ("random", "agree", "scalarmult", "hmac", "stream", "stream_xor")
 )
@@ -49,7 +49,10 @@ def sources() -> list[Path]:
 
 
 INCLUDES = ["modules/pki/include", "modules/sphinx/include"]
-MACROS = [(f"MODULE_SPHINX_{name}", "1") for name in _MODULES] + [("CONFIG_SPHINX_DATA_MAX", "255")]
+MACROS = [(f"MODULE_SPHINX_{name}", "1") for name in _MODULES] + [
+    ("CONFIG_SPHINX_DATA_MAX", "255"),
+    ("CONFIG_SPHINX_WORDS_MAX", "8192"),
+]
 
 
 def _builder(

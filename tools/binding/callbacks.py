@@ -36,7 +36,7 @@ _SHELL = (
     "print_stats",
     "print_backends",
 )
-_APPLICATION = ("result", "receive")
+_APPLICATION = ("result", "receive", "notice")
 
 
 class AnswerStatus(IntEnum):
@@ -46,6 +46,7 @@ class AnswerStatus(IntEnum):
     LOST = 1
     FAILED = 2
     LATE = 3
+    TOO_LONG = 4
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Callbacks:
         self._read: CDirectory | None = None
         self.shell = self._ffi.new("sphinx_shell_t *")
         self.directory: CDirectory | None = None
+        self.listener: Callable[[bytes], None] | None = None
         self.receiver: Callable[[bytes, bytes], bool] | None = None
         self.waiting: dict[bytes, Callable[[Result], None]] = {}
         self.raised: BaseException | None = None
@@ -173,6 +175,10 @@ class Callbacks:
         answer = to_bytes(self._ffi, result.answer, result.answer_length)
         status = AnswerStatus(result.answer_status)
         self.waiting.pop(message_id)(Result(message_id, result.acknowledged, answer, status))
+
+    def notice(self, data: Any, length: int) -> None:
+        if self.listener:
+            self.listener(to_bytes(self._ffi, data, length))
 
     def receive(self, message_id: Any, data: Any, length: int) -> bool:
         if not self.receiver:

@@ -63,6 +63,7 @@ class CNode:
         )
         shell, staged = self._callbacks.shell, self._staged
         lib.sphinx_shell_init(shell, self._node, shell_host, self._handle, staged, len(staged))
+        lib.sphinx_node_on_notice(self._node, lib.on_notice, self._handle)
         lib.sphinx_node_receive(self._node, lib.on_receive, self._handle)
 
     def close(self) -> None:
@@ -171,6 +172,9 @@ class CNode:
         )
         self._callbacks.waiting[bytes(message_id.bytes)] = on_result
         return bytes(message_id.bytes)
+
+    def on_notice(self, listener: Callable[[bytes], None] | None) -> None:
+        self._callbacks.listener = listener
 
     def receive(self, receiver: Callable[[bytes, bytes], bool] | None) -> None:
         """Pass each message's id and data to `receiver`, which says whether a reply will follow."""

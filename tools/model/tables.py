@@ -14,4 +14,8 @@ class Tables:
     answers: int
     messages: int
     tickets: int
+    transfers: int = 8
+    assemblies: int = 64
+    message_max: int = 8192
+    """These three take memory only in a network with long messages."""
     staged_bytes: int = 65

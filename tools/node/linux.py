@@ -30,6 +30,8 @@ TABLES = Tables(
     answers=1024,
     messages=256,
     tickets=1024,
+    transfers=256,
+    assemblies=4096,
     staged_bytes=4 << 20,
 )
 

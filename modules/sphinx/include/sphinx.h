@@ -92,6 +92,18 @@ void sphinx_stop(void);
 int sphinx_send(const char *server, const void *data, size_t length, sphinx_result_cb_t callback,
                 void *arg);
 
+/** @brief  The most bytes in a message or an answer; 0 until the node has a directory */
+size_t sphinx_message_size(void);
+
+/** @brief  Sets who hears each new notice of the authorities, once; may be NULL */
+void sphinx_on_notice(sphinx_notice_cb_t callback, void *arg);
+
+/**
+ * @brief   Copies the latest notice, for an application that has restarted since it heard it
+ * @return  its length, which may be 0, or SPHINX_ERR_NO_DIRECTORY
+ */
+int sphinx_notice(uint8_t notice[PKI_NOTICE_MAX]);
+
 /** @brief  Sets who gets a server's messages. With NULL, they are only acknowledged */
 void sphinx_receive(sphinx_receive_cb_t callback, void *arg);
 

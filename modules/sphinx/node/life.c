@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "../parts/parts.h"
 #include "internal.h"
 
 void sphinx_node_init(sphinx_node_t *node, const sphinx_options_t *options,
@@ -21,6 +22,7 @@ void sphinx_node_release(sphinx_node_t *node)
     node->core.host->release(node->core.arg);
     node->engine = NULL;
     node->state = NULL;
+    node->parts = (sphinx_parts_t){ 0 };
 }
 
 void sphinx_node_deinit(sphinx_node_t *node)
@@ -140,6 +142,7 @@ void sphinx_node_stop(sphinx_node_t *node)
     }
     node->engine->stop(node->state);
     core->self = NULL;
+    sphinx_parts_stop(node);
     core->host->close(core->arg);
     /* a result callback may start the node again */
     while (!core->self && sphinx_node_step(node) != SPHINX_NEVER) {

@@ -2,10 +2,18 @@
 
 /* Datagrams, steps and messages, on their way between the host and the engine. */
 
+#include "../parts/parts.h"
 #include "internal.h"
 
-static int _check_send(const sphinx_core_t *core, unsigned recipient, size_t length)
+size_t sphinx_node_message_size(const sphinx_node_t *node)
 {
+    return node->core.directory ? sphinx_parts_limit(node) : 0;
+}
+
+static int _check_send(const sphinx_node_t *node, unsigned recipient, size_t length)
+{
+    const sphinx_core_t *core = &node->core;
+
     if (!core->self) {
         return SPHINX_ERR_STOPPED;
     }
@@ -19,7 +27,7 @@ static int _check_send(const sphinx_core_t *core, unsigned recipient, size_t len
     if (!(server->roles & PKI_ROLE_SERVER)) {
         return SPHINX_ERR_NOT_SERVER;
     }
-    return length > core->directory->params.data_size ? SPHINX_ERR_TOO_LONG : 0;
+    return length > sphinx_parts_limit(node) ? SPHINX_ERR_TOO_LONG : 0;
 }
 
 int sphinx_node_send(sphinx_node_t *node, unsigned recipient, const uint8_t *data, size_t length,
@@ -27,10 +35,10 @@ int sphinx_node_send(sphinx_node_t *node, unsigned recipient, const uint8_t *dat
 {
     const sphinx_request_t request = { (uint16_t)recipient, data, length, callback, arg };
     sphinx_id_t unwanted;
-    int res = _check_send(&node->core, recipient, length);
+    int res = _check_send(node, recipient, length);
 
     if (res == 0) {
-        res = node->engine->send(node->state, sphinx_node_now(node), &request, id ? id : &unwanted);
+        res = sphinx_parts_send(node, &request, id ? id : &unwanted);
     }
     node->core.stats.refused += res != 0;
     node->core.stats.accepted += res == 0;
@@ -43,6 +51,12 @@ void sphinx_node_receive(sphinx_node_t *node, sphinx_receive_cb_t callback, void
     node->receiver_arg = arg;
 }
 
+void sphinx_node_on_notice(sphinx_node_t *node, sphinx_notice_cb_t callback, void *arg)
+{
+    node->listener = callback;
+    node->listener_arg = arg;
+}
+
 static int _reply(sphinx_node_t *node, const sphinx_id_t *id, sphinx_answer_status_t status,
                   const uint8_t *data, size_t length)
 {
@@ -51,12 +65,11 @@ static int _reply(sphinx_node_t *node, const sphinx_id_t *id, sphinx_answer_stat
     if (!core->self) {
         return SPHINX_ERR_STOPPED;
     }
-    if (length > core->directory->params.data_size) {
+    if (length > sphinx_parts_limit(node)) {
         return SPHINX_ERR_TOO_LONG;
     }
-    return SPHINX_PLAYS(core, PKI_ROLE_SERVER)
-               ? node->engine->reply(node->state, id, status, data, length)
-               : SPHINX_ERR_NO_REQUEST;
+    return SPHINX_PLAYS(core, PKI_ROLE_SERVER) ? sphinx_parts_reply(node, id, status, data, length)
+                                               : SPHINX_ERR_NO_REQUEST;
 }
 
 int sphinx_node_reply(sphinx_node_t *node, const sphinx_id_t *id, const uint8_t *data,
@@ -84,15 +97,12 @@ void sphinx_node_switch_radio(sphinx_node_t *node)
     }
 }
 
-static void _dispatch(sphinx_node_t *node, sphinx_output_t *out)
+static void _tell(sphinx_node_t *node, sphinx_event_t *event)
 {
     const sphinx_host_t *host = node->core.host;
-    const sphinx_event_t *event = &out->event;
+    size_t length;
+    const uint8_t *data = sphinx_event_data(event, &length);
 
-    sphinx_node_switch_radio(node);
-    if (out->datagram && !host->transmit(node->core.arg, &out->to, out->datagram, out->length)) {
-        sphinx_drop(&node->core, SPHINX_DROP_send_failed, NULL);
-    }
     if (event->kind != SPHINX_EVENT_NONE && host->observe) {
         host->observe(node->core.arg, event);
     }
@@ -100,19 +110,34 @@ static void _dispatch(sphinx_node_t *node, sphinx_output_t *out)
         const sphinx_result_t result = {
             .id = event->id,
             .acknowledged = event->kind == SPHINX_EVENT_ACKNOWLEDGED,
-            .answer = event->data,
-            .answer_length = event->length,
+            .answer = data,
+            .answer_length = length,
             .answer_status = event->answer_status,
         };
         event->callback(&result, event->arg);
     }
     if (SPHINX_BUILT_SERVER && event->kind == SPHINX_EVENT_RECEIVED &&
-        !(node->receiver &&
-          node->receiver(&event->id, event->data, event->length, node->receiver_arg))) {
+        !(node->receiver && node->receiver(&event->id, data, length, node->receiver_arg))) {
         sphinx_node_reply(node, &event->id, NULL, 0);
     }
-    if (event->kind != SPHINX_EVENT_NONE) {
-        sphinx_wipe(&out->event, sizeof(out->event));
+    if (event->kind == SPHINX_EVENT_NOTICE && node->listener) {
+        const pki_routes_t *routes = &node->core.directory->routes;
+        node->listener(routes->notice, routes->notice_length, node->listener_arg);
+    }
+    sphinx_parts_told(node, event);
+    sphinx_wipe(event, sizeof(*event));
+}
+
+static void _dispatch(sphinx_node_t *node, sphinx_output_t *out)
+{
+    sphinx_node_switch_radio(node);
+    if (out->datagram &&
+        !node->core.host->transmit(node->core.arg, &out->to, out->datagram, out->length)) {
+        sphinx_drop(&node->core, SPHINX_DROP_send_failed, NULL);
+    }
+    if (out->event.kind != SPHINX_EVENT_NONE) {
+        sphinx_parts_filter(node, &out->event);
+        _tell(node, &out->event);
     }
 }
 
@@ -132,7 +157,9 @@ void sphinx_node_input(sphinx_node_t *node, const pki_endpoint_t *from, const ui
 
 uint64_t sphinx_node_deadline(const sphinx_node_t *node)
 {
-    return node->engine ? node->engine->deadline(node->state) : SPHINX_NEVER;
+    return node->engine
+               ? sphinx_earlier(node->engine->deadline(node->state), sphinx_parts_deadline(node))
+               : SPHINX_NEVER;
 }
 
 uint64_t sphinx_node_step(sphinx_node_t *node)
@@ -144,7 +171,13 @@ uint64_t sphinx_node_step(sphinx_node_t *node)
         return due;
     }
     sphinx_output_t out = { 0 };
-    node->engine->step(node->state, now, &out);
-    _dispatch(node, &out);
+    if (sphinx_parts_deadline(node) <= now) {
+        sphinx_parts_step(node, now, &out.event);
+        _tell(node, &out.event);
+    }
+    else {
+        node->engine->step(node->state, now, &out);
+        _dispatch(node, &out);
+    }
     return sphinx_node_deadline(node);
 }

@@ -2,6 +2,8 @@
 
 /* The functions of sphinx.h, each of which hands its arguments to the Sphinx thread. */
 
+#include <string.h>
+
 #include "internal.h"
 #include "sphinx.h"
 
@@ -146,6 +148,50 @@ static int _reply(void *arg)
 int sphinx_reply(const sphinx_id_t *id, const void *data, size_t length)
 {
     return sphinx_run(_reply, &(reply_args_t){ id, data, length });
+}
+
+typedef struct {
+    sphinx_notice_cb_t callback;
+    void *arg;
+} notice_args_t;
+
+static int _on_notice(void *arg)
+{
+    const notice_args_t *args = arg;
+
+    sphinx_node_on_notice(_node, args->callback, args->arg);
+    return 0;
+}
+
+void sphinx_on_notice(sphinx_notice_cb_t callback, void *arg)
+{
+    sphinx_run(_on_notice, &(notice_args_t){ callback, arg });
+}
+
+static int _copy_notice(void *out)
+{
+    const pki_directory_t *dir = sphinx_node_directory(_node);
+
+    if (!dir) {
+        return SPHINX_ERR_NO_DIRECTORY;
+    }
+    memcpy(out, dir->routes.notice, dir->routes.notice_length);
+    return dir->routes.notice_length;
+}
+
+int sphinx_notice(uint8_t notice[PKI_NOTICE_MAX])
+{
+    return sphinx_run(_copy_notice, notice);
+}
+
+static int _message_size(void *node)
+{
+    return (int)sphinx_node_message_size(node);
+}
+
+size_t sphinx_message_size(void)
+{
+    return (size_t)sphinx_run(_message_size, _node);
 }
 
 static int _reply_failed(void *id)

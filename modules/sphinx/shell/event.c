@@ -8,6 +8,7 @@ static const char *const _missing_answers[] = {
     [SPHINX_ANSWER_LOST] = "lost",
     [SPHINX_ANSWER_FAILED] = "failed",
     [SPHINX_ANSWER_LATE] = "late",
+    [SPHINX_ANSWER_TOO_LONG] = "too long",
 };
 
 static void _print_message(const sphinx_shell_t *shell, const sphinx_event_t *event,
@@ -19,7 +20,10 @@ static void _print_message(const sphinx_shell_t *shell, const sphinx_event_t *ev
 
 static void _print_data(const sphinx_shell_t *shell, const sphinx_event_t *event)
 {
-    sphinx_print_escaped(shell, event->data, event->length);
+    size_t length;
+    const uint8_t *data = sphinx_event_data(event, &length);
+
+    sphinx_print_escaped(shell, data, length);
     sphinx_print(shell, "\n");
 }
 
@@ -56,7 +60,7 @@ void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event)
         _print_message(shell, event, "retransmitted");
         break;
     case SPHINX_EVENT_ACKNOWLEDGED:
-        if (event->length > 0) {
+        if (event->length > 0 || event->whole) {
             sphinx_print_id(shell, &event->id);
             sphinx_print(shell, "answer: ");
             _print_data(shell, event);

@@ -63,6 +63,21 @@
 #  define CONFIG_SPHINX_TICKETS_MAX 6
 #endif
 
+/** @brief  With `sphinx_parts`: most bytes in a long message or answer */
+#ifndef CONFIG_SPHINX_MESSAGE_SIZE_MAX
+#  define CONFIG_SPHINX_MESSAGE_SIZE_MAX 1024
+#endif
+
+/** @brief  With `sphinx_parts`: how many of those a client has under way, and how many a server */
+#ifndef CONFIG_SPHINX_TRANSFERS_MAX
+#  define CONFIG_SPHINX_TRANSFERS_MAX 2
+#endif
+
+/** @brief  Most bytes that the shell's `send` joins from several words, on its stack */
+#ifndef CONFIG_SPHINX_WORDS_MAX
+#  define CONFIG_SPHINX_WORDS_MAX CONFIG_SPHINX_DATA_MAX
+#endif
+
 /** @brief  Shortest time from one packet to the next on a radio, which leaves room for a receipt */
 #ifndef CONFIG_SPHINX_PACE_MS
 #  define CONFIG_SPHINX_PACE_MS 40
@@ -107,6 +122,11 @@
 #  define SPHINX_BUILT_SENSOR 1
 #else
 #  define SPHINX_BUILT_SENSOR 0
+#endif
+#ifdef MODULE_SPHINX_PARTS
+#  define SPHINX_BUILT_PARTS 1
+#else
+#  define SPHINX_BUILT_PARTS 0
 #endif
 #ifdef MODULE_SPHINX_P256
 #  define SPHINX_BUILT_P256 1

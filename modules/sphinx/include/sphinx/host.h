@@ -34,7 +34,7 @@ typedef enum {
     SPHINX_EVENT_NOTICE,        /**< the notice in the directory's routes is new, and in force */
 } sphinx_event_kind_t;
 
-/** @brief  An event, which owns its data */
+/** @brief  An event */
 typedef struct {
     sphinx_event_kind_t kind;             /**< decides which fields count */
     sphinx_drop_t reason;                 /**< of a drop */
@@ -44,12 +44,21 @@ typedef struct {
     sphinx_id_t id;                       /**< of the message */
     uint8_t length;                       /**< bytes of @p data */
     uint8_t data[CONFIG_SPHINX_DATA_MAX]; /**< a message or an answer */
+    const uint8_t *whole;                 /**< unless NULL: a long one, in the place of @p data */
+    size_t whole_length;                  /**< bytes of @p whole */
     struct {
         uint32_t in;   /**< start of the gamma that came in */
         uint32_t out;  /**< start of the gamma that will leave */
         uint16_t next; /**< who gets it; 0 if nothing is traced */
     } trace;           /**< only with `trace` */
 } sphinx_event_t;
+
+/** @brief  An event's message or answer, short or long; valid while the event is being told */
+static inline const uint8_t *sphinx_event_data(const sphinx_event_t *event, size_t *length)
+{
+    *length = event->whole ? event->whole_length : event->length;
+    return event->whole ? event->whole : event->data;
+}
 
 /** @brief  In a record's kind: it must outlive a power cut, and not only the process */
 #define SPHINX_RECORD_DURABLE 0x80
@@ -73,16 +82,19 @@ typedef struct {
 
 /** @brief  How a host wants its node; sphinx/config.h says what each table limits */
 typedef struct {
-    uint32_t pool;     /**< packets held at once, at most 65,535 */
-    uint32_t recent;   /**< packets whose repeats are recognised */
-    uint32_t tags;     /**< mix and server: packets accepted in an epoch */
-    uint32_t ids;      /**< server: messages that are not delivered again */
-    uint32_t answers;  /**< server: answers that are repeated to a copy */
-    uint32_t messages; /**< client: messages in flight */
-    uint32_t tickets;  /**< client: transmissions whose replies can be read */
-    uint32_t pace_ms;  /**< shortest time from one packet to the next */
-    bool ask_clocks;   /**< take the time from the network */
-    bool trace;        /**< events say which packet became which */
+    uint32_t pool;        /**< packets held at once, at most 65,535 */
+    uint32_t recent;      /**< packets whose repeats are recognised */
+    uint32_t tags;        /**< mix and server: packets accepted in an epoch */
+    uint32_t ids;         /**< server: messages that are not delivered again */
+    uint32_t answers;     /**< server: answers that are repeated to a copy */
+    uint32_t messages;    /**< client: messages in flight */
+    uint32_t tickets;     /**< client: transmissions whose replies can be read */
+    uint32_t transfers;   /**< client: long messages and answers under way */
+    uint32_t assemblies;  /**< server: the same */
+    uint32_t message_max; /**< most bytes in one of those, at most PKI_MESSAGE_MAX */
+    uint32_t pace_ms;     /**< shortest time from one packet to the next */
+    bool ask_clocks;      /**< take the time from the network */
+    bool trace;           /**< events say which packet became which */
 } sphinx_options_t;
 
 /** @brief  The system under a node; each function gets the node's `arg` */

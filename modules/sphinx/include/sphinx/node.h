@@ -14,6 +14,7 @@
  */
 
 #include "sphinx/engine.h"
+#include "sphinx/parts.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,6 +27,9 @@ typedef struct {
     sphinx_core_t core;                    /**< shared with the engine */
     const sphinx_engine_t *engine;         /**< NULL before the first start */
     void *state;                           /**< of @p engine */
+    sphinx_parts_t parts;                  /**< long messages */
+    sphinx_notice_cb_t listener;           /**< may be NULL */
+    void *listener_arg;                    /**< for @p listener */
     sphinx_receive_cb_t receiver;          /**< NULL acknowledges each message at once */
     void *receiver_arg;                    /**< for @p receiver */
     uint8_t authority[PKI_AUTHORITY_SIZE]; /**< signs directories; starts with 0 until it is set */
@@ -189,6 +193,12 @@ uint64_t sphinx_node_step(sphinx_node_t *node);
  */
 int sphinx_node_send(sphinx_node_t *node, unsigned recipient, const uint8_t *data, size_t length,
                      sphinx_result_cb_t callback, void *arg, sphinx_id_t *id);
+
+/** @brief  The most bytes in a message or an answer of this node; 0 without a directory */
+size_t sphinx_node_message_size(const sphinx_node_t *node);
+
+/** @brief  Sets who hears each new notice of the authorities; may be NULL */
+void sphinx_node_on_notice(sphinx_node_t *node, sphinx_notice_cb_t callback, void *arg);
 
 /** @brief  Sets who gets a server's messages. With NULL, they are only acknowledged */
 void sphinx_node_receive(sphinx_node_t *node, sphinx_receive_cb_t callback, void *arg);

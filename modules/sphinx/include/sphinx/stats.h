@@ -19,6 +19,7 @@
     X(decoys_sent) X(decoys_acknowledged) \
     X(taken) X(repeats) X(transmitted) X(resent) X(receipts) X(late_receipts) \
     X(forwarded) X(delivered) X(copies) X(decoys_received) X(answers_missed) \
+    X(parts_refused) X(parts_expired) \
     X(times_told) X(times_learnt) \
     X(rounds) X(rounds_missed) X(joins) X(fetches) X(radio_ms) \
     X(pool_max) X(tags_max) X(in_flight_max) \

@@ -20,7 +20,7 @@ extern "C" {
 
 #define SPHINX_ID_SIZE 7 /**< bytes in a message id */
 
-/** @brief  A message's random id, the same at its sender and its recipient */
+/** @brief  A message's random id, the same at both ends unless the message goes in parts */
 typedef struct {
     uint8_t bytes[SPHINX_ID_SIZE]; /**< as on the wire */
 } sphinx_id_t;
@@ -31,6 +31,7 @@ typedef enum {
     SPHINX_ANSWER_LOST,     /**< the first reply was lost, and the recipient has forgotten it */
     SPHINX_ANSWER_FAILED,   /**< the application has failed */
     SPHINX_ANSWER_LATE,     /**< the application took longer than the network's `answer_ms` */
+    SPHINX_ANSWER_TOO_LONG, /**< it comes in parts, and this build cannot hold it */
 } sphinx_answer_status_t;
 
 /** @brief  How a message ended */
@@ -55,6 +56,9 @@ typedef void (*sphinx_result_cb_t)(const sphinx_result_t *result, void *arg);
 typedef bool (*sphinx_receive_cb_t)(const sphinx_id_t *id, const uint8_t *data, size_t length,
                                     void *arg);
 
+/** @brief  Gets each new notice once; @p notice is valid during the call, and may be empty */
+typedef void (*sphinx_notice_cb_t)(const uint8_t *notice, size_t length, void *arg);
+
 /** @brief  What each negative errno means here; sphinx_strerror() has the words */
 typedef enum {
     SPHINX_ERR_NO_ENTROPY = -EAGAIN,        /**< the random generator has no seed yet */
@@ -76,7 +80,7 @@ typedef enum {
     SPHINX_ERR_NOT_CLIENT = -EPERM,         /**< the node may not send */
     SPHINX_ERR_DESTINATION = -EHOSTUNREACH, /**< the directory has no such node */
     SPHINX_ERR_NOT_SERVER = -ECONNREFUSED,  /**< the destination takes no messages */
-    SPHINX_ERR_TOO_LONG = -EMSGSIZE,        /**< more data than the network's `data_size` */
+    SPHINX_ERR_TOO_LONG = -EMSGSIZE,        /**< more data than a message can hold */
     SPHINX_ERR_IN_FLIGHT = -ENOBUFS,        /**< try again after a result */
     SPHINX_ERR_NO_REQUEST = -ETIMEDOUT,     /**< that message has been acknowledged already */
     SPHINX_ERR_SUITE = -EPROTONOSUPPORT,    /**< the P-256 suite is not compiled in */

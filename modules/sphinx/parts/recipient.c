@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* A server puts messages together and hands out long answers. The engine delivers each part once,
+ * so a message completes at most once. Its answer goes with the part that completed it. */
+
+#include <string.h>
+
+#include "internal.h"
+
+static sphinx_assembly_t *_find(const sphinx_node_t *node, sphinx_whole_state_t state,
+                                const sphinx_id_t *id)
+{
+    sphinx_whole_t *whole = node->parts.assemblies;
+
+    while (whole && !(whole->state == state && sphinx_equal(&whole->id, id, sizeof(*id)))) {
+        whole = whole->next;
+    }
+    return (sphinx_assembly_t *)whole;
+}
+
+/* As long as an honest sender can take for one part. An answer's may also wait for their turn. */
+static void _renew(sphinx_node_t *node, sphinx_assembly_t *assembly)
+{
+    const pki_params_t *params = &node->core.directory->params;
+    uint64_t rounds = 2 * params->tries + 2;
+    uint64_t idle_ms = 4ULL * params->tries * params->timeout_ms;
+
+    if (params->round_s) {
+        if (assembly->whole.state == SPHINX_WHOLE_ANSWERING) {
+            rounds += pki_message_size(params) / assembly->whole.step + 1;
+        }
+        idle_ms = 1000 * rounds * params->round_s;
+    }
+    assembly->until = sphinx_parts_now(node) + idle_ms;
+    if (!node->parts.sweep_at || assembly->until < node->parts.sweep_at) {
+        node->parts.sweep_at = assembly->until;
+    }
+}
+
+/* A full table refuses the newcomer, so that no stranger can displace a message under way. */
+static sphinx_assembly_t *_begin(sphinx_node_t *node, sphinx_whole_state_t state,
+                                 const sphinx_id_t *id, size_t size)
+{
+    sphinx_whole_t *whole = sphinx_whole_find_free(
+        node, &node->parts.assemblies, sizeof(sphinx_assembly_t), node->core.options.assemblies);
+
+    if (whole) {
+        sphinx_whole_begin(node, whole, state, id, size);
+    }
+    return (sphinx_assembly_t *)whole;
+}
+
+static bool _is_done(const sphinx_assembly_t *assembly, unsigned index)
+{
+    return index < SPHINX_PARTS_MAX && (assembly->done[index / 8] >> index % 8 & 1);
+}
+
+/* Only a new part buys time. */
+static void _mark_done(sphinx_node_t *node, sphinx_assembly_t *assembly, unsigned index)
+{
+    if (!_is_done(assembly, index)) {
+        assembly->done[index / 8] |= 1 << index % 8;
+        assembly->whole.missing--;
+        _renew(node, assembly);
+    }
+}
+
+static int _say(sphinx_node_t *node, const sphinx_id_t *id, const sphinx_part_t *part)
+{
+    uint8_t reply[CONFIG_SPHINX_DATA_MAX];
+    size_t length = sphinx_part_write(part, reply);
+    int res = node->engine->reply(node->state, id, SPHINX_ANSWER_COMPLETE, reply, length);
+
+    sphinx_wipe(reply, length);
+    return res;
+}
+
+void sphinx_recipient_refuse(sphinx_node_t *node, const sphinx_id_t *id)
+{
+    node->core.stats.parts_refused++;
+    _say(node, id, &(sphinx_part_t){ .type = SPHINX_PART_REFUSED });
+}
+
+/* NULL if the part is refused */
+static sphinx_assembly_t *_store(sphinx_node_t *node, const sphinx_part_t *part)
+{
+    sphinx_assembly_t *known = _find(node, SPHINX_WHOLE_RECEIVING, &part->id);
+    sphinx_assembly_t *assembly = known;
+
+    if (!known && part->size <= sphinx_parts_most(node)) {
+        assembly = _begin(node, SPHINX_WHOLE_RECEIVING, &part->id, part->size);
+    }
+    if (!assembly || _is_done(assembly, part->index)) {
+        return assembly;
+    }
+    if (!sphinx_part_put(&assembly->whole, part, part->index)) {
+        if (!known) {
+            sphinx_whole_free(&assembly->whole, sizeof(*assembly));
+        }
+        return NULL;
+    }
+    _mark_done(node, assembly, part->index);
+    return assembly;
+}
+
+static bool _hand_out(sphinx_node_t *node, const sphinx_id_t *id, const sphinx_part_t *fetch)
+{
+    sphinx_assembly_t *assembly = _find(node, SPHINX_WHOLE_ANSWERING, &fetch->id);
+
+    if (!assembly || fetch->index >= sphinx_part_count(&assembly->whole) ||
+        !sphinx_whole_fits(node, &assembly->whole)) {
+        return false;
+    }
+    const sphinx_part_t piece = sphinx_part_of(&assembly->whole, SPHINX_PART_PIECE, fetch->index);
+    _say(node, id, &piece);
+    _mark_done(node, assembly, fetch->index);
+    if (assembly->whole.missing == 0) {
+        sphinx_whole_free(&assembly->whole, sizeof(*assembly));
+    }
+    return true;
+}
+
+sphinx_whole_t *sphinx_recipient_take(sphinx_node_t *node, const sphinx_event_t *event)
+{
+    const sphinx_part_t part = sphinx_part_read(event->data, event->length);
+    sphinx_assembly_t *assembly = part.type == SPHINX_PART_DATA ? _store(node, &part) : NULL;
+
+    if (assembly && assembly->whole.missing == 0) {
+        return &assembly->whole;
+    }
+    if (assembly) {
+        _say(node, &event->id, &(sphinx_part_t){ .type = SPHINX_PART_STORED });
+    }
+    else if (part.type != SPHINX_PART_FETCH || !_hand_out(node, &event->id, &part)) {
+        sphinx_recipient_refuse(node, &event->id);
+    }
+    return NULL;
+}
+
+int sphinx_recipient_answer(sphinx_node_t *node, const sphinx_id_t *id, const uint8_t *data,
+                            size_t length)
+{
+    sphinx_id_t name;
+    sphinx_assembly_t *assembly = sphinx_random(&name, sizeof(name))
+                                      ? NULL
+                                      : _begin(node, SPHINX_WHOLE_ANSWERING, &name, length);
+
+    if (!assembly) {
+        node->core.stats.parts_refused++;
+        return node->engine->reply(node->state, id, SPHINX_ANSWER_LOST, NULL, 0);
+    }
+    memcpy(assembly->whole.bytes, data, length);
+    _mark_done(node, assembly, 0);
+
+    sphinx_part_t head = sphinx_part_of(&assembly->whole, SPHINX_PART_HEAD, 0);
+    head.index = node->core.self->id;
+    int res = _say(node, id, &head);
+    if (res || assembly->whole.missing == 0) {
+        sphinx_whole_free(&assembly->whole, sizeof(*assembly));
+    }
+    return res;
+}
+
+void sphinx_recipient_sweep(sphinx_node_t *node, uint64_t now)
+{
+    uint64_t next = SPHINX_NEVER;
+
+    for (sphinx_whole_t *whole = node->parts.assemblies; whole; whole = whole->next) {
+        uint64_t until = ((sphinx_assembly_t *)whole)->until;
+        if (whole->state != SPHINX_WHOLE_RECEIVING && whole->state != SPHINX_WHOLE_ANSWERING) {
+            continue;
+        }
+        if (until <= now) {
+            node->core.stats.parts_expired++;
+            sphinx_whole_free(whole, sizeof(sphinx_assembly_t));
+        }
+        else {
+            next = sphinx_earlier(next, until);
+        }
+    }
+    node->parts.sweep_at = next == SPHINX_NEVER ? 0 : next;
+}

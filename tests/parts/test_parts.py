@@ -1,0 +1,174 @@
+"""Long messages in both kinds of network, on a manual clock."""
+
+import errno
+
+import pytest
+
+from sphinxnet.binding import AnswerStatus
+from sphinxnet.binding.node import NodeError
+
+STEP = 112
+
+
+def outcome(result):
+    return result.acknowledged, result.answer_status, result.answer
+
+
+def test_messages_and_answers_of_any_size_arrive_whole_in_the_fewest_packets(make, kind):
+    net = make(kind)
+    for size, packets in (
+        (0, 1),
+        (128, 1),
+        (129, 3),
+        (2 * STEP, 3),
+        (2 * STEP + 1, 5),
+        (8192, 147),
+    ):
+        before = net.rig["client-1"].stats["sent"]
+        assert outcome(net.ask(net.body(size))) == (True, 0, net.body(size)[::-1])
+        assert net.received.pop() == net.body(size)
+        assert net.rig["client-1"].stats["sent"] - before == packets
+    stats = net.rig["client-1"].stats
+    assert (net.received, stats["accepted"]) == ([], stats["acknowledged"])
+    with pytest.raises(NodeError, match="too long"):
+        net.rig.send(bytes(8193))
+
+
+def test_a_short_message_gets_a_long_answer_and_a_long_one_a_failure(make, kind):
+    net = make(kind)
+    net.answer = lambda data: net.body(600) if data == b"get" else None
+    assert net.ask(b"get").answer == net.body(600)
+    assert outcome(net.ask(bytes(600))) == (True, AnswerStatus.FAILED, b"")
+
+
+@pytest.mark.parametrize("message_size", [128, 8192])
+def test_data_that_looks_like_a_part_stays_data(make, kind, message_size):
+    net = make(kind, message_size=message_size)
+    net.answer = lambda data: data
+    for data in (net.MARK, net.part(1, b"a", 1, 0, b"x"), net.part(5, b"a", 999, 0, bytes(STEP))):
+        assert outcome(net.ask(data)) == (True, 0, data)
+        assert net.received.pop() == data
+
+
+def test_the_shell_shows_one_message_under_one_id(make, kind):
+    net, words = make(kind), " ".join(["word"] * 100)
+    client = net.rig["client-1"]
+    message_id = client.ask(f"sphinx send server-1 {words}").split(": ")[1]
+    net.rig.run(900)
+    assert net.rig["server-1"].received == [words]
+    assert [line for line in client.lines if "message" in line or "answer" in line] == [
+        f"sphinx: {message_id}: {what}"
+        for what in ("message sent", f"answer: {words[::-1]}", "message acknowledged")
+    ]
+
+
+@pytest.mark.parametrize(("share", "all_arrive"), [(0.1, True), (0.55, False)])
+def test_under_loss_a_message_arrives_whole_and_once_or_not_at_all(make, kind, share, all_arrive):
+    net = make(kind, **({} if kind == "rounds" else {"tries": 3, "link_tries": 3}))
+    net.lose(share)
+    messages = [net.body(150 + 40 * n, n) for n in range(16)]
+    sent = [net.rig.send(data, f"client-{1 + n % 2}") for n, data in enumerate(messages)]
+    results = net.results(*sent)
+
+    assert len(set(net.received)) == len(net.received)
+    assert set(net.received) <= set(messages)
+    for data, result in zip(messages, results, strict=True):
+        assert data in net.received or not result.acknowledged
+        complete = result.acknowledged and result.answer_status == AnswerStatus.COMPLETE
+        assert result.answer == (data[::-1] if complete else b"")
+    assert all(result.answer for result in results) == all_arrive
+
+
+def test_a_server_that_restarts_in_mid_message_delivers_none_of_it(make, kind):
+    net = make(kind)
+    sent, server = net.rig.send(bytes(3000)), net.rig["server-1"]
+    while server.stats["delivered"] < 3:
+        net.rig.run(0.05 if kind == "continuous" else 60)
+    server.ask("sphinx stop")
+    server.ask("sphinx start")
+    assert (net.results(sent)[0].acknowledged, net.received) == (False, [])
+
+
+def test_a_stop_gives_each_message_its_result(make, kind):
+    net = make(kind)
+    sent = [net.rig.send(bytes(size)) for size in (3000, 5, 3000)]
+    net.rig["client-1"].ask("sphinx stop")
+    assert [[result.acknowledged for result in results] for results in sent] == [[False]] * 3
+    stats = net.rig["client-1"].stats
+    assert stats["accepted"] == stats["discarded"]
+
+
+def test_the_next_long_message_can_be_sent_from_a_result(make, kind):
+    net = make(kind, {"client-1": {"transfers": 2}})
+    answers, server = [], net.rig.keyring.directory.find("server-1").id
+
+    def send(result=None):
+        answers.append(result and result.answer)
+        if len(answers) < 4:
+            net.rig["client-1"].engine.send(server, net.body(200, len(answers)), send)
+
+    send()
+    net.rig.run(1500)
+    assert answers[1:] == [net.body(200, n)[::-1] for n in (1, 2, 3)]
+
+
+def test_a_board_without_room_says_so_and_still_has_short_messages(make, kind):
+    nothing = {"transfers": 0, "assemblies": 0, "message_max": 0}
+    net = make(kind, {"client-1": nothing, "server-1": {"message_max": 1000}})
+    net.answer = lambda data: data * 2
+    assert net.ask(bytes(64)).answer == bytes(128)
+    assert outcome(net.ask(bytes(65))) == (True, AnswerStatus.TOO_LONG, b"")
+    for data in (bytes(129), net.MARK):
+        with pytest.raises(NodeError) as error:
+            net.rig.send(data)
+        assert error.value.errno == errno.EMSGSIZE
+    assert not net.ask(bytes(1001), "client-2").acknowledged
+    assert len(net.received) == 2
+
+
+def test_unfinished_messages_fill_only_their_table_and_run_out(make, kind):
+    net = make(kind, {"server-1": {"assemblies": 2}})
+    net.answer, server = lambda _: b"ok", net.rig["server-1"]
+    under_way = net.rig.send(bytes(8192))
+    abandoned = net.rig.send(bytes(8192), "client-2")
+    while server.stats["delivered"] < 20:
+        net.rig.run(0.05 if kind == "continuous" else 60)
+    net.rig["client-2"].ask("sphinx stop")
+    net.rig["client-2"].ask("sphinx start")
+    net.rig.run(0 if kind == "continuous" else 60)
+
+    refused, short = net.rig.send(bytes(129), "client-2"), net.rig.send(b"a", "client-2")
+    results = net.results(under_way, abandoned, refused, short)
+    assert [result.acknowledged for result in results] == [True, False, False, True]
+    assert server.stats["parts_refused"] > 0
+
+    params = net.rig.params
+    net.rig.run(4 * params.tries * params.timeout_ms / 1000 if kind == "continuous" else 240)
+    assert server.stats["parts_expired"] > 0
+    assert net.ask(bytes(129), "client-2").acknowledged
+
+
+@pytest.mark.parametrize("spoilt_rounds", [(), (1,), (0, 1, 2, 3, 4, 5, 6, 7, 8, 9)])
+def test_in_rounds_parts_go_in_consecutive_rounds_whatever_the_replies(make, spoilt_rounds):
+    net = make("rounds", {"client-1": {"messages": 4}})
+    rig, net.answer = net.rig, lambda _: b"ok"
+    first, server = rig.round, rig["server-1"]
+
+    def spoil(message):
+        is_reply = message.destination == "gateway-1" and len(message.data) > 200
+        if is_reply and (rig.round - first) // 60 - 2 in spoilt_rounds:
+            return message.data[:-280] + bytes(280)
+        return message.data
+
+    rig.tamper_wired = spoil
+    sent = [rig.send(bytes(10 * STEP)), rig.send(b"after")]
+    arrivals = []
+    for _ in range(14):
+        before = server.stats["delivered"]
+        rig.rounds(1, 500)
+        arrivals.append(server.stats["delivered"] - before)
+
+    assert arrivals == [0] + [1] * 11 + [0, 0]
+    assert net.received == [bytes(10 * STEP), b"after"]
+    assert rig["client-1"].stats["discarded"] == len(spoilt_rounds)
+    assert net.results(*sent)[0].acknowledged == (9 not in spoilt_rounds)
