@@ -14,6 +14,12 @@
 #define MESSAGES (SPHINX_BUILT_CLIENT || SPHINX_BUILT_SENSOR ? CONFIG_SPHINX_MESSAGES_MAX : 0)
 #define TICKETS  (SPHINX_BUILT_CLIENT ? CONFIG_SPHINX_TICKETS_MAX : 0)
 
+#define LONG_SIZE  (SPHINX_BUILT_PARTS ? CONFIG_SPHINX_MESSAGE_SIZE_MAX : 0)
+#define TRANSFERS  (SPHINX_BUILT_PARTS && MESSAGES > 0 ? CONFIG_SPHINX_TRANSFERS_MAX : 0)
+#define ASSEMBLIES (SPHINX_BUILT_PARTS && SPHINX_BUILT_SERVER ? CONFIG_SPHINX_TRANSFERS_MAX : 0)
+#define PARTS_ROOM SPHINX_PARTS_ROOM(TRANSFERS, ASSEMBLIES, LONG_SIZE)
+
+_Static_assert(LONG_SIZE <= PKI_MESSAGE_MAX, "no network has such long messages");
 _Static_assert(!SPHINX_BUILT_CLIENT || TICKETS >= MESSAGES,
                "each message in flight needs a ticket");
 
@@ -25,6 +31,9 @@ const sphinx_options_t sphinx_fixed_options = {
     .answers = ANSWERS,
     .messages = MESSAGES,
     .tickets = TICKETS,
+    .transfers = TRANSFERS,
+    .assemblies = ASSEMBLIES,
+    .message_max = LONG_SIZE,
     .pace_ms = CONFIG_SPHINX_PACE_MS,
     .ask_clocks = true,
 };
@@ -34,10 +43,11 @@ static union {
     uint64_t alignment;
 #if SPHINX_BUILT_CONTINUOUS
     uint8_t continuous[SPHINX_CONTINUOUS_ROOM(POOL, CONFIG_SPHINX_RECENT_MAX, TAGS, IDS, ANSWERS,
-                                              MESSAGES, TICKETS)];
+                                              MESSAGES, TICKETS) +
+                       PARTS_ROOM];
 #endif
 #if SPHINX_BUILT_SENSOR
-    uint8_t sensor[SPHINX_SENSOR_ROOM(MESSAGES)];
+    uint8_t sensor[SPHINX_SENSOR_ROOM(MESSAGES) + PARTS_ROOM];
 #endif
 } _memory;
 
