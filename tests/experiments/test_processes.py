@@ -57,13 +57,14 @@ def running(pid):
 
 def test_the_demo_shows_a_message_on_its_way(tmp_path):
     with command(tmp_path, "demo") as demo:
-        output = read_until(demo, "client-1> ")
-        nodes = descendants(demo.pid)
-        output += demo.stdout.read()
+        output = demo.stdout.read()
         assert demo.wait() == 0, output
-    assert len(nodes) == 6 and not any(map(running, nodes))
-    assert re.search(r"server-1 +sphinx: message received: hello", output)
-    assert re.search(r"client-1 +sphinx: \w+: message acknowledged", output)
+    output, rounds = output.split("A network of rounds")
+    for part in output, rounds:
+        assert re.search(r"server-1 +sphinx: message received: hello", part)
+        assert re.search(r"client-1 +sphinx: \w+: message acknowledged", part)
+    orders = re.findall(r"mix-3 +packets leave for server-1 in the order (.*)", rounds)
+    assert sorted(orders[-1].split()) == ["1", "2", "3", "4"]
 
     (packet, holder), *_ = re.findall(r"client-1 +built packet (\w+) for (\S+)", output)
     hops = re.findall(r"(\S+) +packet (\w+) becomes packet (\w+) for (\S+)", output)

@@ -40,17 +40,6 @@ size_t sphinx_cascade_request_max(const sphinx_cascade_t *hop, unsigned peer)
            (place ? SPHINX_BATCH_MAX : hop->room) * _entry_size(&dir->params, place);
 }
 
-const char *sphinx_cascade_read_header(sphinx_wired_kind_t kind, const uint8_t *data, size_t length,
-                                       uint32_t *round, size_t *count)
-{
-    if (length < SPHINX_WIRED_HEADER_SIZE || data[0] != SPHINX_WIRED_VERSION || data[1] != kind) {
-        return "the batch has an unknown format";
-    }
-    *round = (uint32_t)sphinx_get(data + 2, 4);
-    *count = (size_t)sphinx_get(data + 6, 4);
-    return NULL;
-}
-
 static const char *_check_round(const sphinx_cascade_t *hop, uint64_t now, uint32_t start)
 {
     const pki_directory_t *dir = hop->core->directory;
@@ -143,7 +132,7 @@ const char *sphinx_cascade_request(sphinx_cascade_t *hop, uint64_t now, unsigned
     if (length > limit) {
         return limit ? "the batch is too large" : "its directory has another predecessor";
     }
-    if ((fault = sphinx_cascade_read_header(SPHINX_WIRED_REQUEST, data, length, &start, &count)) ||
+    if ((fault = sphinx_turn_read_header(SPHINX_WIRED_REQUEST, data, length, &start, &count)) ||
         (fault = _check_round(hop, now, start))) {
         return fault;
     }

@@ -97,9 +97,6 @@ unsigned sphinx_cascade_place(const sphinx_core_t *core);
 size_t sphinx_cascade_request_max(const sphinx_cascade_t *hop, unsigned peer);
 const char *sphinx_cascade_request(sphinx_cascade_t *hop, uint64_t now, unsigned peer,
                                    const uint8_t *data, size_t length);
-/* NULL, or what is wrong with a message's header. Gives the round and the count */
-const char *sphinx_cascade_read_header(sphinx_wired_kind_t kind, const uint8_t *data, size_t length,
-                                       uint32_t *round, size_t *count);
 
 /* members.c */
 void sphinx_members_take(sphinx_cascade_t *hop, unsigned gateway, const uint8_t *entry,
@@ -108,6 +105,9 @@ void sphinx_members_admit(sphinx_cascade_t *hop);
 void sphinx_members_forget(sphinx_cascade_t *hop);
 
 /* turn.c */
+/* NULL, or what is wrong with a message's header. Gives the round and the count */
+const char *sphinx_turn_read_header(sphinx_wired_kind_t kind, const uint8_t *data, size_t length,
+                                    uint32_t *round, size_t *count);
 void sphinx_turn_note(sphinx_cascade_t *hop, sphinx_span_t round);
 void sphinx_turn_close(sphinx_cascade_t *hop);
 void sphinx_turn_commit(sphinx_cascade_t *hop, uint64_t now);

@@ -15,6 +15,17 @@ static void _write_header(uint8_t *out, sphinx_wired_kind_t kind, uint32_t round
     sphinx_put(out + 6, count, 4);
 }
 
+const char *sphinx_turn_read_header(sphinx_wired_kind_t kind, const uint8_t *data, size_t length,
+                                    uint32_t *round, size_t *count)
+{
+    if (length < SPHINX_WIRED_HEADER_SIZE || data[0] != SPHINX_WIRED_VERSION || data[1] != kind) {
+        return "the batch has an unknown format";
+    }
+    *round = (uint32_t)sphinx_get(data + 2, 4);
+    *count = (size_t)sphinx_get(data + 6, 4);
+    return NULL;
+}
+
 static bool _make_noise(sphinx_turn_t *turn)
 {
     size_t size = SPHINX_WIRED_HEADER_SIZE + turn->count * sphinx_round_reply_size(&turn->round);
@@ -126,7 +137,7 @@ static const char *_check_response(const sphinx_turn_t *turn, uint64_t now, cons
     uint32_t round;
     size_t count;
     const char *fault =
-        sphinx_cascade_read_header(SPHINX_WIRED_RESPONSE, data, length, &round, &count);
+        sphinx_turn_read_header(SPHINX_WIRED_RESPONSE, data, length, &round, &count);
 
     if (fault) {
         return fault;

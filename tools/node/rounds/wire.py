@@ -64,6 +64,7 @@ class Wire:
                 self._opener.open(output)
             elif isinstance(output, Request):
                 self._spawn(self._ask(output))
+                self._trace(output.peer)
             elif (caller := self._callers.pop(output.peer, None)) and not caller.done():
                 caller.set_result(output.data)
 
@@ -78,6 +79,14 @@ class Wire:
 
     def counters(self) -> dict[str, int]:
         return self._wired.counters() | self._outlook.gauges()
+
+    def _trace(self, peer: int) -> None:
+        if origins := self._wired.origins():
+            directory = self._host.directory
+            first = directory.cascade[0].id == self._host.entry.id
+            words = (directory.by_id[o].name if first else str(o + 1) for o in origins)
+            to = directory.by_id[peer].name
+            self._host.print(f"sphinx: trace: the batch leaves to {to} as {' '.join(words)}")
 
     def _spawn(self, coroutine: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = self._loop.create_task(coroutine)

@@ -1,0 +1,19 @@
+import pytest
+
+from support.rounds import Rig
+
+
+@pytest.fixture
+def ready(binding):
+    """Makes rigs in which every node runs, and all sensors were in the last round."""
+    rigs = []
+
+    def ready(clients=4, gateways=1, *, trace=False, **network):
+        nodes = {"clients": clients, "mixes": 3, "servers": 1, "gateways": gateways}
+        rigs.append(Rig(binding, nodes, **{"min_batch": 1} | network))
+        return rigs[-1].ready(trace=trace)
+
+    yield ready
+    for rig in rigs:
+        for name in list(rig.nodes):
+            rig.power_off(name)
