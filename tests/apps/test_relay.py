@@ -157,8 +157,9 @@ async def test_a_tunnel_refuses_what_is_past_its_limit(linux, run_nodes, until, 
     monkeypatch.setattr("sphinxnet.node.tunnel.WAITING_MAX", 2)
     linux.plan(timeout_ms=200, tries=1, link_tries=1)
     tally, address = Tally(), Address.resolve(f"127.0.0.1:{free_base_port(1) + 1}")
-    with contextlib.closing(Tunnel(address, "server-1", tally)) as tunnel, udp() as program:
-        tunnel.start(await run_nodes("client-1"))
+    tunnel = Tunnel(address, "server-1", await run_nodes("client-1"), tally)
+    with contextlib.closing(tunnel), udp() as program:
+        tunnel.start()
         for _ in range(5):
             program.sendto(b"no mix runs", address.places[0].sockaddr)
 

@@ -7,7 +7,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from sphinxnet.keygen import AuthorityFolder, generate
+from sphinxnet.model.plan import Plan
 from sphinxnet.node.tally import Tally
+from sphinxnet.ports import free_base_port
 
 
 @pytest.fixture
@@ -39,5 +42,19 @@ def certificate(tmp_path):
             key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
         )
         return files
+
+    return write
+
+
+@pytest.fixture
+def rounds_folder(tmp_path):
+    """Writes a network of rounds on the loopback interface; gives its folder and its directory."""
+
+    def write(nodes, **network):
+        plan = Plan.parse({"nodes": nodes, "network": network})
+        base_port = free_base_port(len(plan.members))
+        keyring = generate([m.on_loopback(base_port) for m in plan.members], plan.params, periods=2)
+        AuthorityFolder(tmp_path / "net").create(keyring)
+        return tmp_path / "net", keyring.directory
 
     return write

@@ -57,7 +57,7 @@ class Proxy(contextlib.AsyncExitStack):
             CoapForwarder(Url.parse(f"coap://127.0.0.1:{port}"), *arguments)
         )
         tunnel = CoapTunnel(Url.parse(self.url), "server-1", self._send, *arguments)
-        await self.enter_async_context(tunnel)
+        (await self.enter_async_context(tunnel)).start()
 
     async def _send(self, _server, data):
         self.crossed.append(data)

@@ -28,6 +28,7 @@ class NoAnswer(SphinxnetError):
             "lost": "its answer was lost",
             "failed": "its handler failed",
             "late": "its handler took longer than answer_ms",
+            "too_long": "its answer is longer than this node's message_size",
         }
         super().__init__(f"{server} has the message, but {causes[reason]}")
         self.reason = reason

@@ -36,7 +36,9 @@ class Node:
 
     A server calls `handler` once for each message, in a task of its own, and returns the result
     to the sender. With `listen`, a HOST:PORT, it listens there and not at the directory's
-    address. Use a node from one event loop only.
+    address. `on_notice` gets each new notice of the authorities.
+
+    Use a node from one event loop only.
     """
 
     def __init__(
@@ -46,11 +48,13 @@ class Node:
         handler: Handler | None = None,
         *,
         listen: str | None = None,
+        on_notice: Callable[[bytes], object] | None = None,
     ) -> None:
         self._folder = Folder(Path(folder))
         self._name = name
         self._handler = handler
         self._listen = listen
+        self._on_notice = on_notice
         self._running: LinuxNode | None = None
         self._handlers: set[asyncio.Task[None]] = set()
         self._tally = Tally()
@@ -62,6 +66,7 @@ class Node:
         linux = self._create()
         try:
             linux.node.receive(self._receive if self._handler else None)
+            linux.node.on_notice(self._hear)
             linux.admits = lambda: not self._closing and len(self._handlers) < HANDLERS_MAX
             linux.start()
         except BaseException:
@@ -90,8 +95,19 @@ class Node:
 
     @property
     def data_size(self) -> int:
-        """The most bytes in a message or an answer."""
+        """The most bytes in a message or an answer that one packet carries."""
         return self._linux.directory.params.data_size
+
+    @property
+    def message_size(self) -> int:
+        """The most bytes in a message or an answer."""
+        return self._linux.directory.params.message_size or self.data_size
+
+    @property
+    def notice(self) -> bytes:
+        """The latest notice of the authorities; empty if there is none."""
+        routes = self._linux.directory.routes
+        return routes.notice if routes else b""
 
     async def send(self, server: str, data: bytes) -> bytes:
         """Send a message until it is acknowledged, and return the answer, which may be empty.
@@ -110,9 +126,9 @@ class Node:
 
     async def _exchange(self, server: str, data: bytes) -> Result:
         data = memoryview(data).tobytes()
-        if len(data) > self.data_size:
+        if len(data) > self.message_size:
             raise SphinxnetError(
-                f"message too long: it has {len(data)} bytes, and the limit is {self.data_size}"
+                f"message too long: it has {len(data)} bytes, and the limit is {self.message_size}"
             )
         recipient, room = self._linux.directory.find(server), self._room
         outcome: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
@@ -181,6 +197,10 @@ class Node:
         listen = None if self._listen is None else Address.resolve(self._listen)
         return LinuxNode(self._folder, self._name, _log_line, self._tally, listen=listen)
 
+    def _hear(self, notice: bytes) -> None:
+        if self._on_notice:  # later, so that it may use the node, and its faults stay its own
+            asyncio.get_running_loop().call_soon(self._on_notice, notice)
+
     def _receive(self, message_id: bytes, data: bytes) -> bool:
         task = asyncio.create_task(self._handle(message_id, data))
         self._handlers.add(task)
@@ -208,7 +228,7 @@ class Node:
     async def _answer(self, data: bytes) -> bytes | None:
         """None if the handler has failed."""
         assert self._handler
-        limit = self.data_size
+        limit = self.message_size
         try:
             returned = await self._handler(data)
             answer = b"" if returned is None else memoryview(returned).tobytes()

@@ -1,4 +1,4 @@
-"""One source port for all of a CoAP service's confirmable requests (RFC 7252).
+"""CoAP (RFC 7252) in the plain form: one source port for it, and warnings.
 
 A service ties the blocks of a transfer, and the repeats of a request, to their source port. CoAP
 can share one safely, as an acknowledgement names its request. No datagram is changed.
@@ -9,10 +9,14 @@ import contextlib
 import socket
 
 from .address import DATAGRAM_MAX
+from .tally import Tally
 
 _CONFIRMABLE, _ACKNOWLEDGEMENT, _RESET = 0x4, 0x6, 0x7  # with the version, in the first four bits
 _MESSAGE_ID = slice(2, 4)
 _EXCHANGE_LIFETIME_S = 247
+_LAST_METHOD = 7
+_NOT_IDEMPOTENT = (2, 6)  # POST and PATCH
+_OBSERVE, _BLOCKS = 6, {23, 27}
 
 
 def _is_request(data: bytes) -> bool:
@@ -67,3 +71,43 @@ class SharedPort:
             for answer, request in self._waiting.items():
                 if not answer.done() and acknowledges(datagram, request):
                     answer.set_result(datagram)
+
+
+def is_empty_acknowledgement(answer: bytes, request: bytes) -> bool:
+    """The response follows by itself, when the one answer has gone."""
+    return acknowledges(answer, request) and answer[:2] == b"\x60\x00"
+
+
+def warn_of_hazards(tally: Tally, request: bytes, answer: bytes = b"") -> None:
+    """Tell the operator of CoAP that goes wrong when its datagrams travel unchanged."""
+    options = _options(request)
+    if options is None or request[0] >> 5 != 2 or not 1 <= request[1] <= _LAST_METHOD:
+        return
+    if is_empty_acknowledgement(answer, request):
+        hazard = "a separate response is lost"
+    elif (options | (_options(answer) or set())) & _BLOCKS:
+        hazard = "blocks of two transfers can be mixed up"
+    elif request[1] in _NOT_IDEMPOTENT:
+        hazard = "a request that is repeated is carried out again"
+    elif _OBSERVE in options:
+        hazard = "notifications are lost"
+    else:
+        return
+    tally.warn("plain_coap", f"CoAP in the plain form: {hazard}. Use coap:// at both ends")
+
+
+def _options(data: bytes) -> set[int] | None:
+    """Their numbers; None unless it is well-formed CoAP."""
+    if len(data) < 4 or data[0] >> 6 != 1 or data[0] & 15 > 8:
+        return None
+    numbers, number, at = set(), 0, 4 + (data[0] & 15)
+    while at < len(data) and data[at] != 0xFF:
+        fields, at = [data[at] >> 4, data[at] & 15], at + 1
+        if 15 in fields:
+            return None
+        for n, field in enumerate(fields):
+            size, base = {13: (1, 13), 14: (2, 269)}.get(field, (0, field))
+            fields[n], at = base + int.from_bytes(data[at : at + size]), at + size
+        number, at = number + fields[0], at + fields[1]
+        numbers.add(number)
+    return numbers if at <= len(data) else None

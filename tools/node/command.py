@@ -8,6 +8,7 @@ import click
 from ..model.errors import SphinxnetError
 from . import streams
 from .address import Address
+from .bridge.url import Url
 from .service import Options, Service
 
 
@@ -21,16 +22,24 @@ from .service import Options, Service
 )
 @click.option(
     "--forward",
-    metavar="HOST:PORT",
-    help="As a server, hand each message to this UDP service and return its answer.",
+    metavar="SERVICE",
+    help="As a server, hand each message to this service and return its answer: HOST:PORT for "
+    "plain UDP, coap://HOST:PORT, http[s]://HOST:PORT/PATH or mqtt[s]://HOST:PORT/TOPIC.",
+)
+@click.option(
+    "--forward-config",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="The HTTP or MQTT service's credentials and certificates, in TOML.",
 )
 @click.option(
     "--tunnel",
-    metavar="HOST:PORT=DEST",
+    metavar="[coap://]HOST:PORT=DEST",
     multiple=True,
     help="As a client, send each datagram that arrives here to DEST and return the answer. "
-    "May be repeated.",
+    "With coap://, be a CoAP proxy. May be repeated.",
 )
+@click.option("--metrics", metavar="HOST:PORT", help="Serve Prometheus's text here, at /metrics.")
 @click.option("--quiet", is_flag=True, help="Log nothing about single messages.")
 @click.option(
     "--trace", is_flag=True, help="Log which packet becomes which. This undoes the node's mixing."
@@ -40,7 +49,9 @@ def node(
     name: str,
     listen: str | None,
     forward: str | None,
+    forward_config: Path | None,
     tunnel: tuple[str, ...],
+    metrics: str | None,
     quiet: bool,
     trace: bool,
 ) -> None:
@@ -50,13 +61,21 @@ def node(
     directory again on SIGHUP, and stops on SIGTERM or Ctrl-C.
     """
     streams.secure()
-    own, service = (None if text is None else Address.resolve(text) for text in (listen, forward))
-    options = Options(own, service, [_parse_tunnel(text) for text in tunnel], quiet, trace)
+    own, scraped = (None if text is None else Address.resolve(text) for text in (listen, metrics))
+    service = None if forward is None else _parse_end(forward)
+    if forward_config and not isinstance(service, Url):
+        raise SphinxnetError("--forward-config needs --forward with http[s]:// or mqtt[s]://")
+    tunnels = [_parse_tunnel(text) for text in tunnel]
+    options = Options(own, service, forward_config, tunnels, scraped, quiet, trace)
     asyncio.run(Service(folder, name, options).run())
 
 
-def _parse_tunnel(text: str) -> tuple[Address, str]:
+def _parse_end(text: str) -> Address | Url:
+    return Url.parse(text) if "://" in text or "@" in text else Address.resolve(text)
+
+
+def _parse_tunnel(text: str) -> tuple[Address | Url, str]:
     address, _, server = text.partition("=")
     if not server:
         raise SphinxnetError(f"{text!r} is not HOST:PORT=DEST, such as 127.0.0.1:5683=server-1")
-    return Address.resolve(address), server
+    return _parse_end(address), server

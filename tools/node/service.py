@@ -6,33 +6,42 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..binding import Topic
 from ..model.directory import Directory, Role
 from ..model.errors import SphinxnetError
-from . import streams
+from ..model.extras import needs
+from . import streams, systemd
 from .address import Address
-from .api import Node
+from .api import Node, Unanswered
+from .bridge import choose
+from .bridge.base import NotTaken
+from .bridge.url import Url
 from .forward import Forwarder
 from .linux import LinuxNode
 from .signals import Signals
 from .tunnel import Tunnel
 
+if TYPE_CHECKING:
+    from .bridge.coap.tunnel import CoapTunnel
+
 
 @dataclass(frozen=True)
 class Options:
     listen: Address | None
-    forward: Address | None
-    tunnels: Sequence[tuple[Address, str]]
+    forward: Address | Url | None
+    forward_config: Path | None
+    tunnels: Sequence[tuple[Address | Url, str]]
+    metrics: Address | None
     quiet: bool
     trace: bool
 
 
 class Service(Node):
     def __init__(self, folder: Path, name: str, options: Options) -> None:
-        super().__init__(folder, name, self._forward if options.forward else None)
+        super().__init__(folder, name)
         self._options = options
-        self._forwarder = Forwarder(options.forward, self._tally) if options.forward else None
         self._out, self._errors = (streams.Output(number, self._tally) for number in (1, 2))
         self._errors.setFormatter(logging.Formatter("sphinx: warning: %(message)s"))
         self._served = False
@@ -56,21 +65,64 @@ class Service(Node):
     async def _serve(self) -> None:
         async with contextlib.AsyncExitStack() as stack:
             signals = stack.enter_context(Signals())
-            if self._forwarder:
-                stack.callback(self._forwarder.close)
-            # bound first, so that the line "started" means that all is ready
-            tunnels = [
-                stack.enter_context(contextlib.closing(Tunnel(address, server, self._tally)))
-                for address, server in self._options.tunnels
-            ]
+            # all bound first, so that the line "started" means that all is ready
+            await self._open_forwarder(stack)
+            tunnels = [await self._open_tunnel(stack, *pair) for pair in self._options.tunnels]
+            await self._open_metrics(stack)
             await stack.enter_async_context(self)
             self._served = True
             self._announce()
             for tunnel in tunnels:
-                tunnel.start(self)
+                tunnel.start()
                 stack.callback(tunnel.stop)
             streams.read_lines(self._command)
-            await self._obey(signals)
+            with systemd.supervised():
+                await self._obey(signals)
+
+    @property
+    def answer_ms(self) -> int:
+        return self._linux.directory.params.answer_ms
+
+    @property
+    def round_s(self) -> int:
+        return self._linux.directory.params.round_s
+
+    async def _open_forwarder(self, stack: contextlib.AsyncExitStack) -> None:
+        service = self._options.forward
+        if isinstance(service, Address):
+            plain = stack.enter_context(contextlib.closing(Forwarder(service, self._tally)))
+            self._handler = lambda request: plain.ask(request, self.answer_ms)
+        elif service:
+            bridge = choose.forwarder(service, self._options.forward_config, self, self._tally)
+            await stack.enter_async_context(bridge)
+
+            async def forward(message: bytes) -> bytes:
+                try:
+                    return await bridge(message)
+                except NotTaken:
+                    raise Unanswered from None
+
+            self._handler = forward
+
+    async def _open_tunnel(
+        self, stack: contextlib.AsyncExitStack, end: Address | Url, server: str
+    ) -> "Tunnel | CoapTunnel":
+        if isinstance(end, Address):
+            return stack.enter_context(contextlib.closing(Tunnel(end, server, self, self._tally)))
+        tunnel = choose.tunnel(end, server, self.request, self, self._tally)
+        return await stack.enter_async_context(tunnel)
+
+    async def _open_metrics(self, stack: contextlib.AsyncExitStack) -> None:
+        if not self._options.metrics:
+            return
+        with needs("bridge", "--metrics"):
+            from .bridge.metrics import Snapshot, serving
+
+        def take() -> Snapshot:
+            linux = self._linux
+            return Snapshot(self._name, linux.node.running, linux.directory, self.stats())
+
+        await stack.enter_async_context(serving(self._options.metrics, take))
 
     def _create(self) -> LinuxNode:
         listen, trace = self._options.listen, self._options.trace
@@ -100,18 +152,17 @@ class Service(Node):
             self._out.write(f"sphinx: forwarding to {self._options.forward}")
         for address, server in self._options.tunnels:
             self._out.write(f"sphinx: tunnel from {address} to {server}")
-
-    async def _forward(self, request: bytes) -> bytes:
-        assert self._forwarder
-        return await self._forwarder.ask(request, self._linux.directory.params.answer_ms)
+        if self._options.metrics:
+            self._out.write(f"sphinx: metrics at http://{self._options.metrics}/metrics")
 
     def _print(self, topic: Topic, line: str) -> None:
         if not (self._options.quiet and topic == Topic.MESSAGE):
             self._out.write(line)
 
     async def _command(self, line: str) -> None:
-        if len(line) > streams.LINE_MAX:
-            limit = f"the limit is {streams.LINE_MAX} characters"
-            self._out.write(f"sphinx: error: line too long: {limit}")
-        elif self._running and not self._running.ended.is_set():
+        if not self._running or self._running.ended.is_set():
+            return
+        if len(line) > (limit := streams.line_limit(self.message_size)):
+            self._out.write(f"sphinx: error: line too long: the limit is {limit} characters")
+        else:
             self._running.command(line)

@@ -13,9 +13,16 @@ from collections.abc import Callable, Coroutine
 
 from .tally import Tally
 
-LINE_MAX = 4096
 BACKLOG_BYTES = 4 << 20
 _FLUSH_S = 1
+
+
+def line_limit(message_size: int) -> int:
+    """Characters in a shell line. It holds the longest message in hex."""
+    return max(4096, 2 * message_size + 256)
+
+
+LINE_MAX = line_limit(8192)
 
 
 def secure() -> None:

@@ -1,15 +1,21 @@
 """What the bridges need of their node, and what all forwarders share."""
 
 import asyncio
+import logging
 import os
 import ssl
 from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
 from typing import Protocol, Self
 
 from ...model.errors import SphinxnetError
 from ..tally import Tally
 from .url import Url
 
+Send = Callable[[str, bytes], Awaitable[bytes]]
+
+UNLOGGED = logging.Logger("unlogged", logging.CRITICAL + 1)
+"""For libraries, which would log single requests."""
 _SHARE_OF_ANSWER_MS = 0.95  # so that a failure is still in time to be told
 
 

@@ -64,6 +64,8 @@ class Config(BaseModel):
 
     def _misfit(self, url: Url) -> str | None:
         is_http = url.scheme.startswith("http")
+        if url.scheme == "coap":
+            return "coap:// has no settings"
         if (self.ca_file or self.cert_file) and not url.secure:
             return f"certificates are for https:// and mqtts://, not {url.scheme}://"
         if self.headers and not is_http:

@@ -12,7 +12,7 @@ import aiomqtt
 
 from ...model.errors import SphinxnetError
 from ..tally import Tally
-from .base import Forwarder, Limits, NotTaken, cause
+from .base import UNLOGGED, Forwarder, Limits, NotTaken, cause
 from .config import Config
 from .url import Url
 
@@ -20,7 +20,6 @@ TAKEN = b"ok"
 _KEEPALIVE_S = 15
 _PAUSE_S = (0.1, 2.0)  # between attempts to connect: the first and the longest
 _log = logging.getLogger("sphinxnet")
-_unlogged = logging.Logger("aiomqtt", logging.CRITICAL + 1)
 
 
 class _Client(aiomqtt.Client):
@@ -97,7 +96,7 @@ class MqttForwarder(Forwarder):
             protocol=aiomqtt.ProtocolVersion.V5,  # before it, a broker drops a message silently
             keepalive=_KEEPALIVE_S,
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
-            logger=_unlogged,
+            logger=UNLOGGED,
         )
 
 

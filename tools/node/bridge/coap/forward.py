@@ -2,10 +2,15 @@
 
 import asyncio
 import secrets
+import socket
 
 from aiocoap import Code, Context, Message, error
 
-from ..base import Forwarder, NotTaken, TooSlow, cause
+from ...address import Address, Place
+from ...candidates import Candidates
+from ...tally import Tally
+from ..base import Forwarder, Limits, NotTaken, TooSlow, cause
+from ..url import Url
 from . import blocks, crossing
 from .crossing import Refusal
 
@@ -13,8 +18,14 @@ from .crossing import Refusal
 class CoapForwarder(Forwarder):
     """Each request has a port of its own, by which a service tells transfers apart."""
 
+    def __init__(self, url: Url, limits: Limits, tally: Tally) -> None:
+        super().__init__(url, limits, tally)
+        self._candidates = Candidates(Address.of(url.host, url.port))
+        self._looking: asyncio.Task[bool] | None = None
+
     async def __aexit__(self, *_: object) -> None:
-        pass
+        if self._looking:
+            self._looking.cancel()
 
     async def __call__(self, message: bytes) -> bytes:
         """Every failure is an error response."""
@@ -22,10 +33,13 @@ class CoapForwarder(Forwarder):
             return await super().__call__(message)
         except Refusal as refusal:
             response = refusal.response
-        except TooSlow:
-            response = Message(code=Code.GATEWAY_TIMEOUT, payload=b"the service is too slow")
-        except NotTaken:
-            response = Message(code=Code.BAD_GATEWAY, payload=b"the service has failed")
+        except NotTaken as failure:
+            if not self._looking or self._looking.done():
+                self._looking = asyncio.create_task(self._candidates.look_up_again())
+            if isinstance(failure, TooSlow):
+                response = Message(code=Code.GATEWAY_TIMEOUT, payload=b"the service is too slow")
+            else:
+                response = Message(code=Code.BAD_GATEWAY, payload=b"the service has failed")
         return crossing.encode(response)[: self._limits.message_size]
 
     async def _ask(self, message: bytes) -> bytes:
@@ -41,24 +55,32 @@ class CoapForwarder(Forwarder):
             raise Refusal(Code.BAD_OPTION, "a request crosses whole")
         if request.opt.block2 and request.opt.block2.start and not _is_safe(request):
             raise Refusal(Code.REQUEST_ENTITY_INCOMPLETE, "that response is no longer kept")
-        response = await self._exchange(crossing.for_next_hop(request))
+        onward = crossing.for_next_hop(request)
+        try:
+            response = await self._candidates.ask(lambda place: self._exchange(place, onward))
+        except OSError as failure:
+            raise NotTaken(cause(failure)) from None
         return self._fit(request, crossing.for_next_hop(response))
 
-    async def _exchange(self, request: Message) -> Message:
-        request.unresolved_remote = self.url.authority
+    async def _exchange(self, place: Place, request: Message) -> Message:
+        host, port, *scope = place.sockaddr
+        zone = f"%{socket.if_indextoname(scope[1])}" if scope and scope[1] else ""
+        request = crossing.without(request, ())
+        request.unresolved_remote = f"[{host}{zone}]:{port}" if scope else f"{host}:{port}"
         if len(request.payload) > blocks.size(blocks.EXPONENT_MAX):
             # Linux may hand out a port again while the service still has its last transfer
             request.opt.request_tag = [secrets.token_bytes(8)]
+        context = await Context.create_client_context(
+            loggername=crossing.LOGGER, transports=["udp6"]
+        )
         try:
-            context = await Context.create_client_context(
-                loggername=crossing.LOGGER, transports=["udp6"]
-            )
-            try:
-                return await context.request(request).response
-            finally:  # also ends the repeats of a request that was given up
-                await asyncio.shield(context.shutdown())
-        except (error.Error, OSError) as failure:
+            return await context.request(request).response
+        except error.Error as failure:
+            if isinstance(failure.__cause__, OSError):
+                raise failure.__cause__ from None
             raise NotTaken(cause(failure)) from None
+        finally:  # also ends the repeats of a request that was given up
+            await asyncio.shield(context.shutdown())
 
     def _fit(self, request: Message, response: Message) -> bytes:
         """What is too long for one answer goes in blocks, if it can be asked for again."""

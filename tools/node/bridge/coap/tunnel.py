@@ -1,20 +1,19 @@
 """`--tunnel coap://`: a client is a CoAP server for local programs."""
 
-from collections.abc import Awaitable, Callable, Hashable
+import contextlib
+from collections.abc import Hashable
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 from aiocoap import Code, Context, Message, OptionNumber, TransportTuning
 
-from ....model.errors import Discarded, SphinxnetError
+from ....model.errors import Discarded, NoAnswer, SphinxnetError
 from ...address import Address
 from ...tally import Tally
-from ..base import Limits
+from ..base import Limits, Send
 from ..url import Url
 from . import blocks, crossing
 from .crossing import Refusal
-
-Send = Callable[[str, bytes], Awaitable[bytes]]
 
 WAITING_MAX = 1024
 HOLD_S = 25  # a client's last repeat comes after 30 s at the earliest
@@ -35,37 +34,51 @@ class CoapTunnel:
         self._requests = blocks.Shelf()
         self._responses = blocks.Shelf()
         self._waiting = 0
+        self._open = False
 
     async def __aenter__(self) -> Self:
-        address = Address.resolve(self.url.authority)
-        try:
-            for sock in address.listen():  # aiocoap would share a port that another tunnel has
-                bound = sock.getsockname()[:2]
-                sock.close()
-            self._context = await Context.create_server_context(
-                self, bound, loggername=crossing.LOGGER, transports=["udp6"]
-            )
-        except OSError as error:
-            raise SphinxnetError(f"cannot listen on {address}: {error.strerror}") from error
-        self._hold_acknowledgements()
+        """Binds the port. Until start(), requests are dropped, and their programs repeat them."""
+        address = Address.of(self.url.host, self.url.port)
+        async with contextlib.AsyncExitStack() as stack:
+            try:
+                probes = address.listen()  # aiocoap would share a port that another tunnel has
+                places = [sock.getsockname()[:2] for sock in probes]
+                for sock in probes:
+                    sock.close()
+                for place in places:
+                    context = await Context.create_server_context(
+                        self, place, loggername=crossing.LOGGER, transports=["udp6"]
+                    )
+                    stack.push_async_callback(context.shutdown)
+                    self._intercept(context.request_interfaces[0].token_interface)
+            except OSError as error:
+                raise SphinxnetError(f"cannot listen on {address}: {error.strerror}") from error
+            self._contexts = stack.pop_all()
         return self
 
-    def _hold_acknowledgements(self) -> None:
-        """libcoap 4.3.1 drops the first block of a response that follows an empty ACK."""
-        manager = self._context.request_interfaces[0].token_interface
+    async def __aexit__(self, *_: object) -> None:
+        await self._contexts.aclose()
+
+    def start(self) -> None:
+        self._open = True
+
+    def stop(self) -> None:
+        self._open = False
+
+    def _intercept(self, manager: Any) -> None:
+        """libcoap 4.3.1 drops the first block of a response that follows an empty ACK. So that
+        is held back, unless the response cannot come in time anyway."""
         dispatch = manager.dispatch_message
         patient = TransportTuning()
         patient.EMPTY_ACK_DELAY = HOLD_S
 
         def dispatch_patiently(message: Message) -> None:
-            if 2 * self._limits.round_s < HOLD_S:  # or the response cannot come in time
-                message.transport_tuning = patient
-            dispatch(message)
+            if self._open:
+                if 2 * self._limits.round_s < HOLD_S:
+                    message.transport_tuning = patient
+                dispatch(message)
 
         manager.dispatch_message = dispatch_patiently
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._context.shutdown()
 
     async def render_to_pipe(self, pipe: Any) -> None:
         """aiocoap calls it for each request."""
@@ -163,6 +176,10 @@ class CoapTunnel:
         self._waiting += 1
         try:
             answer = await self._send(self._server, crossing.encode(request))
+        except NoAnswer as error:
+            self._tally.warn("tunnel_unanswered", str(error))
+            code = Code.GATEWAY_TIMEOUT if error.reason == "late" else Code.BAD_GATEWAY
+            raise Refusal(code, str(error)) from None
         except SphinxnetError as error:
             self._tally.warn("drop_tunnel_failed", f"request failed: {error}")
             if isinstance(error, Discarded):
@@ -172,7 +189,7 @@ class CoapTunnel:
             self._waiting -= 1
         response = crossing.decode(answer)
         if not response or not response.code.is_response():
-            text = f"{self._server} gave no CoAP response: it was lost, or --forward is not coap://"
+            text = f"{self._server} gave no CoAP response: it needs --forward coap://"
             self._tally.warn("tunnel_unanswered", text)
             raise Refusal(Code.BAD_GATEWAY, text)
         self._tally.counts["tunnel_answered"] += 1

@@ -1,0 +1,51 @@
+"""The bridge for an option. Each is imported only when it is asked for."""
+
+import contextlib
+import ipaddress
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...model.errors import SphinxnetError
+from ...model.extras import needs
+from ..tally import Tally
+from .base import Forwarder, Limits, Send
+from .config import Config
+from .url import Url
+
+if TYPE_CHECKING:
+    from .coap.tunnel import CoapTunnel
+
+_log = logging.getLogger("sphinxnet")
+
+
+def forwarder(url: Url, config_file: Path | None, limits: Limits, tally: Tally) -> Forwarder:
+    config = Config.load(config_file, url) if config_file else Config()
+    if config.has_secrets and not url.secure and not _is_local(url.host):
+        _log.warning("the credentials go to %s in the clear: use %ss://", url, url.scheme)
+    with needs("bridge", f"--forward {url.scheme}://"):
+        if url.scheme == "coap":
+            from .coap.forward import CoapForwarder
+
+            return CoapForwarder(url, limits, tally)
+        if url.scheme.startswith("mqtt"):
+            from .mqtt import MqttForwarder
+
+            return MqttForwarder(url, config, limits, tally)
+        from .http import HttpForwarder
+
+        return HttpForwarder(url, config, limits, tally)
+
+
+def tunnel(url: Url, server: str, send: Send, limits: Limits, tally: Tally) -> "CoapTunnel":
+    if url.scheme != "coap":
+        raise SphinxnetError(f"--tunnel takes HOST:PORT or coap://, not {url.scheme}://")
+    with needs("bridge", "--tunnel coap://"):
+        from .coap.tunnel import CoapTunnel
+    return CoapTunnel(url, server, send, limits, tally)
+
+
+def _is_local(host: str) -> bool:
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"

@@ -1,0 +1,48 @@
+"""The addresses of a forwarder's UDP service, the most promising first."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from ..model.errors import SphinxnetError
+from .address import Address, Place
+
+T = TypeVar("T")
+
+_LOOK_UP_GAP_S = 10
+
+
+class Candidates:
+    def __init__(self, service: Address) -> None:
+        self._service = service
+        self._places = list(service.places)
+        self._looked_up_at = time.monotonic()
+
+    async def ask(self, ask: Callable[[Place], Awaitable[T]]) -> T:
+        """An address that gives an OSError has not carried the request out, so the next one may."""
+        *others, last = self._places
+        for place in others:
+            with contextlib.suppress(OSError):
+                return await self._ask(ask, place)
+        return await self._ask(ask, last)
+
+    async def _ask(self, ask: Callable[[Place], Awaitable[T]], place: Place) -> T:
+        try:
+            return await ask(place)
+        except BaseException:
+            self._places.sort(key=lambda other: other == place)
+            raise
+
+    async def look_up_again(self) -> bool:
+        """Whether they have changed: a service in a container comes back under another address."""
+        if time.monotonic() < self._looked_up_at + _LOOK_UP_GAP_S:
+            return False
+        self._looked_up_at = time.monotonic()
+        with contextlib.suppress(SphinxnetError):
+            found = await asyncio.to_thread(Address.of, self._service.host, self._service.port)
+            if set(found.places) != set(self._places):
+                self._places = list(found.places)
+                return True
+        return False
