@@ -161,6 +161,13 @@ class Rig:
         if name in self.nodes:
             self.nodes.pop(name).engine.close()
 
+    def publish(self, **changes):
+        """Sign the next directory, and give it to all running nodes but the sensors."""
+        self.keyring = self.keyring.revise(self.unix_ms / 1000, **changes)
+        for node in self.nodes.values():
+            if node.entry.roles != Role.CLIENT:
+                node.engine.set_directory(CDirectory(self.binding.ffi, self.directory))
+
     def set_clock(self, name, offset_ms):
         self[name].engine.set_time(self.unix_ms + offset_ms, force=True)
 

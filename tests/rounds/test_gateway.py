@@ -1,0 +1,195 @@
+"""A gateway, as its members, strangers and the first mix see it."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from reference import Rejected, public_key
+from reference.rounds import datagrams, keys, packet
+from reference.rounds.datagrams import CLOSED, PROOF, REFUSED, ROUTES, STRANGER, TAKEN, UPLOAD
+from support.member import Member
+from support.rig import distance, flip
+from support.rounds import NODES
+
+
+@pytest.fixture
+def rig(make):
+    """All but the sensors, in a round's time for uploads."""
+    rig = make(min_batch=1)
+    for entry in rig.directory.nodes[3:]:
+        rig.boot(entry.name)
+    rig.rounds(1, 300)
+    return rig
+
+
+def batches(rig):
+    return [m.data for m in rig.wire if m.source == "gateway-1"]
+
+
+def count_of(message):
+    return int.from_bytes(message[6:10])
+
+
+def test_offsets_are_evenly_apart_in_the_first_half_of_the_upload_time(make):
+    rig = make(NODES | {"clients": 20}).ready()
+    rig.air.clear()
+    rig.rounds(1)
+    offsets = [d.time_ms % 60_000 for d in rig.air if d.data[0] == UPLOAD]
+    assert offsets == pytest.approx([12_600 + 1170 * n for n in range(20)], abs=1)
+
+
+def test_each_gateway_has_its_own_members(make):
+    rig = make(NODES | {"clients": 4, "gateways": 2}).ready()
+    results = [rig.send(sender=sensor.name) for sensor in rig.sensors]
+    rig.rounds(3)
+    assert [result.acknowledged for (result,) in results] == [True] * 4
+    other = next(s for s in rig.sensors if s.entry.gateway != rig["gateway-1"].entry.id)
+    assert rig.exchange("gateway-1", rig.sent_by(other.name, UPLOAD)[-1].data) is None
+
+
+def test_it_takes_one_packet_a_round_from_a_member(rig):
+    member = Member(rig)
+    first, second = member.create(b"first")[0], member.create(b"second")[0]
+    answers = [member.ask(member.upload(p, attempt=n)) for n, p in enumerate([first, second, first])]
+    assert [answer.verdict for answer in answers] == [TAKEN, REFUSED, TAKEN]
+    assert len({answer.reply for answer in answers}) == 1
+    rig.rounds(1, 100)
+    assert rig["server-1"].received == ["first"]
+
+
+def test_an_upload_for_another_round_gets_only_the_time(rig):
+    member = Member(rig)
+    for start in (rig.round - 60, rig.round + 60):
+        answer = member.ask(member.upload(member.create()[0], start))
+        assert (answer.verdict, answer.time, answer.reply) == (CLOSED, rig.unix_ms, b"")
+    assert member.ask(member.upload(member.create()[0] + b"!")).verdict == REFUSED
+    rig.rounds(1, 100)
+    assert count_of(batches(rig)[-1]) == 0
+
+
+def test_uploads_wait_while_replies_are_awaited(rig):
+    member = Member(rig)
+    rig.power_off("mix-1")
+    rig.rounds(1, 199)
+    assert member.ask(member.upload(member.create()[0])).verdict == CLOSED
+    rig.rounds(0, 200)
+    assert member.ask(member.upload(member.create()[0])).verdict == TAKEN
+
+
+def test_no_changed_bit_of_a_request_gets_a_members_answer(rig):
+    member = Member(rig)
+    for request in (member.join(), member.upload(member.create()[0]), member.fetch(ROUTES, 0)):
+        signed = datagrams.sign_request(member.key, request)
+        for bit in range(0, 8 * len(signed), 3):
+            assert rig.exchange("gateway-1", flip(signed, bit)) is None
+        for length in range(len(signed)):
+            assert rig.exchange("gateway-1", signed[:length]) is None
+        assert rig.exchange("gateway-1", signed)
+
+
+def test_a_stranger_is_told_so_under_its_own_key_at_a_limited_rate(rig):
+    private_key, gateway = random.Random(1).randbytes(32), rig.directory.find("gateway-1")
+    key = keys.member_key(1, rig.directory.network_id, 1, private_key, gateway.public_key)
+    join = datagrams.sign_request(key, datagrams.Join(1, public_key(private_key), bytes(16)))
+    before = rig.binding.lib.sim_work.agreements
+    answers = [rig.exchange("gateway-1", join) for _ in range(5)]
+    assert datagrams.read_answer(key, join, answers[0]) == datagrams.Response(STRANGER, 0, 0, 0, 0)
+    assert answers[1:] == [None] * 4
+    assert rig.binding.lib.sim_work.agreements == before + 1
+    rig.run(0.1)
+    assert rig.exchange("gateway-1", join) == answers[0]
+
+
+def test_no_answer_is_longer_than_its_request(rig):
+    member, period = Member(rig), rig.directory.routes.first_period
+    member.ask(member.join())
+    member.ask(member.upload(member.create()[0]))
+    assert len(member.download(ROUTES, 0)) > 2 * datagrams.BLOCK_MAX
+    assert len(member.download(PROOF, 1, period)) == 416
+    longest = {kind: max(len(d.data) for d in rig.air if d.data[0] == kind) for kind in b"\30\31"}
+    assert len(rig.air[0].data) <= 59
+    assert longest == {datagrams.RESPONSE: 169, datagrams.BLOCK: 183}
+
+    unpadded = member.fetch(ROUTES, 0).encode()[:100]
+    assert rig.exchange("gateway-1", unpadded + datagrams.hmac(member.key, unpadded)[:8]) is None
+
+
+def test_what_it_does_not_have_is_an_empty_block(rig):
+    member, period = Member(rig), rig.directory.routes.first_period
+    for request in ((PROOF, 2, period), (PROOF, 1, period - 1), (PROOF, 1, period + 8), (9, 1)):
+        assert member.ask(member.fetch(*request)).size == 0
+    assert member.ask(member.fetch(PROOF, 1, period, 65_535)).data == b""
+
+
+SPOILED = {
+    "missing": lambda data: None,
+    "cut": lambda data: data[:-1],
+    "for another round": lambda data: flip(data, 40),
+    "one reply too many": lambda data: data[:9] + bytes([data[9] + 1]) + data[10:] + data[-146:],
+}
+
+
+@pytest.mark.parametrize("how", [*SPOILED, "intact"])
+def test_replies_that_do_not_match_the_batch_become_noise(rig, how):
+    member, spoil = Member(rig), SPOILED.get(how, bytes)
+    rig.tamper_wired = lambda m: spoil(m.data) if m.destination == "gateway-1" else m.data
+    sent, hop_keys = member.create()
+    member.ask(member.upload(sent))
+    rig.rounds(1, 300)
+    reply = member.ask(member.upload(member.create()[0])).reply
+    if how == "intact":
+        assert packet.open_reply(hop_keys, reply) == (packet.NONE, b"")
+        return
+    assert distance(reply, rig.wire[-1].data[10:]) == pytest.approx(0.5, abs=0.07)
+    assert distance(reply, bytes(146)) == pytest.approx(0.5, abs=0.07)
+    with pytest.raises(Rejected):
+        packet.open_reply(hop_keys, reply)
+
+
+def test_it_takes_one_response_and_only_from_the_first_mix(rig):
+    member, (first, second, *_) = Member(rig), rig.directory.cascade
+    rig.tamper_wired = lambda m: None if m.destination == "gateway-1" else m.data
+    sent, hop_keys = member.create()
+    member.ask(member.upload(sent))
+    rig.rounds(1, 100)
+    replies = rig.wire[-1].data
+    assert rig.hand("gateway-1", second.id, replies, is_request=False)
+    assert rig.hand("gateway-1", first.id, replies, is_request=True)
+    assert rig.hand("gateway-1", first.id, replies, is_request=False) is None
+    assert rig.hand("gateway-1", first.id, flip(replies, 100), is_request=False)
+    assert packet.open_reply(hop_keys, member.ask(member.upload(sent)).reply)
+
+
+def test_a_small_step_back_of_its_clock_sends_no_second_batch(rig):
+    rig.rounds(1, 1)
+    rig.set_clock("gateway-1", -1000)
+    rig.pump(rig["gateway-1"])
+    rig.rounds(0, 500)
+    assert [int.from_bytes(b[2:6]) for b in batches(rig)] == [rig.round - 120, rig.round - 60]
+
+
+def test_members_keep_their_packets_when_another_is_removed(rig):
+    member = Member(rig, "client-3")
+    sent, hop_keys = member.create()
+    member.ask(member.upload(sent))
+    rig.publish(nodes=[n for n in rig.directory.nodes if n.name != "client-1"])
+    rig.rounds(1, 300)
+    response = member.ask(member.upload(member.create()[0]))
+    assert packet.open_reply(hop_keys, response.reply)
+    assert response.turn == 32_768
+
+
+def test_it_grows_with_its_members(make):
+    rig = make(NODES | {"clients": 12}, min_batch=1)
+    everyone = rig.directory.nodes
+    rig.keyring = rig.keyring.revise(rig.unix_ms / 1000, nodes=everyone[11:])
+    rig.ready()
+    results = [rig.send(sender="client-12")]
+    rig.rounds(1, 700)
+    rig.publish(nodes=[replace(entry) for entry in everyone])
+    rig.boot("client-1")
+    rig.run(2)
+    results.append(rig.send())
+    rig.rounds(3)
+    assert [result.acknowledged for (result,) in results] == [True, True]
