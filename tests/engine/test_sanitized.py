@@ -1,4 +1,4 @@
-"""The other tests of this folder again, on an engine built with ASan and UBSan."""
+"""The other tests of this folder, and those of rounds, again, on an engine built with ASan and UBSan."""
 
 import os
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 
 HERE = Path(__file__)
 ROOT = HERE.parents[2]
+FOLDERS = [HERE.parent, ROOT / "tests/rounds"]
 SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 BUILD = "import runpy; print(runpy.run_path('tools/binding/build.py')['simulated']().compile())"
 
@@ -26,7 +27,7 @@ def test_the_engine_under_sanitizers(tmp_path):
     engine = run([sys.executable, "-c", BUILD], tmp_path, CC="gcc", **flags).splitlines()[-1]
     assert b"__asan_report" in Path(engine).read_bytes()
     run(
-        [sys.executable, "-m", "pytest", "-qxs", HERE.parent, "--ignore", HERE, "--engine", engine],
+        [sys.executable, "-m", "pytest", "-qxs", *FOLDERS, "--ignore", HERE, "--engine", engine],
         ROOT,
         LD_PRELOAD=run(["gcc", "-print-file-name=libasan.so"], ROOT),
         ASAN_OPTIONS="detect_leaks=0",

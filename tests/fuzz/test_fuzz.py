@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from fuzz import network
 from fuzz.directories import directories
 
 from sphinxnet.keygen import generate
@@ -31,6 +32,7 @@ STARTS = {
     ],
     "receipts": [b"\0\2" + b"\1\0\3\1\0\0\xff" + b"\4\5\2\0\0\xff"],
     "clock": [b"\xa2\0" + b"\3\x40\2\0\0\0\1\xa0\0\0\0\0", b"\0\0" + b"\0\0\2\1\1\3\1"],
+    "rounds": network.STARTS,
     "shell": [
         b"\0\0" + lines.encode()
         for lines in (
@@ -46,6 +48,7 @@ REACHES = {
     "packets": ["sphinx_server_deliver", "sphinx_node_reply", "sphinx_reply_decrypt"],
     "receipts": ["sphinx_link_receipt"],
     "clock": ["sphinx_clock_answer", "sphinx_clock_request"],
+    "rounds": ["sphinx_round_payload", "sphinx_sensor_prove", "sphinx_sensor_import"],
     "shell": ["sphinx_node_send", "sphinx_node_load_directory", "sphinx_node_reset"],
 }
 
@@ -69,8 +72,10 @@ def link(tmp_path_factory):
         subprocess.run(command, cwd=folder, check=True)
     wraps = [f"-Wl,--wrap={name}" for name in (*build["SIMULATED"], "sphinx_self_test")]
 
+    (folder / "network.h").write_text(network.header())
+
     def link(target):
-        command = [*clang, *SANITIZE, "-fsanitize=fuzzer", HERE / f"{target}.c"]
+        command = [*clang, *SANITIZE, "-fsanitize=fuzzer", f"-I{folder}", HERE / f"{target}.c"]
         command += ["-Wl,--wrap=psa_verify_hash"] if target == "directory" else []
         command += [*folder.glob("*.o"), *wraps, *build["BACKEND_LINK"], "-o", folder / target]
         subprocess.run(command, check=True)
@@ -84,7 +89,8 @@ def test_no_input_breaks_the_node(link, target, tmp_path, request):
     seconds = request.config.getoption("--fuzz-seconds")
     for n, start in enumerate(STARTS[target]):
         (tmp_path / f"start-{n}").write_bytes(start)
-    limit = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={QUICK_RUNS}"]
+    runs = QUICK_RUNS // 10 if target == "rounds" else QUICK_RUNS
+    limit = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={runs}"]
     size = 4096 if target == "directory" else 512
     done = subprocess.run(
         [link(target), *limit, f"-max_len={size}", "-timeout=60", "-print_coverage=1", tmp_path],

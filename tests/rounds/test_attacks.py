@@ -152,7 +152,9 @@ def test_every_flipped_bit_stops_at_the_next_hop(make):
     batch = [flip(sent, bit) for bit in range(8 * len(sent))] + [member.create(start=start)[0][16:]]
     batch.append(sent)
     header = b"\1\1" + start.to_bytes(4) + len(batch).to_bytes(4)
-    assert not rig.hand("mix-2", rig.directory.cascade[0].id, header + b"".join(batch), is_request=True)
+    assert not rig.hand(
+        "mix-2", rig.directory.cascade[0].id, header + b"".join(batch), is_request=True
+    )
     rig.rounds(0, 200)
     assert rig["mix-2"].stats["forwarded"] == 1
     assert "replay" not in rig["mix-2"].drops

@@ -51,7 +51,9 @@ def test_each_gateway_has_its_own_members(make):
 def test_it_takes_one_packet_a_round_from_a_member(rig):
     member = Member(rig)
     first, second = member.create(b"first")[0], member.create(b"second")[0]
-    answers = [member.ask(member.upload(p, attempt=n)) for n, p in enumerate([first, second, first])]
+    answers = [
+        member.ask(member.upload(p, attempt=n)) for n, p in enumerate([first, second, first])
+    ]
     assert [answer.verdict for answer in answers] == [TAKEN, REFUSED, TAKEN]
     assert len({answer.reply for answer in answers}) == 1
     rig.rounds(1, 100)
@@ -89,7 +91,7 @@ def test_no_changed_bit_of_a_request_gets_a_members_answer(rig):
 
 
 def test_a_stranger_is_told_so_under_its_own_key_at_a_limited_rate(rig):
-    private_key, gateway = random.Random(1).randbytes(32), rig.directory.find("gateway-1")
+    private_key, gateway = random.Random("stranger").randbytes(32), rig.directory.find("gateway-1")
     key = keys.member_key(1, rig.directory.network_id, 1, private_key, gateway.public_key)
     join = datagrams.sign_request(key, datagrams.Join(1, public_key(private_key), bytes(16)))
     before = rig.binding.lib.sim_work.agreements

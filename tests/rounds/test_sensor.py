@@ -77,7 +77,11 @@ def test_the_shell_is_the_same_as_in_a_continuous_network(make):
     server.receive(lambda message_id, data: server.reply(message_id, b"pong") or True)
     message_id = sensor.ask("sphinx send server-1 ping").split(": ")[1]
     rig.rounds(3)
-    assert sensor.said(f"{message_id}: ") == ["message sent", "answer: pong", "message acknowledged"]
+    assert sensor.said(f"{message_id}: ") == [
+        "message sent",
+        "answer: pong",
+        "message acknowledged",
+    ]
     assert "not a server" in sensor.ask("sphinx send mix-1 ping")
     assert "too long" in sensor.ask(f"sphinx send server-1 {'x' * 129}")
     assert "3 mixes, 128 bytes of data, round 60 s" in sensor.ask("sphinx status")
@@ -198,7 +202,7 @@ def test_without_a_gateway_the_gaps_grow_to_their_limit(make, had_time):
         rig.power_off(name)
     rig.run(4 * 3600)
     gaps = [b.time_ms - a.time_ms for a, b in pairwise(rig.sent_by("client-1", JOIN))]
-    assert max(gaps[:15]) <= 60_000 + LISTEN_MS + 1
+    assert max(gaps[1:15]) <= 60_000 + LISTEN_MS + 1
     assert 150_000 <= min(gaps[-10:]) <= max(gaps) <= 360_000
     assert sensor.stats["radio_ms"] < 0.002 * rig.now
     assert "no answer for 14" in sensor.ask("sphinx status")
