@@ -7,7 +7,7 @@ import pytest
 
 from reference import Rejected
 from reference.rounds import packet
-from reference.rounds.datagrams import RESPONSE, UPLOAD, Response
+from reference.rounds.datagrams import CLOSED, RESPONSE, UPLOAD, Response
 from support.member import Member, round_of
 from support.rig import distance, flip
 
@@ -215,3 +215,54 @@ def test_a_gateway_cannot_turn_a_sensor_back_to_old_keys(make, back_s, reboot):
             pytest.fail("the packet shows that the sensor has had a valid reply")
         read.append(packet.read_payload(data).data)
     assert read == [b"", b"" if refused else b"secret"]
+
+
+def lie_once(rig, **changes):
+    """client-1's next response has these fields; `time` is added."""
+    lies = [changes]
+
+    def change(_, answer):
+        lie = lies.pop() if lies and isinstance(answer, Response) else {}
+        return (
+            replace(answer, **lie | {"time": answer.time + lie.get("time", 0)}) if lie else answer
+        )
+
+    Member(rig).rewrite(change)
+
+
+def streams(rig, rounds):
+    """Each sensor offers its name in every round; whose arrive in each."""
+    heard = []
+    for _ in range(rounds):
+        for sensor in rig.sensors:
+            sensor.ask(f"sphinx send server-1 {sensor.name}")
+        before = len(rig["server-1"].received)
+        rig.rounds(1, 100)
+        heard.append(set(rig["server-1"].received[before:]))
+    return heard
+
+
+@pytest.mark.parametrize("group", [3, 1])
+@pytest.mark.parametrize(
+    "trick", [{"time": 120_000, "verdict": CLOSED}, {"time": -60_000, "verdict": CLOSED}, "reboot"]
+)
+def test_a_stream_pauses_only_with_its_whole_group(make, trick, group):
+    """The trick costs one sensor its messages, while it takes part in every round."""
+    rig = make(group=group, min_batch=1).ready()
+    streams(rig, 2)
+    if trick == "reboot":
+        rig.boot("client-1")
+    else:
+        lie_once(rig, **trick)
+    heard = streams(rig, 10)
+    everyone = {sensor.name for sensor in rig.sensors}
+    assert heard[-1] == everyone
+    assert (everyone - {"client-1"} in heard) == (group == 1)
+
+
+@pytest.mark.parametrize(("ppm", "away"), [(900, False), (-900, False), (15_000, True)])
+def test_small_corrections_add_up_to_a_step_but_drift_does_not(make, ppm, away):
+    rig = make(group=3).ready()
+    since = rig.now
+    Member(rig).rewrite(lambda _, a: replace(a, time=a.time + (rig.now - since) * ppm // 10**6))
+    assert (set() in streams(rig, 30)[2:]) == away

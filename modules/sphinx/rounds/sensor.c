@@ -104,6 +104,11 @@ static void _begin(sphinx_sensor_t *sensor, uint64_t now)
     bool changed = routes != before ||
                    start / routes->key_period_s != sensor->round.start / routes->key_period_s;
 
+    sensor->round.away -= sensor->round.away > 0;
+    if (!in_step || sensor->link.stranger || !sphinx_sensor_key_set(sensor, start)) {
+        bool stepped = !in_step && sensor->round.end;
+        sphinx_sensor_stay_away(sensor, stepped ? AWAY_AFTER_STEP : AWAY_AFTER_REFUSING);
+    }
     if (!in_step) {
         sphinx_sensor_abandon(sensor, start);
         sphinx_wipe(&sensor->current, sizeof(sensor->current));

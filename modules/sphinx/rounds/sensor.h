@@ -103,6 +103,8 @@ typedef struct {
 
     struct {
         uint64_t offset; /**< Unix milliseconds minus the host's, modulo 2^64 */
+        uint64_t steady; /**< follows @p offset, but no faster than a crystal drifts */
+        uint64_t told;   /**< host's time of the last response */
         bool known;      /**< whether the gateway has told the time */
     } clock;             /**< network time */
 
@@ -112,6 +114,7 @@ typedef struct {
         uint32_t round_s; /**< its length */
         uint8_t phase;    /**< what comes next */
         bool left;        /**< the time has stepped back out of it */
+        uint8_t away;     /**< rounds, with this one, for which it leaves its group */
     } round;              /**< the current one */
 
     struct {

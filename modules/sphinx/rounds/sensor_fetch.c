@@ -8,8 +8,9 @@
 #include "pki/periods.h"
 #include "sensor_parts.h"
 
-#define RETRY_GAP_MS    100 /* longest wait after a failed exchange; it doubles with each */
-#define MISSES_MAX      5   /* in a row, before the upload goes first */
+#define RETRY_GAP_MS    250 /* longest wait after a failed exchange; it doubles with each */
+#define MISSES_FIRST    3   /* before an upload that has a reply to collect goes first */
+#define MISSES_MAX      10
 #define PAUSE_DOUBLINGS 6
 
 _Static_assert(PKI_KEY_SIZE == PKI_HASH_SIZE, "a proof is a row of equal pieces");
@@ -63,13 +64,11 @@ void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, uint64_t now, bool chang
     sensor->fetch.proofs.rounds -= sensor->fetch.proofs.rounds > 0;
     sensor->fetch.count = 0;
     sensor->fetch.credit = 0;
-    sensor->fetch.misses = 0;
     sensor->fetch.late = false;
-    sensor->fetch.due = now;
     if (!sensor->fetch.eager && _lacks_keys(sensor, sensor->round.start)) {
         /* Others may lack them too. The first fifth of a round is free on the air. */
         sensor->fetch.eager = true;
-        sensor->fetch.due += sphinx_sensor_jitter((uint64_t)sensor->round.round_s * AT_MIXED);
+        sensor->fetch.due = now + sphinx_sensor_jitter((uint64_t)sensor->round.round_s * AT_MIXED);
     }
 }
 
@@ -77,8 +76,8 @@ bool sphinx_sensor_fetch_first(const sphinx_sensor_t *sensor)
 {
     need_t need = _need(sensor);
 
-    return sensor->fetch.eager && sensor->fetch.misses < MISSES_MAX && need.what &&
-           need.second <= sensor->round.start;
+    return sensor->fetch.eager && need.what && need.second <= sensor->round.start &&
+           (sensor->fetch.misses < MISSES_FIRST || !sensor->previous.mixes);
 }
 
 static bool _is_urgent(const sphinx_sensor_t *sensor, need_t need)
@@ -141,7 +140,11 @@ void sphinx_sensor_fetch(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t 
 
 void sphinx_sensor_fetch_missed(sphinx_sensor_t *sensor, uint64_t now)
 {
-    sensor->fetch.due = now + sphinx_sensor_jitter(RETRY_GAP_MS << sensor->fetch.misses);
+    /* All sensors may be fetching, as after a power cut, and only long waits clear the channel. */
+    uint64_t gap = sphinx_earlier((uint64_t)RETRY_GAP_MS << sensor->fetch.misses,
+                                  500ULL * sensor->round.round_s);
+
+    sensor->fetch.due = now + sphinx_sensor_jitter(gap);
     sensor->fetch.misses += sensor->fetch.misses < MISSES_MAX;
 }
 
@@ -193,7 +196,7 @@ static bool _take_proof(sphinx_sensor_t *sensor)
 void sphinx_sensor_fetch_take(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
 {
     sensor->fetch.block.waits = false;
-    sensor->fetch.misses = 0;
+    sensor->fetch.misses -= sensor->fetch.misses > 0;
     sensor->fetch.due = now;
     if (!_take_proof(sensor)) {
         sensor->fetch.offset = 0;

@@ -10,8 +10,10 @@
 #define QUICK_ATTEMPTS    3   /* uploads before the later chances */
 #define QUICK_GAP_MS      100 /* longest wait before one of those */
 #define FIRST_JOIN_GAP_MS 250
-#define SILENT_ROUNDS     2  /* without an answer, before joins take the place of uploads */
-#define SILENCE_SHARE     16 /* a gap between joins is at least this part of the silence */
+#define SILENT_ROUNDS     2    /* without an answer, before joins take the place of uploads */
+#define SILENCE_SHARE     16   /* a gap between joins is at least this part of the silence */
+#define DRIFT_SHARE       1000 /* the clocks of sensor and gateway drift apart by at most this part */
+#define STEP_THOUSANDTHS  20   /* of a round; a correction beyond that and the drift is a step */
 
 /* the last round must end within 32 bits of seconds, with the one after it */
 #define LATEST_MS (1000ULL * (UINT32_MAX - 3 * SPHINX_ROUND_S_MAX))
@@ -147,19 +149,38 @@ void sphinx_sensor_give_up(sphinx_sensor_t *sensor, uint64_t now)
     }
 }
 
+static uint64_t _apart(uint64_t a, uint64_t b)
+{
+    return a - b > INT64_MAX ? b - a : a - b;
+}
+
+/* Many small corrections add up to a step, too. */
+static void _set_time(sphinx_sensor_t *sensor, uint64_t now, uint64_t time)
+{
+    uint64_t offset = time - now;
+    uint64_t drift = (now - sensor->clock.told) / DRIFT_SHARE;
+    uint64_t apart = _apart(offset, sensor->clock.steady);
+    uint64_t left = apart - sphinx_earlier(apart, drift);
+
+    if (left > CONFIG_SPHINX_LISTEN_MS + (uint64_t)sensor->round.round_s * STEP_THOUSANDTHS) {
+        sphinx_sensor_stay_away(sensor, sensor->clock.known ? AWAY_AFTER_STEP : 0);
+        left = 0;
+    }
+    sensor->clock.steady = sensor->clock.steady + apart == offset ? offset - left : offset + left;
+    sensor->clock.offset = offset;
+    sensor->clock.told = now;
+    sensor->clock.known = true;
+    sensor->round.left = time < 1000ULL * sensor->round.start;
+    sphinx_adjust_time(sensor->core, now, time);
+}
+
 static void _take_header(sphinx_sensor_t *sensor, uint64_t now,
                          const sphinx_gateway_answer_t *response, sphinx_output_t *out)
 {
-    uint64_t time = response->time + (now - sensor->link.sent) / 2;
-
     if (!sensor->clock.known || sensor->link.stranger) {
         out->event.kind = SPHINX_EVENT_JOINED;
     }
-    sensor->clock.known = true;
-    sensor->clock.offset = time - now;
-    sensor->round.left = time < 1000ULL * sensor->round.start;
-    sphinx_adjust_time(sensor->core, now, time);
-
+    _set_time(sensor, now, response->time + (now - sensor->link.sent) / 2);
     sensor->link.stranger = false;
     sensor->link.turn = response->turn;
     sensor->link.pace = response->pace < PACE_MAX ? response->pace : PACE_MAX;
@@ -183,6 +204,7 @@ static void _take_upload_response(sphinx_sensor_t *sensor, uint64_t now,
         sensor->collected = true;
     }
     _end_upload(sensor, now);
+    sensor->fetch.misses = 0;
     sensor->fetch.credit = sensor->link.pace ? sensor->link.pace - 1 : 0;
 }
 
@@ -217,6 +239,7 @@ void sphinx_sensor_hear(sphinx_sensor_t *sensor, uint64_t now, const uint8_t *da
     if (asked == TYPE_JOIN && answer.verdict == VERDICT_STRANGER) {
         out->event.kind = sensor->link.stranger ? SPHINX_EVENT_NONE : SPHINX_EVENT_STRANGER;
         sensor->link.stranger = true;
+        sphinx_sensor_stay_away(sensor, AWAY_AFTER_REFUSING);
         _put_off_join(sensor, now);
         return;
     }
@@ -239,6 +262,5 @@ void sphinx_sensor_hear(sphinx_sensor_t *sensor, uint64_t now, const uint8_t *da
     sensor->link.joins = 0;
     sensor->link.join_at = 0;
     sensor->fetch.eager = true;
-    sensor->fetch.misses = 0;
     sensor->fetch.due = now;
 }

@@ -24,6 +24,13 @@ static uint32_t _round_now(const sphinx_sensor_t *sensor, uint64_t now, uint32_t
     return start;
 }
 
+void sphinx_sensor_stay_away(sphinx_sensor_t *sensor, uint8_t rounds)
+{
+    if (sensor->core->directory->params.group > 1 && rounds > sensor->round.away) {
+        sensor->round.away = rounds;
+    }
+}
+
 int sphinx_sensor_readiness(const sphinx_sensor_t *sensor, uint64_t now)
 {
     uint32_t next;
@@ -31,12 +38,13 @@ int sphinx_sensor_readiness(const sphinx_sensor_t *sensor, uint64_t now)
     if (sensor->link.stranger) {
         return SPHINX_ERR_NOT_MEMBER;
     }
-    if (!sensor->clock.known) {
+    if (!sensor->round.end) {
         return SPHINX_ERR_NO_TIME;
     }
     /* the next round's keys may still be on their way */
     uint32_t start = _round_now(sensor, now, &next);
-    return sphinx_sensor_may_carry(sensor, start) == 0 ? 0 : sphinx_sensor_may_carry(sensor, next);
+    int res = sphinx_sensor_may_carry(sensor, start) ? sphinx_sensor_may_carry(sensor, next) : 0;
+    return res == 0 && sensor->round.away > 1 ? SPHINX_ERR_NO_TIME : res;
 }
 
 int sphinx_sensor_send(void *state, uint64_t now, const sphinx_request_t *request, sphinx_id_t *id)
@@ -215,7 +223,7 @@ static int _create(sphinx_sensor_t *sensor, const sphinx_round_t *round,
     const pki_node_t *self = sensor->core->self;
     sphinx_key_set_t own;
 
-    if (message && message->length <= round->data_size &&
+    if (message && set && message->length <= round->data_size &&
         sphinx_sensor_may_carry(sensor, round->start) == 0) {
         payload =
             (sphinx_payload_t){ message->id, SPHINX_KIND_MESSAGE, message->length, message->data };
@@ -240,7 +248,8 @@ int sphinx_sensor_build(sphinx_sensor_t *sensor)
     const sphinx_sensor_routes_t *routes;
     const sphinx_key_set_t *set = sphinx_sensor_choose(sensor, sensor->round.start, &routes);
 
-    if (!set) {
+    if (!set || sensor->round.away) {
+        set = NULL;
         routes = sphinx_sensor_routes(sensor, sensor->round.start);
     }
     sphinx_round_t round = {

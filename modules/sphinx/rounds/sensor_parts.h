@@ -65,6 +65,12 @@ void sphinx_sensor_prove(sphinx_sensor_t *sensor, const sphinx_sensor_ticket_t *
 
 /* sensor_messages.c */
 
+/* A stream that pauses while its group is whole would name its sender. So after anything that may
+ * have cost it messages, a sensor in a group sends packets that do not open, for this round and
+ * those that the messages were due in. It takes new ones again in the last of these rounds. */
+#define AWAY_AFTER_REFUSING 2
+#define AWAY_AFTER_STEP     5
+void sphinx_sensor_stay_away(sphinx_sensor_t *sensor, uint8_t rounds);
 /* 0 if the sensor can take a message, as long as its queue has room, or why not */
 int sphinx_sensor_readiness(const sphinx_sensor_t *sensor, uint64_t now);
 int sphinx_sensor_send(void *state, uint64_t now, const sphinx_request_t *request, sphinx_id_t *id);
