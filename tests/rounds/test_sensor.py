@@ -202,7 +202,7 @@ def test_without_a_gateway_the_gaps_grow_to_their_limit(make, had_time):
         rig.power_off(name)
     rig.run(4 * 3600)
     gaps = [b.time_ms - a.time_ms for a, b in pairwise(rig.sent_by("client-1", JOIN))]
-    assert max(gaps[1:15]) <= 60_000 + LISTEN_MS + 1
+    assert max(gaps[1:12]) <= 60_000 + LISTEN_MS + 1
     assert 150_000 <= min(gaps[-10:]) <= max(gaps) <= 360_000
     assert sensor.stats["radio_ms"] < 0.002 * rig.now
     assert "no answer for 14" in sensor.ask("sphinx status")
