@@ -138,6 +138,7 @@ def test_each_gateway_gets_its_own_members_answers(ready):
 @pytest.mark.parametrize(("group", "passes"), [(1, 5), (3, 3)])
 def test_an_absent_member_silences_its_group_and_is_named(mixed, group, passes):
     rig = mixed(clients=6, group=group)
+    passed_on(rig)
     assert "held back" not in rig["mix-1"].ask("sphinx status")
     rig.power_off("client-5")
     assert [passed_on(rig), passed_on(rig)] == [passes] * 2
@@ -148,7 +149,7 @@ def test_an_absent_member_silences_its_group_and_is_named(mixed, group, passes):
     assert named == ["sphinx: group 2: held back by client-5, absent for 120 s"][: group > 1]
 
     rig.boot("client-5")
-    passed_on(rig)
+    rig.rounds(2, 300)
     assert passed_on(rig) == 6
     assert "held back" not in rig["mix-1"].ask("sphinx status")
 
