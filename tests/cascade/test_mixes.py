@@ -117,19 +117,20 @@ def test_a_round_is_in_the_history_before_anything_of_it_leaves(ready, started):
     assert known == [True, True]
 
 
-def test_a_clock_that_was_ahead_locks_only_the_rounds_that_it_saw(ready):
+def test_a_clock_that_was_ahead_locks_only_the_rounds_that_it_used(ready):
+    """And the one after them, which it had noted ahead."""
     rig = ready()
     rig.rounds(0, 500)
     rig.set_clock("mix-2", 10 * ROUND_S * 1000)
     ahead = replace(last(rig, "mix-1", "mix-2"), round=rig.round + 10 * ROUND_S)
     rig.rounds(1)
     assert offer(rig, ahead) is None
-    rig.rounds(0, 500)
+    rig.rounds(4, 500)
     rig.boot("mix-2")
     first = rig.round
     rig.rounds(12)
     mixed = {message.round for message in sent(rig, "mix-2", "mix-3") if message.entries}
-    assert set(range(first, rig.round, ROUND_S)) - mixed == {ahead.round}
+    assert set(range(first, rig.round, ROUND_S)) - mixed == {ahead.round, ahead.round + ROUND_S}
 
 
 def test_the_set_of_rounds_forgets_none_when_it_is_full(ready):

@@ -123,8 +123,10 @@ static void _step(void *state, uint64_t now, sphinx_output_t *out)
         uint32_t round_s = hop->core->directory->params.round_s;
         uint32_t start = sphinx_round_of(sphinx_time(hop->core, now), round_s);
 
-        /* a late step may find the next round, which a restart is still to be free to take */
-        if (now < hop->note_at + NOTE_AHEAD_MS) {
+        /* Only right after a used round, so that a clock that is ahead spoils none by itself. A
+         * late step would find the next round, which a restart must be free to take. */
+        if (now < hop->note_at + NOTE_AHEAD_MS &&
+            sphinx_used_has(&hop->used, (sphinx_span_t){ start - 1, start })) {
             sphinx_turn_note(hop, (sphinx_span_t){ start, start + round_s });
         }
         hop->note_at = SPHINX_NEVER;
