@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from sphinxnet.lab.run.traffic import check_amount
+from sphinxnet.lab.run import faults
+from sphinxnet.lab.run.limits import check_amount
+from sphinxnet.lab.sim import long_run
 from sphinxnet.model.directory import Role
 from sphinxnet.model.errors import SphinxnetError
 from sphinxnet.model.plan import Plan, Study
@@ -31,11 +33,16 @@ def load(tmp_path):
 def test_each_experiment_loads_and_runs_its_first_seconds(path, simulate):
     study = Study.load(path)
     for point in study.points:
-        check_amount(point.plan)
+        faults.check(point.plan)
+        (long_run.check if "--on model" in path.read_text() else check_amount)(point.plan)
     assert len({point.plan.model_dump_json() for point in study.points}) == len(study.points)
 
-    tables = study.points[0].plan.model_dump()
-    run = simulate(**tables | {"traffic": tables["traffic"] | {"duration_s": 10, "burst_s": 0}})
+    tables = study.points[0].plan.model_dump(exclude_unset=True)
+    tables["traffic"] |= {"duration_s": 10, "burst_s": 0}
+    if study.plan.rounds:
+        tables |= {"nodes": {"clients": 2, "mixes": 3, "servers": 1}, "faults": {}}
+        tables["traffic"]["interval_s"] = 10
+    run = simulate(**tables)
     assert run["complete"] and run["acknowledged"] == run["offered"] > 0
 
 
@@ -111,7 +118,7 @@ BAD = [
     (LISTED.replace('"mix"', '"relay"', 1), "nodes[1].roles[2] = 'relay'"),
     (LISTED + 'address = "fe80::1"', "a and c have the same address"),
     (LISTED + 'address = "ff02::1"', "not one node's address"),
-    (LISTED + 'address = "kitchen"', "nodes[3].address"),
+    (LISTED + 'address = "a kitchen"', "nodes[3].address"),
     (NODES + '[network]\npreset = "fast"', "should be 'low-latency' or 'private'"),
     (NODES + '[network]\nprofile = "compact"\nmin_mixes = 3', "min_mixes is above max_mixes"),
     (NODES + "[network]\nepoch_s = 5", "epoch_s must be at least 38"),

@@ -7,7 +7,7 @@ import click
 
 from ..lab.run.platform import Platform
 from ..model.plan import Study
-from .image import Image
+from .image import Image, RouterImage
 from .outline import outline
 from .platform import IotLab, Options
 
@@ -15,6 +15,7 @@ from .platform import IotLab, Options
 def choose(
     study: Study,
     firmware: Path | None,
+    router: Path | None,
     *,
     attach: int | None,
     keep: bool,
@@ -22,7 +23,8 @@ def choose(
     dry_run: bool,
 ) -> Platform | None:
     """None after a dry run."""
-    options = Options(Image.load(firmware) if firmware else None, attach, keep, via)
+    image = Image.load(firmware) if firmware else None
+    options = Options(image, attach, keep, via, RouterImage.load(router) if router else None)
     options.check(study)
     if dry_run:
         click.echo("\n".join(outline(study, options)))

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from ..console import Refused, Unresponsive
 from ..keygen import Keyring
@@ -16,6 +16,7 @@ from .booking import Booking
 from .front_end import FrontEnd
 from .line import SerialLine
 from .notes import Notes
+from .order import boards_needed
 from .waiting import Patience
 
 _PROBES = 5
@@ -64,9 +65,22 @@ class Crew:
         self.spares = [line for line, ok in zip(self._lines, answered, strict=True) if ok]
         self._need(len(self.spares))
 
-    async def cast(self, keyring: Keyring) -> None:
-        """Give each role to a node, and start it. A spare steps in where that fails."""
-        names = [entry.name for entry in keyring.directory.nodes]
+    async def take_router(self, start: Callable[[Node], Awaitable[object]]) -> None:
+        """Hand over a node from the middle. A spare steps in where that fails."""
+        while True:
+            line = self.spares.pop(boards_needed(self._run.plan) // 2)
+            line.close("has become the border router")
+            try:
+                await start(line.node)
+            except Unresponsive as error:
+                self._give_up(line, error)
+                self._need(len(self.spares))
+            else:
+                self._notes.facts["router"] = line.node.network_address
+                return
+
+    async def cast(self, keyring: Keyring, names: Sequence[str]) -> None:
+        """Give each of these roles to a node, and start it. A spare steps in where that fails."""
         # Numbers follow the corridors: take neighbours, but do not sort the roles along them.
         chosen, self.spares = self.spares[: len(names)], self.spares[len(names) :]
         random.Random(f"iotlab {self._run.seed}").shuffle(chosen)
@@ -194,7 +208,7 @@ class Crew:
         self._notes.say(f"Warning: {node.name} {cause}")
 
     def _need(self, usable: int) -> None:
-        needed = len(self._run.plan.members)
+        needed = boards_needed(self._run.plan)
         if usable >= needed:
             return
         causes = [f"{name} {cause}" for name, cause in self._unusable.items()]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .oml import Samples
 
@@ -35,13 +36,17 @@ def covers(samples: Samples, window: Window, period_s: float) -> bool:
 def account(
     roles: Mapping[str, str],
     samples: Mapping[str, Samples],
-    idle: Window,
+    idle: Window | None,
     traffic: Window,
     messages: int,
 ) -> dict[str, Any]:
-    """Both mappings are by node. A node with no samples counts as the mean of its role."""
+    """Both mappings are by node. A node with no samples counts as the mean of its role.
+
+    With no `idle` time the nodes sleep, and a node's idle power is the median of its samples.
+    """
+    before = idle or Window(traffic.start, traffic.start)
     figures, series = {}, {}
-    edges = np.linspace(idle.start, traffic.end, _POINTS + 1)
+    edges = np.linspace(before.start, traffic.end, _POINTS + 1)
     for role in dict.fromkeys(roles.values()):
         names = [name for name in roles if roles[name] == role]
         if measured := [samples[name] for name in names if name in samples]:
@@ -57,17 +62,21 @@ def account(
         "mj_per_message": total,
         "error_mj": error,
         "roles": figures,
-        "idle_s": [round(idle.start - traffic.start, 3), round(idle.end - traffic.start, 3)],
+        "idle_s": [round(before.start - traffic.start, 3), round(before.end - traffic.start, 3)],
         "traffic_s": round(traffic.seconds, 3),
         "power_mw": series,
     }
 
 
 def _role(
-    measured: Sequence[Samples], nodes: int, idle: Window, traffic: Window, messages: int
+    measured: Sequence[Samples], nodes: int, idle: Window | None, traffic: Window, messages: int
 ) -> dict[str, Any]:
-    resting = [node.between(idle.start, idle.end) for node in measured]
     working = [node.between(traffic.start, traffic.end) for node in measured]
+    resting = (
+        [node.between(idle.start, idle.end) for node in measured]
+        if idle
+        else list(map(_asleep, working))
+    )
     idle_w, traffic_w = (float(np.mean([w.mean() for w in each])) for each in (resting, working))
     # the meter's noise, as seen at rest, is in both means
     variance = sum(
@@ -85,6 +94,13 @@ def _role(
         "mj_per_message": round(above_mj / messages, 3) if messages else None,
         "error_mj": round(error_mj / messages, 3) if messages else None,
     }
+
+
+def _asleep(watts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The lower half of the samples and its mirror image: the meter's noise around the median."""
+    median = np.median(watts)
+    lower = watts[watts <= median]
+    return np.concatenate([lower, 2 * median - lower])
 
 
 def _mean_mw(measured: Sequence[Samples], start: float, end: float) -> float | None:

@@ -18,9 +18,30 @@ _DESCRIPTION = re.compile(rb"testbed: version=1 board=([\w-]+) nodes_max=\(?(\d+
 
 
 @dataclass(frozen=True)
-class Image:
+class _File:
     path: Path
     contents: bytes
+
+    @contextlib.contextmanager
+    def copy(self) -> Iterator[Path]:
+        """The bytes that were checked, even after a rebuild, under a name that means ELF."""
+        with tempfile.TemporaryDirectory(prefix="sphinxnet-") as folder:
+            files.write(path := Path(folder, "sphinx.elf"), self.contents)
+            yield path
+
+
+@dataclass(frozen=True)
+class RouterImage(_File):
+    @classmethod
+    def load(cls, path: Path) -> "RouterImage":
+        contents = files.read(path)
+        if not contents.startswith(b"\x7fELF") or b"border_router: ready" not in contents:
+            raise SphinxnetError(f"{path} is not an ELF image of app/border_router")
+        return cls(path, contents)
+
+
+@dataclass(frozen=True)
+class Image(_File):
     board: str
     nodes_max: int
     modules: frozenset[str]
@@ -40,15 +61,10 @@ class Image:
     def sha256(self) -> str:
         return hashlib.sha256(self.contents).hexdigest()
 
-    @contextlib.contextmanager
-    def copy(self) -> Iterator[Path]:
-        """The bytes that were checked, even after a rebuild, under a name that means ELF."""
-        with tempfile.TemporaryDirectory(prefix="sphinxnet-") as folder:
-            files.write(path := Path(folder, "sphinx.elf"), self.contents)
-            yield path
-
     def check(self, plan: Plan) -> None:
         wanted, count = HARDWARE[plan.iotlab.board].riot_board, len(plan.members)
+        if plan.rounds:  # a sensor holds its own entry, its gateway's and the cascade's
+            count = plan.params.max_mixes + 3
         if self.board != wanted:
             raise SphinxnetError(
                 f"{self.path} is built for {self.board}, but iotlab.board is "
@@ -65,6 +81,7 @@ class Image:
             )
         for needed, module, setting in (
             (plan.network.suite == "p256", "sphinx_p256", 'suite = "p256"'),
+            (plan.rounds, "sphinx_sensor", "a network of rounds"),
             (plan.traffic.protocol == "udp", "plain_udp", 'protocol = "udp"'),
         ):
             if needed and module not in self.modules:

@@ -41,7 +41,9 @@ class Meter:
         self._average, self._period_s = sampling(
             run.plan.iotlab.idle_s + run.plan.traffic.duration_s
         )
-        self._idle = self._traffic = Window(0, 0)
+        self._traffic = Window(0, 0)
+        self._idle: Window | None = None
+        """Sleeping sensors need none, as they rest between their exchanges."""
         self._nodes: Mapping[str, Node] = {}
 
     @contextlib.asynccontextmanager
@@ -65,19 +67,23 @@ class Meter:
                 self._notes.warn(str(error))
 
     async def start(self, nodes: Sequence[Node]) -> None:
-        """Switch the meters on, and measure the nodes while they listen and do nothing else."""
+        """Switch the meters on, and measure continuous nodes while they only listen."""
         number, idle_s = self._booking.number, self._run.plan.iotlab.idle_s
         if failed := await self._api.command("profile", number, nodes, self._booking.name):
             self._notes.warn(f"no consumption profile on {', '.join(n.name for n in failed)}")
+        if self._run.plan.rounds:
+            return
         self._notes.say(f"Measuring idle power for {idle_s:g} s")
         await asyncio.sleep(self._period_s)  # the first sample averages over an earlier time
         start = time.time()
         await asyncio.sleep(idle_s)
         self._idle = Window(start, time.time())
 
-    def note_traffic(self, start: float, nodes: Mapping[str, Node]) -> None:
+    def note_traffic(self, nodes: Mapping[str, Node]) -> None:
         """The traffic has just ended. `nodes` are those that took part, by name in the plan."""
-        self._traffic, self._nodes = Window(start, time.time()), nodes
+        if (start_s := self._run.start_s) is not None:
+            now = time.time()
+            self._traffic, self._nodes = Window(now - (self._run.now() - start_s), now), nodes
 
     async def collect(self, front_end: FrontEnd, *, hurry: bool) -> None:
         """The testbed writes its files late, and the last of them when the experiment stops."""
@@ -124,7 +130,7 @@ class Meter:
         files.write(self._run.out / FOLDER / f"{name}.oml", contents)
         samples = oml.parse(contents)
         for what, window in (("idle time", self._idle), ("traffic", self._traffic)):
-            if not energy.covers(samples, window, self._period_s):
+            if window and not energy.covers(samples, window, self._period_s):
                 raise SphinxnetError(f"does not cover the {what}, by this machine's clock")
         return samples
 

@@ -4,11 +4,18 @@ import math
 from dataclasses import dataclass
 
 from ..lab.run.conduct import longest_life_s
+from ..lab.run.rounds import settling_s
+from ..model.directory import Role
 from ..model.errors import SphinxnetError
 from ..model.plan import Plan
 from .hardware import HARDWARE, Hardware
 
 _SET_UP_S = 600  # flashing, provisioning with its retries, and the benchmark
+
+
+def boards_needed(plan: Plan) -> int:
+    """In rounds, the sensors and one border router."""
+    return plan.count(Role.CLIENT) + 1 if plan.rounds else len(plan.members)
 
 
 @dataclass(frozen=True)
@@ -26,9 +33,10 @@ class Order:
     @classmethod
     def of(cls, plan: Plan) -> "Order":
         table, hardware = plan.iotlab, HARDWARE[plan.iotlab.board]
-        measured_s = table.energy * table.idle_s + plan.traffic.duration_s
+        measured_s = (table.energy and not plan.rounds) * table.idle_s + plan.traffic.duration_s
+        joining_s = settling_s(plan.params) if plan.rounds else 0
         least = math.ceil(measured_s / 60)
-        ample = math.ceil((_SET_UP_S + measured_s + longest_life_s(plan.params)) / 60)
+        ample = math.ceil((_SET_UP_S + joining_s + measured_s + longest_life_s(plan.params)) / 60)
         if table.booking_min and table.booking_min <= least:
             raise SphinxnetError(
                 f"iotlab.booking_min = {table.booking_min} is too short: the traffic alone takes "
@@ -38,7 +46,7 @@ class Order:
             board=table.board,
             hardware=hardware,
             site=table.site or next(iter(hardware.sites)),
-            needed=len(plan.members),
+            needed=boards_needed(plan),
             spares=table.spares,
             minutes=table.booking_min or ample,
             least_minutes=least,

@@ -37,6 +37,9 @@ def _rows(plan: Plan, options: Options) -> Iterator[tuple[str, str]]:
         yield "Flash", f"an image of app/ for BOARD={order.hardware.riot_board} (--firmware)"
     roles = Counter(role_label(member.roles) for member in plan.members)
     yield "Roles", ", ".join(f"{count} {role}" for role, count in roles.items())
+    if plan.rounds:
+        router = options.router.path if options.router else "app/border_router (--router)"
+        yield "Router", f"one board gets {router}; gateway, mixes and server run on this machine"
     yield "Radio", f"channel {table.channel}" if table.channel else "the image's channel"
     yield (
         "Traffic",
@@ -44,7 +47,8 @@ def _rows(plan: Plan, options: Options) -> Iterator[tuple[str, str]]:
     )
     if table.energy:
         period_ms = 1000 * sampling(table.idle_s + traffic.duration_s)[1]
-        yield "Energy", f"a sample every {period_ms:.0f} ms, with {table.idle_s:g} s of idle first"
+        idle = "" if plan.rounds else f", with {table.idle_s:g} s of idle first"
+        yield "Energy", f"a sample every {period_ms:.0f} ms{idle}"
     if table.bench:
         yield "Bench", "`sphinx bench` on each board, after the traffic"
     yield "End", "leave it running" if options.attach or options.keep else "stop the experiment"

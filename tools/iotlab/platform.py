@@ -2,27 +2,29 @@
 
 import contextlib
 import sys
-import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..keygen import generate
+from ..lab.run import faults
 from ..lab.run.air import radio_members
 from ..lab.run.platform import Deployment, Platform, Run
 from ..model.boards import BOARDS
+from ..model.directory import Role
 from ..model.errors import SphinxnetError
-from ..model.plan import Study
+from ..model.plan import Plan, Study
 from . import timings
 from .api import Api, Node
 from .booking import Booking, survey
 from .crew import Crew
 from .front_end import reach
 from .hardware import Hardware
-from .image import Image
+from .image import Image, RouterImage
 from .meter import Meter
 from .notes import Notes
 from .order import Order
+from .rounds import BorderRouter, deploy_rounds
 from .waiting import Patience, guarded_by
 
 
@@ -34,6 +36,7 @@ class Options:
     attach: int | None = None
     keep: bool = False
     via: str | None = None
+    router: RouterImage | None = None
 
     def check(self, study: Study) -> None:
         """Refuse now what would fail in any of the runs."""
@@ -44,8 +47,10 @@ class Options:
             )
         for point in study.points:
             Order.of(point.plan)
-            if point.plan.faults.outage_s:
-                raise SphinxnetError("faults.outage_s needs the simulated channel")
+            keys = "faults.outage_s", "faults.gateway_gone_s", "faults.update_s"
+            faults.refuse(point.plan, "--on iotlab", *keys)
+            if point.plan.count(Role.GATEWAY) > 1:
+                raise SphinxnetError("--on iotlab has one border router, and so one gateway")
             if self.image:
                 self.image.check(point.plan)
 
@@ -61,13 +66,17 @@ class IotLab(Platform):
         self._patience = Patience()
         self._api = Api(self._patience)
 
+    def check(self, plan: Plan) -> None:
+        if plan.rounds and not self._options.router:
+            raise SphinxnetError("rounds need --router, with an image of app/border_router")
+
     @contextlib.asynccontextmanager
     async def deploy(self, run: Run) -> AsyncIterator[Deployment]:
         options, api, patience = self._options, self._api, self._patience
         table, order, notes = run.plan.iotlab, Order.of(run.plan), Notes(self._say)
         booking = Booking(api, notes, patience, options.attach or 0)
         meter = Meter(api, booking, run, notes, patience) if table.energy else None
-        run.extras["iotlab"] = notes.facts
+        run.extras["iotlab"], run.board = notes.facts, BOARDS[order.hardware.riot_board]
         if options.image:
             run.extras["firmware_sha256"] = options.image.sha256
 
@@ -102,15 +111,19 @@ class IotLab(Platform):
             if meter:
                 await meter.start([line.node for line in crew.spares])
             notes.say(f"Setting up {order.needed} of the {len(crew.spares)} nodes that answer")
-            keyring = generate(radio_members(run.plan), run.plan.params)
-            await crew.cast(keyring)
+            if options.router:
+                router = BorderRouter(api, booking, front_end, options.router, notes, patience)
+                deployment = await stack.enter_async_context(deploy_rounds(run, crew, router))
+            else:
+                keyring = generate(radio_members(run.plan), run.plan.params)
+                await crew.cast(keyring, [entry.name for entry in keyring.directory.nodes])
+                deployment = Deployment(keyring.directory, crew.roles, crew.kill)
 
-            start, forward_s = time.time(), BOARDS[order.hardware.riot_board].forward_s
             try:
-                yield Deployment(keyring.directory, crew.roles, crew.kill, forward_s)
+                yield deployment
             finally:
                 if meter:
-                    meter.note_traffic(start, crew.working())
+                    meter.note_traffic(crew.working())
                 quiet = await crew.quieten()
             if table.bench:
                 notes.say("Running `sphinx bench` on the boards")

@@ -68,6 +68,10 @@ class Board:
         """From taking a packet in to the start of its delay."""
         return (2 * self.agreement_ms + 11 * self.symmetric_ms) / 1000
 
+    def work_s(self, agreements: int, symmetric: int, fixed: bool = False) -> float:
+        """With `fixed`, the points are those that the board has tables for."""
+        return (agreements * self.agreement_ms + symmetric * self.symmetric_ms) / 1000
+
     def current_ua(self, usage: Usage, seconds: float) -> float | None:
         """The estimated mean over that time."""
         if not (ma := self.currents):

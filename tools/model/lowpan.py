@@ -9,6 +9,7 @@ from .endpoint import Endpoint
 _LINK_LOCAL = b"\xfe\x80" + bytes(6)
 _HEADERS = 48  # IPv6 and UDP, uncompressed
 _IPHC = b"\x7e\x33"  # all of the IPv6 header follows from the frame; hop limit 64
+_UDP = 17
 _FIRST, _NEXT = 0xC0, 0xE0
 _FIRST_DATA, _NEXT_DATA = 88, 96
 
@@ -27,8 +28,12 @@ class Piece(NamedTuple):
 
 def eui64(endpoint: Endpoint) -> bytes | None:
     """The radio's address; None unless the endpoint is link-local."""
-    address = endpoint.address
-    return _flip(address[8:]) if address.startswith(_LINK_LOCAL) else None
+    return radio_address(endpoint) if endpoint.address.startswith(_LINK_LOCAL) else None
+
+
+def radio_address(endpoint: Endpoint) -> bytes:
+    """Of a node that is known to be on the radio, whatever its prefix."""
+    return _flip(endpoint.address[8:])
 
 
 def link_local(radio_address: bytes, port: int) -> Endpoint:
@@ -90,8 +95,12 @@ def _ports(source: int, destination: int) -> bytes:
 
 
 def _checksum(source: Endpoint, to: Endpoint, datagram: bytes) -> bytes:
-    length = 8 + len(datagram)
-    words = source.address + to.address + datagram + bytes(len(datagram) % 2)
+    header = struct.pack(">HHHH", source.port, to.port, 8 + len(datagram), 0)
+    return checksum(source.address, to.address, _UDP, header + datagram)
+
+
+def checksum(source: bytes, to: bytes, protocol: int, segment: bytes) -> bytes:
+    """Of UDP or ICMPv6, with its field zero. With the right checksum there, it is all ones."""
+    words = source + to + segment + bytes(len(segment) % 2)
     # 2^16 is 1 modulo 65535, so this is the ones' complement sum of the 16-bit words
-    total = (int.from_bytes(words) + 17 + 2 * length + source.port + to.port) % 0xFFFF
-    return (0xFFFF - total).to_bytes(2)
+    return (0xFFFF - (int.from_bytes(words) + protocol + len(segment)) % 0xFFFF).to_bytes(2)

@@ -80,6 +80,7 @@ class Summary(BaseModel):
     failed_nodes: dict[str, str]
     channel: dict[str, int] | None = None
     channels: int = 1
+    not_joined: list[str] = []
     clients: int
     latency_s: dict[str, float]
     radio_on_share: float | None = None
@@ -123,9 +124,11 @@ class Case:
 
     @property
     def channel_use(self) -> float | None:
-        """The frames' time on the air, as a share of the run's."""
+        """The frames' time on the air, as a share of the run's from the start of its traffic."""
         airtime_us = [run.channel["airtime_us"] for run in self.runs.values() if run.channel]
-        seconds = sum(run.end_s * run.channels for run in self.runs.values())
+        seconds = sum(
+            (run.end_s - run.traffic_start_s) * run.channels for run in self.runs.values()
+        )
         return sum(airtime_us) / 1e6 / seconds if airtime_us and seconds else None
 
     @property

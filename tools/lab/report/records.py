@@ -17,6 +17,8 @@ from ..run.ledger import Outcome
 from ..run.results import MESSAGES, NODES, SUMMARY
 from ..run.timeline import TIMELINE
 
+_BYTES_MAX = 1 << 30
+
 Columns = dict[str, NDArray[np.float64]]
 
 
@@ -88,7 +90,7 @@ def timeline(folder: Path) -> Columns:
 
 
 def _read(path: Path, kind: type[_Kind]) -> Iterator[_Kind]:
-    table = csv.DictReader(io.StringIO(files.read_text(path), newline=""))
+    table = csv.DictReader(io.StringIO(files.read_text(path, _BYTES_MAX), newline=""))
     try:
         for name, field in kind.model_fields.items():
             if field.is_required() and name not in (table.fieldnames or ()):

@@ -27,7 +27,7 @@ def latency(cases: Sequence[Case]) -> Figure | None:
     axes.hist(times, bins=60, range=(0, 1.02 * times[-1] or 1), color=BLUE)
     for name, share, style in (("median", 50, "-"), ("95 %", 95, "--"), ("longest", 100, ":")):
         seconds = np.percentile(times, share)
-        axes.axvline(seconds, color=ORANGE, linestyle=style, label=f"{name}: {seconds:.3g} s")
+        axes.axvline(seconds, color=ORANGE, linestyle=style, label=f"{name}: {seconds:,.2f} s")
     axes.set(xlabel="seconds from the offer to the acknowledgement", ylabel="messages")
     axes.set_xlim(left=0)
     legend(figure, axes)

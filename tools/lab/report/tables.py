@@ -39,6 +39,10 @@ def warnings(cases: Sequence[Case]) -> Iterator[str]:
             causes = [*run.failed_nodes.values(), *run.iotlab.warnings]
             causes += [f"{count} refused: {cause}" for cause, count in run.refusals.items()]
             causes += [f"{n} {text}" for key, text in _NEVER.items() if (n := getattr(run, key))]
+            if run.not_joined:
+                causes.append(
+                    f"{len(run.not_joined)} sensors had not joined when the traffic began"
+                )
             if run.runner_fault:
                 causes[:0] = [f"the runner failed, so the figures mean nothing: {run.runner_fault}"]
             elif not run.complete:

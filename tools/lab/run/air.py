@@ -2,17 +2,17 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Self
 
 from ...model import lowpan
 from ...model.boards import Usage
-from ...model.directory import Entry
+from ...model.directory import Directory, Entry, Role
 from ...model.plan import Member, Plan
 from ...model.plan.nodes import default_endpoint
 from ..radio import pcap
-from ..radio.channel import Channel, Station
+from ..radio.channel import Channel, Counters, Station
 from .platform import Run
 
 CAPTURE = "radio.pcap"
@@ -20,7 +20,21 @@ CAPTURE = "radio.pcap"
 
 def radio_members(plan: Plan) -> list[Member]:
     """The plan's nodes on one channel, whatever addresses it gives them."""
-    return [replace(member, endpoint=default_endpoint(member.id)) for member in plan.members]
+    return [
+        replace(member, endpoint=default_endpoint(member.id), host="") for member in plan.members
+    ]
+
+
+def radios(nodes: Iterable[Entry]) -> dict[str, bytes]:
+    return {node.name: lowpan.radio_address(node.endpoint) for node in nodes}
+
+
+def sensors_by_gateway(directory: Directory) -> dict[Entry, list[Entry]]:
+    """Each gateway has a channel of its own."""
+    sensors: dict[Entry, list[Entry]] = {node: [] for node in directory.having(Role.GATEWAY)}
+    for sensor in directory.having(Role.CLIENT):
+        sensors[directory.by_id[sensor.gateway]].append(sensor)
+    return sensors
 
 
 class Air(contextlib.ExitStack):
@@ -32,14 +46,16 @@ class Air(contextlib.ExitStack):
         self._channels: list[Channel] = []
         self._radios: dict[str, tuple[Channel, bytes]] = {}
         self._switched_off: dict[str, Station] = {}
+        self._before: Counter[str] = Counter()
 
     def __enter__(self) -> Self:
         self._run.gauges.append(self._gauge)
+        self._run.at_start.append(lambda: self._before.update(self._total()))
         self.callback(self._summarise)
         return self
 
-    def channel(self, nodes: Iterable[Entry]) -> Channel:
-        """One more, for these nodes."""
+    def channel(self, radios: Mapping[str, bytes]) -> Channel:
+        """One more, for the nodes with these names and EUI-64s."""
         run, number = self._run, len(self._channels) + 1
         name = CAPTURE if number == 1 else f"radio-{number}.pcap"
         writer = pcap.Writer(self.enter_context((run.out / name).open("wb")))
@@ -54,10 +70,7 @@ class Air(contextlib.ExitStack):
         seed = run.seed if number == 1 else f"{run.seed} {number}"
         channel = self.enter_context(contextlib.closing(Channel(run.plan.radio, seed, capture)))
         self._channels.append(channel)
-        for node in nodes:
-            address = lowpan.eui64(node.endpoint)
-            assert address
-            self._radios[node.name] = channel, address
+        self._radios |= {name: (channel, address) for name, address in radios.items()}
         return channel
 
     def reach(self, name: str, within: bool) -> None:
@@ -77,18 +90,13 @@ class Air(contextlib.ExitStack):
             return Usage()
         return Usage(radio_s, station.transmit_us / 1e6, processor_s, station.frames)
 
+    def _total(self) -> dict[str, int]:
+        """Since the start of the traffic."""
+        each = [vars(channel.counters) for channel in self._channels]
+        return {key: sum(c[key] for c in each) - self._before[key] for key in vars(Counters())}
+
     def _gauge(self) -> dict[str, float]:
-        airtime_us = sum(channel.counters.airtime_us for channel in self._channels)
-        return {"airtime_s": round(airtime_us / 1e6 / len(self._channels), 6)}
+        return {"airtime_s": round(self._total()["airtime_us"] / 1e6 / len(self._channels), 6)}
 
     def _summarise(self) -> None:
-        total: Counter[str] = Counter()
-        for channel in self._channels:
-            total.update(asdict(channel.counters))
-        self._run.extras |= {"channel": dict(total), "channels": len(self._channels)}
-
-
-@contextlib.contextmanager
-def on_air(run: Run) -> Iterator[Channel]:
-    with Air(run) as air:
-        yield air.channel([])
+        self._run.extras |= {"channel": self._total(), "channels": len(self._channels)}

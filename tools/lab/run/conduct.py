@@ -18,6 +18,7 @@ from .traffic import offers
 
 _TICK_S = 0.5
 _STATS_TIMEOUT_S = 10
+_QUEUE_ROUNDS = 16
 
 
 @dataclass
@@ -30,11 +31,15 @@ class Findings:
     start_s: float = 0
     """When the traffic began."""
     end_s: float = 0
+    zero_unix_s: float = 0
+    """In rounds, the network's time at the run's 0."""
     dead: list[str] = field(default_factory=list)
     """Switched off by the plan."""
     failed: dict[str, str] = field(default_factory=dict)
     """Other nodes that were gone or silent at the end, with the cause."""
     stats: dict[str, dict[str, int]] = field(default_factory=dict)
+    stats_before: dict[str, dict[str, int]] = field(default_factory=dict)
+    """In rounds, where the sensors have joined before the traffic."""
     usage: dict[str, Usage] = field(default_factory=dict)
     """From the traffic's start to the end."""
 
@@ -46,6 +51,12 @@ async def conduct(
     async with run.watch.over(), platform.deploy(run) as deployment:
         protocol = PROTOCOLS[run.plan.traffic.protocol](run, deployment)
         await protocol.prepare()
+        if attendance := deployment.attendance:
+            run.extras["not_joined"] = await attendance.settle()
+            run.gauges.append(attendance.gauge)
+            await all_of(_collect(c, findings) for c in deployment.consoles.values())
+            findings.stats_before, findings.stats = findings.stats, {}
+            findings.zero_unix_s = attendance.unix_s() - run.now()
         mixes = [node.name for node in deployment.directory.having(Role.MIX)]
         findings.dead = random.Random(f"faults {run.seed}").sample(
             mixes, run.plan.faults.dead_mixes
@@ -53,12 +64,21 @@ async def conduct(
         await all_of(_kill(deployment, name) for name in findings.dead)
 
         before = await deployment.usage()
-        findings.deployment, findings.start_s = deployment, run.now()
-        chores = [_every_tick(run, tick), timeline.keep(run), *faults.plays(run, deployment)]
+        findings.deployment = deployment
+        findings.start_s = run.start_s = run.now()
+        for begin in run.at_start:
+            begin()
+        chores = [
+            _every_tick(run, tick),
+            timeline.keep(run),
+            *faults.plays(run, deployment, findings.dead),
+        ]
         tasks = [run.watch.spawn(chore) for chore in chores]
         try:
             await _offer_traffic(run, deployment, findings, protocol)
             await _await_results(run, deployment, findings.ledger)
+            if attendance:
+                await attendance.next_pause()
             findings.complete = True
         finally:
             findings.end_s = run.now()
@@ -108,12 +128,14 @@ async def _await_results(run: Run, deployment: Deployment, ledger: Ledger) -> No
     ):
         await asyncio.sleep(_TICK_S)
     # a copy that is still on its way could yet be delivered a second time
-    if any(message.transmissions > 1 for message in ledger.messages.values()):
+    if not params.rounds and any(m.transmissions > 1 for m in ledger.messages.values()):
         await asyncio.sleep(params.timeout_ms / 1000)
 
 
 def longest_life_s(params: Params) -> float:
     """A generous bound for one message, which shares its sender's slots with others."""
+    if params.rounds:
+        return params.round_s * (_QUEUE_ROUNDS + 3 * params.tries)
     waits = sum(reply_wait_s(params, tries + 1, 1) for tries in range(params.tries))
     return 60 + 2 * waits + 20 * params.tries * params.cover_ms / 1000
 

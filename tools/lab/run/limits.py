@@ -1,33 +1,51 @@
 """Refusing a run that could not finish, before it starts."""
 
+import math
 import shutil
 from pathlib import Path
 
 from ...model import airtime
-from ...model.directory import Role
+from ...model.directory import PERIODS_MAX, Role
 from ...model.errors import SphinxnetError
 from ...model.plan import Plan, Study
+from .conduct import longest_life_s
+from .rounds import settling_s
 from .traffic import expected_messages
 
 MESSAGES_MAX = 1_000_000
 PACKETS_MAX = 2_000_000
 """A run keeps a record of each message in memory, and the observer one of each packet on a link."""
 
+_SET_UP_S = 300
 _BYTES_A_MESSAGE = 600
 _BYTES_A_FRAME = 16
 """In the capture, besides the frame itself."""
 
 
 def check_amount(plan: Plan) -> None:
-    for count, limit, what in (
-        (_messages(plan), MESSAGES_MAX, "messages"),
-        (_packets(plan), PACKETS_MAX, "packets on the radio's links, decoys included"),
-    ):
-        if count > limit:
-            raise SphinxnetError(
-                f"the traffic has about {count:,.0f} {what}, and a run takes {limit:,}: "
-                "shorten traffic.duration_s, or send less often"
-            )
+    advice = ", or use --on model" if plan.params.rounds else ", or send less often"
+    refuse_above(MESSAGES_MAX, _messages(plan), "messages", advice)
+    refuse_above(PACKETS_MAX, _packets(plan), "packets on the radio, decoys included", advice)
+    if plan.params.rounds and key_periods(plan) > PERIODS_MAX:
+        raise SphinxnetError(
+            f"the run needs {key_periods(plan):,} key periods, and a directory has {PERIODS_MAX}: "
+            "shorten traffic.duration_s, or raise network.key_period_s"
+        )
+
+
+def refuse_above(limit: int, count: float, what: str, advice: str = "") -> None:
+    if count > limit:
+        raise SphinxnetError(
+            f"the traffic has about {count:,.0f} {what}, and a run takes {limit:,}: "
+            f"shorten traffic.duration_s{advice}"
+        )
+
+
+def key_periods(plan: Plan) -> int:
+    """Enough for a run of rounds, with its start and its last results."""
+    params = plan.params
+    seconds = plan.traffic.duration_s + settling_s(params) + longest_life_s(params) + _SET_UP_S
+    return math.ceil(seconds / params.key_period_s) + 2
 
 
 def check_disk(study: Study, out: Path) -> None:
@@ -49,12 +67,15 @@ def _packets(plan: Plan) -> float:
     params, trips = plan.params, _messages(plan)
     if plan.traffic.protocol == "udp":
         return 2 * trips
+    if params.rounds:
+        return 2 * plan.count(Role.CLIENT) * plan.traffic.duration_s / params.round_s
     if params.cover_ms:
         trips = plan.count(Role.CLIENT) * plan.traffic.duration_s * 1000 / params.cover_ms
-    return trips * (params.min_mixes + params.max_mixes + 2)
+    return trips * params.mean_links
 
 
 def _bytes(plan: Plan) -> float:
-    frames = airtime.frame_sizes(plan.params.packet_size)
+    params = plan.params
+    frames = airtime.frame_sizes(params.upload_size if params.rounds else params.packet_size)
     a_packet = sum(frames) + _BYTES_A_FRAME * len(frames)
     return _packets(plan) * a_packet + _messages(plan) * _BYTES_A_MESSAGE

@@ -5,30 +5,32 @@ import contextlib
 import hashlib
 import signal
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
-from ...console import ProcessConsole
+from ...console import Console, ProcessConsole, Refused, Unresponsive
 from ...keygen import generate
 from ...model import files, lowpan
 from ...model.boards import BOARDS, Usage
+from ...model.directory import Role
 from ...model.endpoint import Endpoint
 from ...model.errors import SphinxnetError
+from ...model.plan import Plan
 from ...provision import set_up_from
 from ...tasks import all_of
 from ..radio.zep import Medium
-from .air import Air, radio_members
+from . import faults, timeline
+from .air import Air, radio_members, radios
 from .platform import Deployment, Platform, Run
 
-_AT_ONCE = 8
+AT_ONCE = 8
 
 
 async def boot(
     console: ProcessConsole, firmware: Path, medium: Medium, endpoint: Endpoint, folder: Path
 ) -> None:
     """Start an image, which keeps whatever it stores under `folder`."""
-    address = lowpan.eui64(endpoint)
-    assert address
+    address = lowpan.radio_address(endpoint)
     folder.mkdir(exist_ok=True)
     argv = [firmware.absolute(), "-z", medium.address, f"--eui64={address.hex(':')}"]
     await console.start([str(word) for word in argv], cwd=folder)
@@ -45,21 +47,24 @@ class Native(Platform):
             raise SphinxnetError(
                 f"{firmware} is not a RIOT native image: build app/ with BOARD=native64"
             )
-        self._firmware = firmware
-        self._digest = hashlib.sha256(image).hexdigest()
+        self.firmware = firmware
+        self.digest = hashlib.sha256(image).hexdigest()
+
+    def check(self, plan: Plan) -> None:
+        faults.refuse(plan, "--on native", "faults.update_s")
 
     @contextlib.asynccontextmanager
     async def deploy(self, run: Run) -> AsyncIterator[Deployment]:
-        run.extras["firmware_sha256"] = self._digest
+        run.extras["firmware_sha256"] = self.digest
         keyring = generate(radio_members(run.plan), run.plan.params)
         nodes = {entry.name: ProcessConsole(entry.name) for entry in keyring.directory.nodes}
-        turn = asyncio.Semaphore(_AT_ONCE)
+        turn = asyncio.Semaphore(AT_ONCE)
 
         async def bring_up(node: ProcessConsole) -> None:
             async with turn:
                 run.record(node)
                 endpoint = keyring.directory.find(node.name).endpoint
-                await boot(node, self._firmware, medium, endpoint, Path(scratch, node.name))
+                await boot(node, self.firmware, medium, endpoint, Path(scratch, node.name))
                 await set_up_from(keyring, node)
 
         async def kill(name: str) -> None:
@@ -72,14 +77,26 @@ class Native(Platform):
         with (
             tempfile.TemporaryDirectory(prefix="sphinxnet-") as scratch,
             Air(run) as air,
-            contextlib.closing(Medium(air.channel(keyring.directory.nodes))) as medium,
+            contextlib.closing(Medium(air.channel(radios(keyring.directory.nodes)))) as medium,
         ):
             try:
                 await all_of(map(bring_up, nodes.values()))
                 forward_s = BOARDS["native64"].forward_s
-                with run.watch.punctual():
+                pools: dict[str, int] = {}
+                run.gauges.append(lambda: timeline.pool_gauge(pools.values()))
+                mixes = [nodes[mix.name] for mix in keyring.directory.having(Role.MIX)]
+                with run.watch.punctual(), run.watch.during(_ask_pools(run, mixes, pools)):
                     yield Deployment(
                         keyring.directory, nodes, kill, forward_s, keyring.keys, usage, air.reach
                     )
             finally:
                 await asyncio.gather(*map(kill, nodes))
+
+
+async def _ask_pools(run: Run, mixes: Sequence[Console], pools: dict[str, int]) -> None:
+    while True:
+        for mix in mixes:
+            await asyncio.sleep(timeline.step_s(run) / len(mixes))
+            with contextlib.suppress(Refused, Unresponsive):
+                # an image of the first release does not say
+                pools[mix.name] = (await mix.stats()).get("pool", 0)

@@ -2,17 +2,18 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, TextIO
 
 from ...console import Console
-from ...model.boards import Usage
+from ...model.boards import BOARDS, Board, Usage
 from ...model.directory import Directory
 from ...model.plan import Plan
 from .ledger import Ledger
+from .rounds import Attendance
 from .watch import Watch
 
 
@@ -29,11 +30,17 @@ class Run:
     origin: float = field(default_factory=lambda: asyncio.get_running_loop().time())
     gauges: list[Callable[[], Mapping[str, float]]] = field(default_factory=list)
     """What the platform adds to each row of timeline.csv."""
+    at_start: list[Callable[[], None]] = field(default_factory=list)
+    """Called as the traffic begins."""
     watch: Watch = field(default_factory=Watch)
+    start_s: float | None = None
+    """When the traffic began."""
     ledger: Ledger = field(init=False)
+    board: Board = field(init=False)
+    """Whose currents count."""
 
     def __post_init__(self) -> None:
-        self.ledger = Ledger(self.now)
+        self.ledger, self.board = Ledger(self.now), BOARDS[self.plan.radio.board]
 
     def now(self) -> float:
         """The seconds that the log, the capture and the table of messages show."""
@@ -68,6 +75,12 @@ class Deployment:
     """Of each node that has a radio, so far."""
     reach: Callable[[str, bool], None] | None = None
     """Takes the named node out of the radio's reach, or with True, back into it."""
+    restart_routers: Callable[[], Awaitable[object]] | None = None
+    """Where real ones run."""
+    update: Callable[[Collection[str]], None] | None = None
+    """Signs a directory without the named nodes, and gives it to those that pass it on."""
+    attendance: Attendance | None = None
+    """In rounds."""
 
 
 class Platform(ABC):

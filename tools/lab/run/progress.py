@@ -7,6 +7,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from ...model.plan import Plan
 from .conduct import Findings
 from .platform import Run
 
@@ -43,14 +44,16 @@ class Display:
         self._bar.reset(self._task, description="starting the nodes")
 
     def update(self, run: Run, findings: Findings) -> None:
+        ledger = findings.ledger
+        self.show(run.now() - findings.start_s, run.plan, len(ledger.messages), len(ledger.open))
+
+    def show(self, elapsed: float, plan: Plan, offered: int, in_flight: int) -> None:
         if time.monotonic() < self._due:
             return
         self._due = time.monotonic() + (_BAR_GAP_S if self._console.is_terminal else _LINE_GAP_S)
-        elapsed, duration = run.now() - findings.start_s, run.plan.traffic.duration_s
-        ledger = findings.ledger
+        duration = plan.traffic.duration_s
         text = (
-            f"{elapsed:.0f} of {duration:g} s: "
-            f"{len(ledger.messages)} messages offered, {len(ledger.open)} in flight"
+            f"{elapsed:.0f} of {duration:.10g} s: {offered} messages offered, {in_flight} in flight"
         )
         self._bar.update(self._task, description=text, total=duration, completed=elapsed)
         if not self._console.is_terminal:
@@ -61,3 +64,5 @@ class Display:
         self._console.print(", ".join(f"{summary[name]} {name}" for name in names))
         for cause in summary["failed_nodes"].values():
             self._console.print(f"Warning: {cause}")
+        if late := summary.get("not_joined"):
+            self._console.print(f"Warning: {len(late)} sensors had not joined, such as {late[0]}")

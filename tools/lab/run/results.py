@@ -6,15 +6,16 @@ import json
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
 from typing import Any
 
 from ...model import files
-from ...model.boards import BOARDS
+from ...model.boards import Board, Usage
 from ...model.directory import Role
+from ...model.plan import Plan
 from .conduct import Findings
 from .ledger import Message
 from .platform import Platform, Run
@@ -23,10 +24,12 @@ from .timeline import TIMELINE
 FORMAT_VERSION = 1
 SUMMARY, MESSAGES, NODES, LOG = "summary.json", "messages.csv", "nodes.csv", "nodes.log"
 _HIGH_WATER = ("pool_max", "tags_max", "in_flight_max", "stack_max")
+_MOMENTARY = ("version", "pool", "last_round", "batch_in", "batch_out", "groups_held")
 
 
 def clear(folder: Path) -> None:
     """Remove an earlier run's files, as this one may not write them all."""
+    folder.mkdir(parents=True, exist_ok=True)
     for pattern in (SUMMARY, MESSAGES, NODES, TIMELINE, LOG, "radio.pcap", "radio-[0-9]*.pcap"):
         for path in folder.glob(pattern):
             path.unlink()
@@ -54,18 +57,14 @@ def counts(messages: Sequence[Message], wrong_payloads: int) -> dict[str, int]:
 
 def summarise(platform: Platform, run: Run, findings: Findings) -> dict[str, Any]:
     messages = list(findings.ledger.messages.values())
-    stats = [findings.stats[name] for name in sorted(findings.stats)]
+    stats = [_stats(findings, name) for name in sorted(findings.stats)]
     totals: Counter[str] = Counter()
     for node in stats:
-        totals.update({k: v for k, v in node.items() if not k.startswith(("rtt_", "version"))})
+        totals.update({k: v for k, v in node.items() if not k.startswith("rtt_")})
+    complete = findings.complete and not run.watch.fault
     return {
-        "version": FORMAT_VERSION,
-        "testbed": platform.name,
-        "basis": platform.basis,
-        "seed": run.seed,
-        "complete": findings.complete and not run.watch.fault,
+        **heading(platform.name, platform.basis, run.plan, run.seed, complete=complete),
         "runner_fault": run.watch.fault and (str(run.watch.fault) or repr(run.watch.fault)),
-        "clients": run.plan.count(Role.CLIENT),
         **counts(messages, findings.ledger.wrong_payloads),
         "latency_s": _latency(messages),
         "traffic_start_s": round(findings.start_s, 3),
@@ -80,13 +79,40 @@ def summarise(platform: Platform, run: Run, findings: Findings) -> dict[str, Any
         "high_water": {
             k: max(node.get(k, 0) for node in stats) for k in _HIGH_WATER if k in totals
         },
-        **_client_energy(_node_rows(run, findings)),
+        **client_energy(_nodes(run, findings)),
         "dead_nodes": sorted(findings.dead),
         "failed_nodes": dict(sorted(findings.failed.items())),
         **run.extras,
-        "settings": run.plan.model_dump(mode="json"),
-        "parameters": asdict(run.plan.params),
+        **settings(run.plan),
+    }
+
+
+def heading(platform: str, basis: str, plan: Plan, seed: int, *, complete: bool) -> dict[str, Any]:
+    return {
+        "version": FORMAT_VERSION,
+        "testbed": platform,
+        "basis": basis,
+        "seed": seed,
+        "complete": complete,
+        "clients": plan.count(Role.CLIENT),
+    }
+
+
+def settings(plan: Plan) -> dict[str, Any]:
+    return {
+        "settings": plan.model_dump(mode="json"),
+        "parameters": plan.params.named(),
         "versions": {"sphinxnet": version("sphinxnet"), "python": python_version()},
+    }
+
+
+def _stats(findings: Findings, name: str) -> dict[str, int]:
+    """A node's counters since the start of the traffic, and its high-water marks."""
+    before = findings.stats_before.get(name, {})
+    return {
+        key: value if key in _HIGH_WATER or key.startswith("rtt_") else value - before.get(key, 0)
+        for key, value in findings.stats.get(name, {}).items()
+        if key not in _MOMENTARY
     }
 
 
@@ -111,23 +137,28 @@ def write_messages(
     folder: Path, messages: Sequence[Message], more: Mapping[str, Mapping[str, Any]]
 ) -> None:
     """`more` has further columns for some messages, by payload."""
-    columns = [field.name for field in fields(Message)] + list(next(iter(more.values()), ()))
-    rows = ({**asdict(message), **more.get(message.payload, {})} for message in messages)
-    write_table(folder / MESSAGES, columns, rows)
+    own = [field.name for field in fields(Message)]
+    rows = ({key: getattr(m, key) for key in own} | dict(more.get(m.payload, {})) for m in messages)
+    write_table(folder / MESSAGES, [*own, *next(iter(more.values()), ())], rows)
 
 
 def write_nodes(run: Run, findings: Findings) -> None:
-    rows = [row | findings.stats.get(row["name"], {}) for row in _node_rows(run, findings)]
-    columns = dict.fromkeys(key for row in rows for key in row if key != "version")
+    rows = [row | _stats(findings, row["name"]) for row in _nodes(run, findings)]
+    columns = dict.fromkeys(key for row in rows for key in row)
     write_table(run.out / NODES, columns, rows)
 
 
-def _node_rows(run: Run, findings: Findings) -> list[dict[str, Any]]:
-    board, seconds = BOARDS[run.plan.radio.board], findings.end_s - findings.start_s
+def _nodes(run: Run, findings: Findings) -> list[dict[str, Any]]:
+    return node_rows(run.plan, run.board, findings.usage, findings.end_s - findings.start_s)
+
+
+def node_rows(
+    plan: Plan, board: Board, usages: Mapping[str, Usage], seconds: float
+) -> list[dict[str, Any]]:
     rows = []
-    for member in run.plan.members:
+    for member in plan.members:
         row: dict[str, Any] = {"name": member.name, "roles": role_label(member.roles)}
-        if seconds and (usage := findings.usage.get(member.name)):
+        if seconds and (usage := usages.get(member.name)):
             current_ua = board.current_ua(usage, seconds)
             row |= {
                 "frames": usage.frames,
@@ -140,7 +171,7 @@ def _node_rows(run: Run, findings: Findings) -> list[dict[str, Any]]:
     return rows
 
 
-def _client_energy(nodes: Sequence[Mapping[str, Any]]) -> dict[str, float | None]:
+def client_energy(nodes: Sequence[Mapping[str, Any]]) -> dict[str, float | None]:
     def mean(key: str, digits: int) -> float | None:
         values = [n[key] for n in nodes if "client" in n["roles"] and n.get(key) is not None]
         return round(statistics.fmean(values), digits) if values else None

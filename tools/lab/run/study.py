@@ -1,17 +1,20 @@
 """Running each plan of a file with each seed, and keeping the results."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...interrupt import run_interruptible
 from ...model.errors import SphinxnetError
 from ...model.plan import Plan, Study
-from . import anonymity, results
+from . import anonymity, results, rounds
 from .conduct import Findings, conduct
 from .platform import Platform, Run
 from .progress import Display
+
+Runner = Callable[[Plan, int, Path, Display, Mapping[str, Any]], dict[str, Any]]
+"""Like run_plan, with its platform."""
 
 
 def run_plan(
@@ -23,7 +26,6 @@ def run_plan(
     swept: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Returns the summary. Once the traffic has begun, results are written whatever happens."""
-    out.mkdir(parents=True, exist_ok=True)
     results.clear(out)
     begun: list[tuple[Run, Findings]] = []
 
@@ -64,22 +66,23 @@ def _keep(
     results.write_summary(run.out, summary)
     if run.watch.fault:
         return summary
-    means, columns = anonymity.measure(run, findings.deployment, findings.ledger)
+    if attendance := findings.deployment.attendance:
+        means, columns = rounds.measure(run.plan, attendance, messages, findings.zero_unix_s)
+    else:
+        means, columns = anonymity.measure(run, findings.deployment, findings.ledger)
     summary |= means
     results.write_messages(run.out, messages, columns)
     results.write_summary(run.out, summary)
     return summary
 
 
-def run_study(
-    platform: Platform, study: Study, first_seed: int, out: Path, display: Display
-) -> None:
+def run_study(runner: Runner, study: Study, first_seed: int, out: Path, display: Display) -> None:
     """A single run goes straight into `out`; several get a folder each, and a total."""
     runs = list(_runs(study, first_seed))
     if len(runs) == 1:
         _, plan, seed, swept = runs[0]
         display.begin("")
-        display.end(run_plan(platform, plan, seed, out, display, swept))
+        display.end(runner(plan, seed, out, display, swept))
         return
     for folder in (out, *(out / name for name, *_ in runs)):
         # or a study that ends early would count an earlier one's runs as its own
@@ -87,7 +90,7 @@ def run_study(
     try:
         for number, (name, plan, seed, swept) in enumerate(runs, 1):
             display.begin(f"{name} ({number} of {len(runs)})")
-            display.end(run_plan(platform, plan, seed, out / name, display, swept))
+            display.end(runner(plan, seed, out / name, display, swept))
     finally:
         results.write_total(out, [name for name, *_ in runs])
 

@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import itertools
+from collections.abc import Collection
 
 from .platform import Run
 
@@ -13,6 +14,11 @@ STEPS = 120
 
 def step_s(run: Run) -> float:
     return max(1, run.plan.traffic.duration_s / STEPS)
+
+
+def pool_gauge(held: Collection[int]) -> dict[str, float]:
+    """From the packets that each mix holds."""
+    return {"pool_mean": round(sum(held) / (len(held) or 1), 2), "pool_max": max(held, default=0)}
 
 
 async def keep(run: Run) -> None:

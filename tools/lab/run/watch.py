@@ -54,6 +54,15 @@ class Watch:
         task.add_done_callback(ended)
         return task
 
+    @contextlib.contextmanager
+    def during(self, coroutine: Coroutine[Any, Any, None]) -> Iterator[None]:
+        """The same for the time of a block."""
+        task = self.spawn(coroutine)
+        try:
+            yield
+        finally:
+            task.cancel()
+
     def guarded(self, listener: Callable[[T], None]) -> Callable[[T], None]:
         """A listener whose errors do not reach the node that calls it."""
 
@@ -65,8 +74,7 @@ class Watch:
 
         return listen
 
-    @contextlib.contextmanager
-    def punctual(self) -> Iterator[None]:
+    def punctual(self) -> contextlib.AbstractContextManager[None]:
         """For a runner that is the channel of nodes in real time, and so must keep up."""
 
         def clock() -> float:
@@ -79,11 +87,7 @@ class Watch:
                 if (late_s := clock() - before - _BEAT_S) > _STALL_S:
                     raise SphinxnetError(f"the runner stood still for {late_s:.0f} s")
 
-        task = self.spawn(beat())
-        try:
-            yield
-        finally:
-            task.cancel()
+        return self.during(beat())
 
     def _unhandled(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         error = context.get("exception")

@@ -1,17 +1,20 @@
 """A simulated board: the C engine in the loop of the RIOT port, each step taking its time."""
 
 import asyncio
+import functools
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from ...binding import CDirectory, CNode, Host
+from ...binding import CNode, Host
 from ...console import Console
 from ...model import lowpan
-from ...model.boards import PACE_MS, Board
+from ...model.boards import PACE_MS
 from ...model.directory import Entry
 from ...model.endpoint import Endpoint
 from ..radio.channel import Channel
+from ..run.platform import Run
 from . import _simulated  # type: ignore[attr-defined]
+from .exchange import LINGER_S
 from .plain import Plain
 from .stack import Stack
 
@@ -20,41 +23,50 @@ _work = _simulated.lib.sim_work
 
 
 class SimNode(Console, Host):
-    def __init__(self, directory: CDirectory, entry: Entry, board: Board, channel: Channel) -> None:
+    def __init__(self, run: Run, entry: Entry, channel: Channel, drift: float = 0) -> None:
+        """Its clock gains `drift` seconds in each."""
         super().__init__(entry.name)
-        address = lowpan.eui64(entry.endpoint)
-        assert address
-        self._loop = asyncio.get_running_loop()
-        self._board = board
-        self._port = entry.endpoint.port
-        self._stack = Stack(channel, address, board.reassembly_slots)
+        self._loop, self._run_watch, self._board = asyncio.get_running_loop(), run.watch, run.board
+        self._port, self._ms_a_second = entry.endpoint.port, 1000 * (1 + drift)
+        address = lowpan.radio_address(entry.endpoint)
+        self._stack = Stack(channel, address, run.board.reassembly_slots)
         self._plain = Plain(self._stack, self.feed)
         self._commands: deque[str] = deque()
         self._inbox: deque[tuple[Endpoint, bytes]] = deque()
-        self._output: deque[str | tuple[Endpoint, bytes]] = deque()
+        self._output: deque[str | bool | tuple[Endpoint, bytes]] = deque()
+        """Lines, switches of the radio, and datagrams."""
         self._wake = asyncio.Event()
-        self.engine = CNode(_simulated, self, board.tables, pace_ms=PACE_MS, ask_clocks=True)
-        self.engine.set_directory(directory)
+        self._task: asyncio.Task[None] | None = None
+        self._on_since: float | None = self._loop.time()
+        self._radio_s = self.processor_s = 0.0
+        self.engine = CNode(_simulated, self, run.board.tables, pace_ms=PACE_MS, ask_clocks=True)
 
     def boot(self, private_key: bytes, *, unused: bool = True, with_time: bool = True) -> None:
+        """The engine must have its directory."""
         self.engine.set_key(private_key, unused=unused)
         if with_time:
             self.engine.set_time(1000 * UNIX_START_S + self.now())
         self.engine.start()
-        self._task = asyncio.create_task(self._run())
+        self._task = self._run_watch.spawn(self._run())
 
     async def power_off(self) -> None:
         if self.gone:
             return
         self.lost("has been switched off")
-        self._stack.detach()
-        self._plain.stop()
         self.engine.close()
-        if task := getattr(self, "_task", None):
-            task.cancel()
-            await asyncio.wait([task])
-            if not task.cancelled():
-                task.result()
+        self._switch(on=False)
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    def call(self, function: Callable[[CNode], object]) -> None:
+        """Do something to the engine that has no command."""
+        function(self.engine)
+        self._wake.set()
+
+    @property
+    def radio_s(self) -> float:
+        return self._radio_s + (0 if self._on_since is None else self._loop.time() - self._on_since)
 
     async def write(self, line: str) -> None:
         if line.startswith("plain "):
@@ -64,11 +76,14 @@ class SimNode(Console, Host):
             self._wake.set()
 
     def now(self) -> int:
-        return int(self._loop.time() * 1000 + 1e-3)
+        return int(self._loop.time() * self._ms_a_second + 1e-3)
 
     def transmit(self, to: Endpoint, datagram: bytes) -> bool:
         self._output.append((to, datagram))
         return True
+
+    def radio(self, on: bool) -> None:
+        self._output.append(on)
 
     def print(self, line: str) -> None:
         self._output.append(line)
@@ -91,48 +106,54 @@ class SimNode(Console, Host):
             self._wake.set()
 
     async def _run(self) -> None:
-        await self._flush()
         while True:
+            await self._flush()
             if self._commands:
-                self._start_clock()
-                self.engine.command(self._commands.popleft())
-                await self._finish()
+                await self._work(functools.partial(self.engine.command, self._commands.popleft()))
             for _ in range(self._board.socket_queue):
                 if not self._inbox:
                     break
-                self._start_clock()
-                self.engine.input(*self._inbox.popleft())
-                await self._finish()
+                await self._work(functools.partial(self.engine.input, *self._inbox.popleft()))
 
             due = self.engine.deadline()
             if due is not None and due <= self.now():
-                self._start_clock()
-                self.engine.step()
-                await self._finish()
+                await self._work(self.engine.step)
             elif not self._inbox and not self._commands:
                 await self._sleep_until(due)
 
-    def _start_clock(self) -> None:
+    async def _work(self, call: Callable[[], object]) -> None:
+        """The call takes no virtual time, so its effects wait as long as it would have."""
         _work.agreements = _work.symmetric = 0
-
-    async def _finish(self) -> None:
-        """The engine's call took no virtual time, so its effects wait as long as it would have."""
-        board = self._board
-        if busy_ms := _work.agreements * board.agreement_ms + _work.symmetric * board.symmetric_ms:
-            await asyncio.sleep(busy_ms / 1000)
+        call()
+        if busy_s := self._board.work_s(_work.agreements, _work.symmetric):
+            self.processor_s += busy_s
+            await asyncio.sleep(busy_s)
         await self._flush()
 
     async def _flush(self) -> None:
+        driver = self._board.driver
         while self._output:
             item = self._output.popleft()
             if isinstance(item, str):
                 self.feed(item)
+            elif isinstance(item, bool):
+                self._switch(on=item)
+                if item:
+                    await asyncio.sleep(driver.wake_us / 1e6)
             else:
+                start = self._loop.time()
                 await self._stack.send(self._port, *item)
+                self.processor_s += driver.spins * (self._loop.time() - start)
+
+    def _switch(self, *, on: bool) -> None:
+        station, now = self._stack.station, self._loop.time()
+        lingering_s = min(LINGER_S, max(0, station.acknowledging_until / 1e6 - now))
+        self._radio_s = self.radio_s + lingering_s * (not on)
+        self._on_since, station.asleep = now if on else None, not on
 
     async def _sleep_until(self, due: int | None) -> None:
         self._wake.clear()
-        timer = None if due is None else self._loop.call_at(due / 1000, self._wake.set)
+        timer = None if due is None else self._loop.call_at(due / self._ms_a_second, self._wake.set)
         await self._wake.wait()
         if timer:
             timer.cancel()

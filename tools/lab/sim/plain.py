@@ -1,6 +1,5 @@
 """The command `plain` of modules/plain_udp, for a simulated node."""
 
-import asyncio
 from collections.abc import Callable
 from ipaddress import IPv6Address
 
@@ -15,7 +14,6 @@ class Plain:
     def __init__(self, stack: Stack, print_line: Callable[[str], None]) -> None:
         self._stack = stack
         self._print = print_line
-        self._sending: set[asyncio.Task[None]] = set()
 
     def command(self, line: str) -> None:
         match line.split()[1:]:
@@ -24,22 +22,13 @@ class Plain:
                 self._print("plain: started")
             case ["send", address, size, text]:
                 datagram = (_REQUEST + text.encode()).ljust(int(size), b"\0")
-                self._send(Endpoint.of(IPv6Address(address), _PORT), datagram)
+                self._stack.queue(_PORT, Endpoint.of(IPv6Address(address), _PORT), datagram)
                 self._print("plain: sent")
-
-    def stop(self) -> None:
-        for task in self._sending:
-            task.cancel()
 
     def _receive(self, source: Endpoint, datagram: bytes) -> None:
         text = datagram[1:].rstrip(b"\0").decode()
         if datagram.startswith(_REQUEST):
             self._print(f"plain: received: {text}")
-            self._send(source, _ECHO + datagram[1:])
+            self._stack.queue(_PORT, source, _ECHO + datagram[1:])
         else:
             self._print(f"plain: echoed: {text}")
-
-    def _send(self, to: Endpoint, datagram: bytes) -> None:
-        task = asyncio.create_task(self._stack.send(_PORT, to, datagram))
-        self._sending.add(task)
-        task.add_done_callback(self._sending.discard)

@@ -28,32 +28,31 @@ class Stack:
         self._slots = reassembly_slots
         self._loop = asyncio.get_running_loop()
         self._idle = asyncio.Event()
-        self._station = channel.stations[address] = Station(self._receive, self._idle.set)
+        self.station = channel.stations[address] = Station(self._receive, self._idle.set)
         self._partial: dict[tuple[bytes, int], _Partial] = {}
         self._tags, self._sequence = itertools.count(1), itertools.count()
-
-    def detach(self) -> None:
-        self._channel.stations.pop(self._address, None)
 
     def counters(self) -> dict[str, int]:
         """Named as on RIOT."""
         self._expire()
         names = ("queue_full", "reassembly_full", "lone_fragments")
-        counts = {"radio": self._station.failures} | {name: self.drops[name] for name in names}
+        counts = {"radio": self.station.failures} | {name: self.drops[name] for name in names}
         return {f"drop_gnrc_{name}": count for name, count in counts.items()}
 
     async def send(self, port: int, to: Endpoint, datagram: bytes) -> None:
         """Returns when the last frame has gone."""
-        destination = lowpan.eui64(to)
-        assert destination
+        self.queue(port, to, datagram)
+        self._idle.clear()
+        await self._idle.wait()
+
+    def queue(self, port: int, to: Endpoint, datagram: bytes) -> None:
+        destination = lowpan.radio_address(to)
         source = lowpan.link_local(self._address, port)
         frames = [
             mac.build(self._address, destination, next(self._sequence), payload)
             for payload in lowpan.cut(source, to, datagram, next(self._tags))
         ]
-        self._channel.send(self._station, *frames)
-        self._idle.clear()
-        await self._idle.wait()
+        self._channel.send(self.station, *frames)
 
     def _receive(self, data: bytes) -> None:
         frame = mac.parse(data)

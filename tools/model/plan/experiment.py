@@ -26,6 +26,7 @@ class Radio(Section):
     loss_burst_ms: float = Field(0, ge=0, le=3_600_000)
     hidden: float = Field(0, ge=0, le=1)
     drift_ppm: float = Field(20, ge=0, le=10_000)
+    uplink_ms: float = Field(2, ge=0, le=10_000)
     mac_retries: int | None = Field(None, ge=0, le=7)
     """None is the board's."""
     min_be: int = Field(4, ge=0, le=8)

@@ -1,0 +1,123 @@
+"""`sphinxnet run --on native` for a network of rounds."""
+
+import asyncio
+import contextlib
+import signal
+import tempfile
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from ...console import ProcessConsole
+from ...model import files
+from ...model.boards import Usage
+from ...model.directory import Entry
+from ...model.errors import SphinxnetError
+from ...provision import set_up_from
+from ...tasks import all_of
+from ..radio.zep import Medium
+from ..run.air import Air, radios, sensors_by_gateway
+from ..run.native import AT_ONCE, Native, boot
+from ..run.platform import Deployment, Run
+from ..sim.router import Router
+from .ethernet import UplinkHost
+from .linux import LinuxNodes
+from .meter import usages
+from .tap import enter_namespace, tap
+
+_ROUTER_EUI64 = bytes.fromhex("0200000100000000")
+"""What app/border_router makes of its default prefix."""
+_BOOT_S = 20
+
+
+class NativeRounds(Native):
+    """Without a `router` image, the runner plays the border routers, as the simulator does."""
+
+    def __init__(self, firmware: Path, router: Path | None) -> None:
+        super().__init__(firmware)
+        self._router = router
+        if router:
+            image = files.read(router)
+            if b"RIOT native" not in image or b"border_router: ready" not in image:
+                raise SphinxnetError(f"{router} is not an image of app/border_router for native64")
+            enter_namespace()
+
+    @contextlib.asynccontextmanager
+    async def deploy(self, run: Run) -> AsyncIterator[Deployment]:
+        run.extras["firmware_sha256"] = self.digest
+        linux = LinuxNodes(run, routed=bool(self._router))
+        keyring, turn = linux.keyring, asyncio.Semaphore(AT_ONCE)
+        sensors = {entry.name: ProcessConsole(entry.name) for entry in linux.attendance.sensors}
+        consoles, routers = sensors | linux.consoles, list[_BorderRouter]()
+
+        async def bring_up(entry: Entry) -> None:
+            async with turn:
+                run.record(node := sensors[entry.name])
+                medium, folder = media[entry.gateway], Path(scratch, entry.name)
+                await boot(node, self.firmware, medium, entry.endpoint, folder)
+                await set_up_from(keyring, node)
+
+        async def kill(name: str) -> None:
+            await consoles[name].stop(signal.SIGKILL)
+
+        async def restart_routers() -> None:
+            await all_of(router.start() for router in routers)
+
+        async def usage() -> dict[str, Usage]:
+            return {
+                name: air.usage(name, radio_s=own.radio_s, processor_s=own.processor_s)
+                for name, own in (await usages(run, sensors.values())).items()
+            }
+
+        async with contextlib.AsyncExitStack() as stack:
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="sphinxnet-"))
+            air, media = stack.enter_context(Air(run)), {}
+            await stack.enter_async_context(linux)
+            for gateway, members in sensors_by_gateway(keyring.directory).items():
+                own = {gateway.name: _ROUTER_EUI64} if self._router else radios([gateway])
+                channel = air.channel(radios(members) | own)
+                medium = media[gateway.id] = stack.enter_context(
+                    contextlib.closing(Medium(channel))
+                )
+                if self._router:
+                    router = _BorderRouter(run, self._router, gateway, medium)
+                    routers.append(await stack.enter_async_context(router))
+                    await router.start()
+                    linux.connect(gateway, router.host)
+                else:
+                    linux.connect(gateway, Router(channel, gateway.endpoint, uplink_ms=0))
+
+            stack.push_async_callback(all_of, map(kill, sensors))
+            await all_of(map(bring_up, linux.attendance.sensors))
+            with run.watch.punctual():
+                yield Deployment(
+                    *(keyring.directory, consoles, kill),
+                    usage=usage,
+                    reach=air.reach,
+                    restart_routers=restart_routers if routers else None,
+                    attendance=linux.attendance,
+                )
+
+
+class _BorderRouter(contextlib.AsyncExitStack):
+    def __init__(self, run: Run, image: Path, gateway: Entry, medium: Medium) -> None:
+        super().__init__()
+        name = f"sphinx{gateway.id}"
+        self._argv = [
+            image.absolute(),
+            name,
+            "-z",
+            medium.address,
+            f"--eui64={_ROUTER_EUI64.hex(':')}",
+        ]
+        self._console = ProcessConsole(f"router-of-{gateway.name}")
+        run.record(self._console)
+        self.host: UplinkHost = self.enter_context(tap(name, gateway.endpoint))
+        self.push_async_callback(self._console.stop, signal.SIGKILL)
+
+    async def start(self) -> None:
+        """If it runs already, its power is cut first."""
+        restart = await self._console.stop(signal.SIGKILL) is not None
+        await self._console.start([str(word) for word in self._argv])
+        await self._console.expect("border_router: ready")
+        if not restart:  # after a restart it must find its host by itself
+            await self.host.find_router(_BOOT_S)
