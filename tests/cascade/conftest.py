@@ -1,6 +1,9 @@
+import time
+
 import pytest
 
 from support.rounds import Rig
+from support.wire import Cascade
 
 
 @pytest.fixture
@@ -17,3 +20,28 @@ def ready(binding):
     for rig in rigs:
         for name in list(rig.nodes):
             rig.power_off(name)
+
+
+class Clock:
+    """The system's clock, as the nodes of this process see it."""
+
+    def __init__(self, monkeypatch):
+        self._offset_ns, real = 0, time.time_ns
+        monkeypatch.setattr(time, "time_ns", lambda: real() + self._offset_ns)
+        monkeypatch.setattr(time, "time", lambda: time.time_ns() / 1e9)
+
+    def set(self, unix_s):
+        self._offset_ns += round(unix_s * 1e9) - time.time_ns()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    return Clock(monkeypatch)
+
+
+@pytest.fixture
+async def cascade(tmp_path, clock):
+    """For nodes in this process. The clock is an hour before the round's end."""
+    async with Cascade(tmp_path) as made:
+        clock.set(made.end - 3600)
+        yield made

@@ -1,0 +1,172 @@
+"""A real mix on its TCP port: intruders, crashes, addresses, and the life of its packet keys."""
+
+import contextlib
+import re
+import shutil
+import signal
+import socket
+import struct
+import sys
+
+import pytest
+
+import sphinxnet
+from reference.errors import Rejected
+from reference.rounds import keys, packet
+from sphinxnet.console import ProcessConsole
+from sphinxnet.model.seeds import Seeds
+from sphinxnet.node.rounds import link
+from sphinxnet.node.rounds.link import Frame, LinkError
+from support.batches import round_of
+from support.wire import ANY_SIZE, Cascade
+
+
+async def start(cascade, name, **options):
+    return await cascade.enter_async_context(sphinxnet.Node(cascade.folder.path, name, **options))
+
+
+async def test_intruders_are_refused_and_do_not_cost_the_round(cascade, clock, monkeypatch):
+    monkeypatch.setattr(link, "GRACE_S", 0.5)
+    requests = cascade.play("mix-2")
+    mix = await start(cascade, "mix-1")
+    port = cascade.directory.find("mix-1").endpoint.port
+    for greeting in b"", b"\x16\x03\x01", b"hello\r\n" * 9:
+        cascade.enter_context(socket.create_connection(("127.0.0.1", port))).sendall(greeting)
+    with pytest.raises(LinkError):
+        await cascade.call("client-1", "mix-1")
+
+    async def refused(caller, length, words):
+        called = await cascade.call(caller, "mix-1")
+        called._writer.write(struct.pack("!BI", Frame.BATCH, length) + b"\1")
+        with pytest.raises(LinkError, match=words):
+            await called.receive(Frame.REPLIES, ANY_SIZE)
+
+    await refused("gateway-1", 2**32 - 1, r"the limit is \d+")
+    await refused("gateway-1", 500, "bytes a second")
+    await refused("server-1", 500, "another predecessor")
+    await cascade.call("gateway-1", "mix-1")  # and stays silent
+
+    clock.set(cascade.end)
+    assert len((await cascade.exchange(cascade.request())).entries) == 2
+    assert [len(request.entries) for request in requests] == [2]
+    stats = mix.stats()
+    assert stats["drop_link_stranger"] >= 2
+    assert stats["drop_link_too_large"] == stats["drop_link_too_slow"] == 1
+    assert stats["link_refused"] == stats["rounds"] == 1
+
+
+async def test_a_batch_replayed_after_kill_9_gives_no_second_output(tmp_path):
+    """The second process starts before the round's end too, by a clock that was set back."""
+    async with Cascade(tmp_path, ends_in_s=-3) as cascade:
+        requests, request = cascade.play("mix-2"), cascade.request()
+        for refusal in None, "it has closed that round":
+            mix = ProcessConsole("mix-1")
+            cascade.push_async_callback(mix.stop, signal.SIGKILL)
+            program = STEPPED.format(folder=str(cascade.folder.path), end=cascade.end)
+            await mix.start([sys.executable, "-c", program])
+            await mix.expect("ready", timeout_s=60)
+            with pytest.raises(LinkError, match=refusal) if refusal else contextlib.nullcontext():
+                await cascade.exchange(request)
+            await mix.stop(signal.SIGKILL)
+    assert len(requests) == 1
+
+
+STEPPED = """
+import asyncio, time, sphinxnet
+real = time.time_ns
+async def main():
+    time.time_ns = lambda: ({end} - 100) * 10**9
+    async with sphinxnet.Node({folder!r}, "mix-1") as node:
+        offset = {end} * 10**9 - real() - 10**8
+        time.time_ns = lambda: real() + offset
+        print("ready", flush=True)
+        await node.serve_forever()
+asyncio.run(main())
+"""
+
+
+async def test_listen_stands_in_for_the_directorys_address(cascade, clock):
+    inside = cascade.base_port + len(cascade.directory.nodes) + 1
+    await start(cascade, "mix-1", listen=f"localhost:{inside}")
+    socket.create_connection(("127.0.0.1", inside)).close()
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", cascade.directory.find("mix-1").endpoint.port))
+
+
+async def test_a_mix_without_its_seed_does_not_start(cascade):
+    (path,) = cascade.folder.seed_files("mix-1")
+    path.unlink()
+    with pytest.raises(sphinxnet.SphinxnetError, match=r"no file .*keys/mix-1\.\*\.seed has"):
+        await start(cascade, "mix-1")
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", cascade.directory.find("mix-1").endpoint.port))
+
+
+def loot(folder):
+    """Every packet key that follows from any 32 bytes that these files spell out in hex."""
+    for path in folder.rglob("*"):
+        for text in re.findall(rb"[0-9a-f]{64}", path.read_bytes() if path.is_file() else b""):
+            seed = bytes.fromhex(text.decode())
+            for _ in range(4):
+                yield keys.packet_key(1, seed)
+                seed = keys.next_seed(seed)
+
+
+def opens(cascade, stolen, request):
+    """The messages that the thief reads in a gateway's recorded request."""
+    round_, messages = round_of(cascade.directory, request.round), []
+    for entry in request.entries:
+        sender, layer = int.from_bytes(entry[:2]), entry[10:]
+        for place in range(3):
+            peeled = None
+            for key in stolen:
+                with contextlib.suppress(Rejected):
+                    peeled, _ = packet.peel(round_, place, key, layer, sender)
+            layer = peeled or b""
+        if layer:
+            messages.append(packet.read_payload(layer).data)
+    return messages
+
+
+async def test_stolen_files_open_the_current_period_and_none_before(cascade, clock, tmp_path):
+    names, both = ("mix-1", "mix-2", "server-1"), [b"client-1", b"client-2"]
+    clock.set(cascade.round - 3600)
+    nodes = [await start(cascade, name) for name in names]
+    recorded, thefts = [], []
+    for end in cascade.round, cascade.end:
+        clock.set(end)
+        recorded.append(cascade.request(end - cascade.round_s))
+        await cascade.exchange(recorded[-1])
+        thefts.append(shutil.copytree(cascade.folder.path, tmp_path / str(end)))
+    assert nodes[-1].stats()["delivered"] + nodes[-1].stats()["copies"] == 4
+
+    early, late = (set(loot(theft)) | {cascade.keyring.keys[n] for n in names} for theft in thefts)
+    assert [opens(cascade, early, request) for request in recorded] == [both, both]
+    assert [opens(cascade, late, request) for request in recorded] == [[], both]
+    on_disk = b"".join(p.read_bytes() for p in thefts[1].rglob("*") if p.is_file())
+    for seed in map(cascade.keyring.seeds.get, names):
+        assert seed.secret not in on_disk and seed.private_key(seed.period) not in on_disk
+
+
+@pytest.mark.parametrize(("clock_jumps", "batch_jumps"), [(1, 0), (0, 1), (1, 1)])
+async def test_a_seed_is_erased_only_if_clock_and_predecessor_agree(
+    cascade, clock, clock_jumps, batch_jumps
+):
+    cascade.play("mix-2")
+    await start(cascade, "mix-1")
+    jump = 30 * cascade.round_s
+    clock.set(cascade.end + jump * clock_jumps)
+    with contextlib.suppress(LinkError):
+        await cascade.exchange(cascade.request(cascade.round + jump * batch_jumps))
+    (seed,) = Seeds(cascade.folder, "mix-1").load().values()
+    erased = seed.period - cascade.keyring.seeds["mix-1"].period
+    assert erased == (31 if clock_jumps and batch_jumps else 0)
+
+
+@pytest.mark.parametrize("name", ["gateway-1", "mix-2"])
+@pytest.mark.parametrize("days", [29, 31])
+async def test_operators_are_warned_a_month_ahead(cascade, clock, caplog, name, days):
+    clock.set(cascade.directory.routes.expires - days * 86400)
+    node = await start(cascade, name)
+    assert ("the packet keys run out at 20" in caplog.text) == (days < 30)
+    assert round(node.stats()["keys_left_s"] / 86400) == days

@@ -1,0 +1,94 @@
+"""One real mix or server, whose neighbours the test plays over TLS.
+
+Its rounds are hours long and one ends soon after it has started, so no deadline is near.
+"""
+
+import asyncio
+import contextlib
+import itertools
+import time
+
+from sphinxnet.keygen import AuthorityFolder, generate
+from sphinxnet.model import suites
+from sphinxnet.model.plan import Plan
+from sphinxnet.node.address import Address
+from sphinxnet.node.rounds import link, tls
+from sphinxnet.node.rounds.link import Frame
+from sphinxnet.node.rounds.listener import Listener
+from sphinxnet.node.rounds.neighbours import peer_of
+from sphinxnet.ports import free_base_port
+
+from .batches import REQUEST, RESPONSE, Message, build, vouch
+from .networks import PATIENCE_S
+
+ANY_SIZE = 1 << 24
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE_S):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+class Cascade(contextlib.AsyncExitStack):
+    def __init__(self, path, *, ends_in_s=0, periods=400, clients=2, gateways=1):
+        """A key period is a round. The first round to end is the second of the directory."""
+        super().__init__()
+        self.end, self.round_s = next(
+            (end, round_s)
+            for end in itertools.count(int(time.time()) + ends_in_s + 1)
+            for round_s in range(7200, 86400)
+            if end % round_s == 0
+        )
+        self.round = self.end - self.round_s
+        nodes = {"clients": clients, "mixes": 2, "servers": 1, "gateways": gateways}
+        network = {"round_s": self.round_s, "key_period_s": self.round_s, "min_batch": 1}
+        plan = Plan.parse({"nodes": nodes, "network": network})
+        self.base_port = free_base_port(len(plan.members) + 1)
+        members = [member.on_loopback(self.base_port) for member in plan.members]
+        now = self.round - self.round_s
+        self.keyring = generate(members, plan.params, now=now, periods=periods)
+        self.directory = self.keyring.directory
+        self.folder = AuthorityFolder(path / "net")
+        self.folder.create(self.keyring)
+
+    def request(self, start=None):
+        """A gateway's, with a packet of each sensor."""
+        start, names = start or self.round, [n.name for n in self.directory.nodes if n.gateway]
+        packets = (build(self.directory, start, n, n.encode(), n.encode()[-7:])[0] for n in names)
+        entries = (vouch(self.keyring, start, *pair) for pair in zip(names, packets, strict=True))
+        return Message(REQUEST, start, tuple(entries))
+
+    async def call(self, caller, name, serial=None):
+        """A link on which both ends have said hello."""
+        peer = peer_of(self.directory.find(name))
+        called = await link.call(peer, self._identity(caller).calling(peer.link_key))
+        self.callback(called.close)
+        await called.send(Frame.HELLO, (serial or self.directory.serial).to_bytes(4))
+        await called.receive(Frame.HELLO, 4)
+        return called
+
+    async def exchange(self, request, caller="gateway-1", name="mix-1"):
+        called = await self.call(caller, name)
+        await called.send(Frame.BATCH, request.encode())
+        return Message.parse(await called.receive(Frame.REPLIES, ANY_SIZE))
+
+    def play(self, name):
+        """Listen as that node, and answer with zeros. Returns the list of its requests."""
+        requests = []
+
+        async def serve(caller):
+            await caller.send(Frame.HELLO, await caller.receive(Frame.HELLO, 4))
+            requests.append(request := Message.parse(await caller.receive(Frame.BATCH, ANY_SIZE)))
+            zeros = (bytes(18 + self.directory.params.data_size),) * len(request.entries)
+            await caller.send(Frame.REPLIES, Message(RESPONSE, request.round, zeros).encode())
+            await caller.finish(PATIENCE_S)
+
+        address = Address.resolve(self.directory.find(name).place)
+        listener = Listener(address, self._identity(name), serve, lambda *_: None)
+        listener.admit(peer_of(node) for node in self.directory.nodes if node.link_key)
+        self.callback(listener.close)
+        return requests
+
+    def _identity(self, name):
+        return tls.Identity(suites.link_key(self.keyring.keys[name]))
