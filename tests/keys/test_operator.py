@@ -107,7 +107,7 @@ def test_refusals(operator):
         f"{add} --address ::ffff:192.0.2.1": "mix-1 and new have the same address and port",
         f"{add} --address ::2 --public-key {key}": "mix-2 and new have the same key",
         f"{add} --address ff02::1": "not one node's address",
-        f"{add} --address example": "IPv4 or IPv6",
+        f"{add} --address 192.0.2.300": "IPv4 or IPv6",
         "add MIX-1 --roles mix --address ::2": "mix-1 and MIX-1 have the same name",
         'add a"b --roles mix --address ::2': "a name is a letter",
         "add ../up --roles mix --address ::2": "a name is a letter",

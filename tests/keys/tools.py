@@ -8,12 +8,12 @@ from sphinxnet.keygen import AuthorityFolder
 SUITES = ["x25519", "p256"]
 
 
-def run(*words, fails=None):
-    """Returns standard output, having checked for success or for the cause `fails`."""
-    result = CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+def run(*words, fails=None, input=None):
+    """Returns what it printed, having checked for success or for the cause `fails`."""
+    result = CliRunner().invoke(main, [str(word) for word in words], input, catch_exceptions=False)
     assert bool(result.exit_code) == bool(fails), result.output
     assert (fails or "") in result.stderr
-    return result.stdout
+    return result.output
 
 
 def listed(**extra):
@@ -34,16 +34,17 @@ class Operator:
         *options,
         nodes="[nodes]\nclients = 1\nmixes = 3\nservers = 1\n",
         suite="x25519",
+        network="",
         fails=None,
     ):
         plan = self.path.with_suffix(".toml")
-        plan.write_text(f'{nodes}[network]\nsuite = "{suite}"\n')
+        plan.write_text(f'{nodes}[network]\nsuite = "{suite}"\n{network}')
         return run("keygen", plan, "--out", self.path, *options, fails=fails)
 
-    def __call__(self, verb, *words, fails=None):
+    def __call__(self, verb, *words, fails=None, input=None):
         """Run `sphinxnet directory`. A refusal must leave every file as it was."""
         before = self.files()
-        output = run("directory", verb, self.path, *words, fails=fails)
+        output = run("directory", verb, self.path, *words, fails=fails, input=input)
         assert not fails or self.files() == before
         return output
 

@@ -4,25 +4,30 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ..binding import CDirectory, _linux  # type: ignore[attr-defined]
 from ..model import files
-from ..model.directory import Directory, Entry
+from ..model.directory import Directory, Entry, authority_point
+from ..model.directory.expiry import expiry_warning
 from ..model.errors import SphinxnetError
 from .c_source import directory_source
 from .folder import AuthorityFolder
 from .issued import Issued
+from .proposal import check_ranges
+from .review import has_seed
 
 
-def audit(folder: AuthorityFolder, directory: Directory) -> list[str]:
+def audit(folder: AuthorityFolder, directory: Directory, now: float) -> list[str]:
     """What is wrong. Files that are not there are no fault, as a node's folder has only its own."""
     checks: dict[Path, Callable[[], None]] = {
-        folder.directory_file: partial(_parameters, folder, directory),
+        folder.directory_file: partial(_directory, folder, directory, now),
         folder.source_file: partial(_source, folder, directory),
         folder.issued_file: partial(_latest, folder, directory),
-        folder.authority_key_file: partial(_authority, folder),
+        folder.authority_key_file: partial(_authority, folder, directory),
     }
     checks |= {path: partial(_stray, path) for path in sorted(folder.path.glob("keys/*.key"))}
-    checks |= {folder.key_file(n): partial(_key, folder, directory, n) for n in directory.nodes}
+    checks |= {
+        folder.key_file(n): partial(_key, folder, directory, n, now) for n in directory.nodes
+    }
+    checks |= {path: partial(_private, path) for path in folder.seed_files("*")}
     faults = []
     for path, check in checks.items():
         try:
@@ -35,11 +40,13 @@ def audit(folder: AuthorityFolder, directory: Directory) -> list[str]:
     return faults
 
 
-def _parameters(folder: AuthorityFolder, directory: Directory) -> None:
-    in_c = CDirectory(_linux.ffi, directory)
-    if fault := _linux.lib.pki_check_header(in_c.pointer):
-        cause = _linux.ffi.string(fault).decode()
-        raise SphinxnetError(f"{folder.directory_file} is refused: {cause}")
+def _directory(folder: AuthorityFolder, directory: Directory, now: float) -> None:
+    try:
+        check_ranges(directory)
+    except SphinxnetError as error:
+        raise SphinxnetError(f"{folder.directory_file} is refused: {error}") from error
+    if directory.routes and directory.routes.expires <= now:
+        raise SphinxnetError(str(expiry_warning(directory, now)))
 
 
 def _source(folder: AuthorityFolder, directory: Directory) -> None:
@@ -55,14 +62,25 @@ def _latest(folder: AuthorityFolder, directory: Directory) -> None:
         )
 
 
-def _authority(folder: AuthorityFolder) -> None:
-    folder.authority_key()
+def _authority(folder: AuthorityFolder, directory: Directory) -> None:
+    if not directory.routes:
+        folder.authority_key()
+    elif (
+        authority_point(folder.signing_key().public_key()) not in directory.routes.authorities.keys
+    ):
+        raise SphinxnetError(
+            f"{folder.authority_key_file} is the wrong key: it is none of the authorities'"
+        )
     _private(folder.authority_key_file)
 
 
-def _key(folder: AuthorityFolder, directory: Directory, node: Entry) -> None:
+def _key(folder: AuthorityFolder, directory: Directory, node: Entry, now: float) -> None:
     folder.private_key(node, directory.suite)
     _private(folder.key_file(node))
+    if node in directory.cascade and not has_seed(folder, directory, node, now):
+        raise SphinxnetError(
+            f"{folder.path / 'keys'} has no seed for the packet keys of {node.name}"
+        )
 
 
 def _stray(path: Path) -> None:

@@ -1,103 +1,202 @@
-"""Changing one node of a network, and signing the next directory."""
+"""Issuing, signing and accepting directories in an operator's folder."""
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import time
+from collections.abc import Iterator
+from pathlib import Path
 
-from ..model.directory import ID_MAX, Entry, Role
-from ..model.endpoint import Endpoint
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from ..model import files
+from ..model.directory import Authorities, Directory, Trust, authority_point
+from ..model.directory.expiry import expiry_warning
 from ..model.errors import SphinxnetError
-from ..model.plan.nodes import Member, check_members, default_endpoint
+from ..model.plan import Member, advice
+from ..model.seeds import Seeds
+from . import groups, proposal, revision
+from .draft import Draft
 from .folder import AuthorityFolder
-from .issued import Issued
+from .issued import Issued, Proposed
+
+SIGNING_TIME_S = 86_400
+"""By default, routes that others have to sign start this much later."""
 
 
 class Authority:
-    """Make it with `with Authority.of(folder)`. A refused change leaves every file as it was."""
+    """Make it with `with Authority.of(folder)`. What it refuses leaves every file as it was."""
 
-    def __init__(self, folder: AuthorityFolder) -> None:
-        self._folder = folder
-        self.directory = folder.directory()
-        self._key = folder.authority_key()
-        self._issued = Issued.read(folder.issued_file, self.directory)
+    def __init__(self, folder: AuthorityFolder, new: bool) -> None:
+        self._folder, self.now = folder, time.time()
+        absent = new and not os.path.lexists(folder.directory_file)
+        self.current = None if absent else folder.directory()
 
     @classmethod
     @contextlib.contextmanager
-    def of(cls, folder: AuthorityFolder) -> Iterator["Authority"]:
+    def of(cls, folder: AuthorityFolder, *, new: bool = False) -> Iterator["Authority"]:
+        """With `new`, the folder need not have a directory yet."""
         with folder.locked():
-            yield cls(folder)
+            yield cls(folder, new)
 
-    @property
-    def next_id(self) -> int:
-        if self._issued.last_id >= ID_MAX:
-            raise SphinxnetError(f"all {ID_MAX} node ids have been used: make a new network")
-        return self._issued.last_id + 1
+    def draft(self) -> Draft:
+        """It starts from the proposal that is being made here, if there is one."""
+        assert self.current
+        issued = self._issued(self.current)
+        base = self._pending(issued) or self.current
+        return Draft(base, issued.next_serial, issued.last_id, self.now)
 
-    def usual_endpoint(self) -> Endpoint | None:
-        """Where keygen would have put the next node; None if the addresses follow no rule."""
-        nodes = self.directory.nodes
-        if all(node.endpoint == default_endpoint(node.id) for node in nodes):
-            return default_endpoint(self.next_id)
-        bases = {(node.endpoint.address, node.endpoint.port - node.id) for node in nodes}
-        address, base_port = bases.pop()
-        if bases or base_port + self.next_id > 0xFFFF:
-            return None
-        return Endpoint(address, base_port + self.next_id)
+    def issue(self, draft: Draft, start: float | None) -> Directory:
+        """Sign the draft. If that is enough it is the folder's directory, and else a proposal."""
+        current = self.current
+        assert current
+        issued, finished = self._issued(current), draft.finish()
+        if finished.routes and finished.routes.expires <= self.now:
+            raise SphinxnetError(str(expiry_warning(finished, self.now)))
+        issued.check(finished)
+        groups.check(current, finished)
+        advice.check(list(map(Member.of, finished.nodes)), finished.params)
+        key = self._key(finished)
 
-    def add(self, name: str, roles: Role, endpoint: Endpoint, public_key: bytes | None) -> Entry:
-        """Without a public key, the node gets a key file."""
-        entry, private_key = self._keyed(
-            Entry(self.next_id, name, roles, endpoint, b""), public_key
-        )
-        self._issue([*self.directory.nodes, entry], entry, private_key)
-        return entry
+        def signed(start: float | None) -> Directory:
+            directory = revision.successor(current, finished, draft.serial, self.now, start)
+            return directory.signed_by(key) if key else directory
 
-    def rekey(self, name: str, public_key: bytes | None) -> Entry:
-        old = self.directory.find(name)
-        if public_key == old.public_key:
-            raise SphinxnetError(f"{old.name} has this key already")
-        entry, private_key = self._keyed(old, public_key)
-        self._issue(self._with(entry), entry, private_key)
-        return entry
-
-    def change(self, name: str, roles: Role, endpoint: Endpoint) -> Entry:
-        entry = replace(self.directory.find(name), roles=roles, endpoint=endpoint)
-        self._issue(self._with(entry))
-        return entry
-
-    def remove(self, name: str) -> Entry:
-        entry = self.directory.find(name)
-        self._issue([node for node in self.directory.nodes if node != entry])
-        self._folder.forget(entry)
-        return entry
-
-    def _keyed(self, entry: Entry, public_key: bytes | None) -> tuple[Entry, bytes | None]:
-        if public_key is not None:
-            return replace(entry, public_key=public_key), None
-        private_key = self.directory.suite.generate(os.urandom)
-        return replace(entry, public_key=self.directory.suite.public_key(private_key)), private_key
-
-    def _with(self, entry: Entry) -> list[Entry]:
-        return [entry if node.id == entry.id else node for node in self.directory.nodes]
-
-    def _issue(
-        self, nodes: Sequence[Entry], keyed: Entry | None = None, private_key: bytes | None = None
-    ) -> None:
-        try:
-            check_members(list(map(Member.of, nodes)), self.directory.params)
-        except ValueError as error:
-            raise SphinxnetError(str(error)) from None
-        directory = replace(self.directory, serial=self._issued.serial + 1, nodes=tuple(nodes))
-        directory.check()
-        self._issued.check(directory)
-        issued = self._issued.after(self.directory, directory)
+        directory = signed(start)
+        lacking = proposal.lacking(directory, current)
+        if lacking and start is None:
+            start = _start_of_proposal(self._pending(issued), directory, self.now)
+            directory = signed(start)
+        proposal.check_fit(directory)
 
         # In this order, a change that was cut off can be made again, and no number serves twice.
-        issued.save(self._folder.issued_file)
-        if keyed and private_key:
-            self._folder.write_key(keyed, directory.suite.wrap(private_key))
-        self._folder.publish(directory, directory.sign(self._key))
-        if keyed and not private_key and not self._folder.holds_key(keyed, directory.suite):
-            self._folder.forget(keyed)
-        self.directory, self._issued = directory, issued
+        after = issued.proposing(directory) if lacking else issued.after(current, directory)
+        after.save(self._folder.issued_file)
+        for name, seed in draft.seeds.items():
+            Seeds(self._folder, name).add(seed)
+        place = self._folder.proposed if lacking else self._folder
+        for name, private_key in draft.keys.items():
+            place.write_key(name, directory.suite, private_key)
+        if lacking:
+            files.write(self._folder.proposal_file, directory.signed)
+        else:
+            self._install(directory)
+        return directory
+
+    def check(self, offered: Directory, path: Path) -> None:
+        try:
+            if self.current:
+                proposal.check_follows(offered, self.current, self._folder.trust())
+            if offered.routes and offered.routes.expires <= self.now:
+                raise SphinxnetError("it has expired")
+        except SphinxnetError as error:
+            raise SphinxnetError(f"{path} is refused: {error}") from error
+        self._issued(self.current or offered, needed=False).check(offered)
+
+    def has_signed(self, offered: Directory) -> bool:
+        return self._issued(self.current or offered, needed=False).proposed == Proposed.of(offered)
+
+    def signer(self, offered: Directory) -> ec.EllipticCurvePrivateKey:
+        """Refuses a second directory with one serial, which would let the network be split."""
+        key = self._folder.signing_key()
+        assert offered.routes
+        if not _may_sign(key, offered.routes.authorities, offered.routes.previous):
+            raise SphinxnetError(f"{self._folder.authority_key_file} is none of its authorities")
+        issued = self._issued(self.current or offered, needed=False)
+        if offered.serial < issued.next_serial and not self.has_signed(offered):
+            raise SphinxnetError(
+                f"serial {issued.next_serial - 1} has been signed or accepted here, and this "
+                f"proposal has {offered.serial}: have it withdrawn and made again"
+            )
+        return key
+
+    def sign(self, offered: Directory, path: Path) -> Directory:
+        directory = proposal.lean(offered.signed_by(self.signer(offered)))
+        proposal.check_fit(directory)
+        issued = self._issued(self.current or offered, needed=False)
+        issued.proposing(directory).save(self._folder.issued_file)
+        files.write(path, directory.signed)
+        return directory
+
+    def accept(self, offered: Directory) -> None:
+        assert offered.routes
+        anchored = os.path.lexists(self._folder.authority_file)
+        trust = self._folder.trust() if anchored else Trust(offered.routes.authorities.digest)
+        trust.read(offered.signed)
+        before = self.current or offered
+        self._issued(before, needed=False).after(before, offered).save(self._folder.issued_file)
+        if not anchored:
+            self._folder.write_trust(offered)
+        self._install(offered)
+
+    def withdraw(self) -> None:
+        if not os.path.lexists(self._folder.proposal_file):
+            raise SphinxnetError(f"{self._folder.path} has no proposal")
+        self._folder.drop_proposal()
+
+    def _install(self, directory: Directory) -> None:
+        folder, suite = self._folder, directory.suite
+        waiting = {path.stem for path in folder.proposed.path.glob("keys/*.key")}
+        for node in directory.nodes:
+            if node.name in waiting and folder.proposed.holds_key(node, suite):
+                folder.write_key(node.name, suite, folder.proposed.private_key(node, suite))
+        folder.publish(directory, directory.signed)
+        if not self.current or self.current.serial < directory.serial:
+            folder.drop_proposal()
+        # Until the new routes start, a mix that they drop is still at work.
+        pending = directory.routes is not None and directory.routes.start > self.now
+        for old in self.current.nodes if self.current else ():
+            new = directory.get(old.name)
+            if not new and not (pending and old.in_routes):
+                folder.forget(old.name)
+            elif not new or (new.public_key != old.public_key and not folder.holds_key(new, suite)):
+                folder.forget_key(old.name)
+
+    def _issued(self, directory: Directory, *, needed: bool = True) -> Issued:
+        path = self._folder.issued_file
+        if needed or (self.current and os.path.lexists(path)):
+            return Issued.read(path, directory)
+        serial = directory.serial if self.current else 0
+        first = Issued.first(directory).model_copy(update={"serial": serial})
+        earlier = Issued.load(path) if os.path.lexists(path) else first
+        return earlier if earlier.network_id == first.network_id else first
+
+    def _pending(self, issued: Issued) -> Directory | None:
+        path = self._folder.proposal_file
+        if not os.path.lexists(path):
+            return None
+        pending = proposal.read(path)
+        if issued.proposed != Proposed.of(pending):
+            raise SphinxnetError(
+                f"{path} is not the proposal that was last made or signed here: sign it, or "
+                "remove it with `sphinxnet directory withdraw`"
+            )
+        return pending
+
+    def _key(self, draft: Directory) -> ec.EllipticCurvePrivateKey | None:
+        """Whoever is no authority may still propose, unless the network has only one."""
+        current, path = self.current, self._folder.authority_key_file
+        assert current
+        if not current.routes:
+            return self._folder.authority_key()
+        if len(current.authority_names) > 1 and not os.path.lexists(path):
+            return None
+        key = self._folder.signing_key()
+        assert draft.routes
+        if _may_sign(key, draft.routes.authorities, current.routes.authorities):
+            return key
+        if len(current.authority_names) == 1:
+            raise SphinxnetError(f"{path} is the wrong key: the directory names another")
+        return None
+
+
+def _may_sign(key: ec.EllipticCurvePrivateKey, *sets: Authorities) -> bool:
+    return any(authority_point(key.public_key()) in authorities.keys for authorities in sets)
+
+
+def _start_of_proposal(pending: Directory | None, directory: Directory, now: float) -> float:
+    """That of the proposal which this one extends, or a day later than for one authority."""
+    routes = directory.routes
+    assert routes
+    if pending and pending.routes and pending.routes.start > routes.start:
+        return pending.routes.start
+    return max(routes.start, min(now + SIGNING_TIME_S, (now + routes.expires) / 2))

@@ -1,13 +1,25 @@
 """The command `sphinxnet keygen`."""
 
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
 
+from ..model.directory import Directory
+from ..model.directory.authorities import AUTHORITIES_MAX
+from ..model.directory.expiry import expiry_warning, moment
 from ..model.errors import SphinxnetError
-from ..model.plan import Study, advice
+from ..model.plan import Member, Plan, Study, advice
+from . import founding, options, proposal
+from .addresses import resolved
 from .folder import AuthorityFolder
-from .generate import NodeKeys, generate
+from .generate import generate
+from .public import Operators
+
+_PROGRESS_STEP = 1000
 
 
 @click.command()
@@ -20,28 +32,92 @@ from .generate import NodeKeys, generate
     help="Let node N listen on 127.0.0.1, port P + N.",
 )
 @click.option("--force", is_flag=True, help="Overwrite the keys that the folder has.")
-def keygen(file: Path, out: Path, base_port: int | None, force: bool) -> None:
+@options.operators("Enrol the authority and the nodes in this file from `sphinxnet key make`.")
+@click.option(
+    "--threshold",
+    type=click.IntRange(1, AUTHORITIES_MAX),
+    metavar="K",
+    help="How many of those authorities must sign. By default a majority.",
+)
+def keygen(
+    file: Path,
+    out: Path,
+    base_port: int | None,
+    force: bool,
+    operators: Operators | None,
+    threshold: int | None,
+) -> None:
     """Make the keys and the directory of the network that a TOML FILE describes."""
-    plan = Study.load(file).plan
-    members = plan.members
-    if base_port is not None:
-        if base_port + len(members) > 0xFFFF:
-            raise SphinxnetError(
-                f"--base-port {base_port} leaves too few ports for {len(members)} nodes"
-            )
-        members = [member.on_loopback(base_port) for member in members]
+    plan, folder = Study.load(file).plan, AuthorityFolder(out)
+    operators = operators or Operators()
+    if threshold and not operators.authorities:
+        raise SphinxnetError("--threshold needs the authorities' files: give each with --operator")
+    if force and operators.authorities:
+        raise SphinxnetError("--force could delete an operator's keys: choose another folder")
+    if not force:
+        folder.refuse_keys(own=bool(operators.authorities))
+    members = _members(plan, base_port)
+    advice.check(members, plan.params)
+    params = plan.params.in_version_2() if operators.authorities else plan.params
+    enrolled = founding.enrolled(plan, members, operators)
 
-    params = plan.params
-    keyring = generate(members, params, enrolled={k: NodeKeys(v) for k, v in plan.enrolled.items()})
-    AuthorityFolder(out).create(keyring, force=force)
-    click.echo(f"Wrote the directory and the keys of {len(keyring.keys)} nodes to {out}")
-    for name, key in plan.enrolled.items():
-        click.echo(f"Enrolled {name}: fingerprint {keyring.directory.suite.fingerprint(key)}")
-    if plan.rounds:
-        return
-    click.echo(
-        f"Packets have {params.packet_size} bytes and carry {params.data_size}. An epoch lasts "
-        f"{params.epoch_s} s, and a sender waits {params.timeout_ms / 1000:.1f} s for a reply."
-    )
-    for warning in advice.warnings(plan, members):
-        click.echo(f"Warning: {warning}", err=True)
+    with _progress("Making keys", len(members)) as step:
+        keyring = generate(members, params, enrolled=enrolled, progress=step)
+    directory = keyring.directory
+    with _progress("Writing keys", len(keyring.keys)) as step:
+        if operators.authorities:
+            directory = founding.propose(folder, keyring, operators.authorities, threshold, step)
+        else:
+            proposal.check_fit(directory)
+            folder.create(keyring, force=force, progress=step)
+
+    lacking = proposal.lacking(directory, None)
+    what = "a proposal" if lacking else "the directory"
+    click.echo(f"Wrote {what} and the keys of {len(keyring.keys)} nodes to {out}")
+    for name, keys in enrolled.items():
+        click.echo(f"Enrolled {name}: fingerprint {directory.suite.fingerprint(keys.public_key)}")
+    click.echo("\n".join(_facts(directory)))
+    if lacking:
+        options.tell_lacking(folder.proposal_file, lacking)
+    options.warn([*advice.warnings(plan, members), expiry_warning(directory, time.time())])
+
+
+def _members(plan: Plan, base_port: int | None) -> list[Member]:
+    if base_port is None:
+        return resolved(plan.members, plan.params, click.echo)
+    if base_port + len(plan.members) > 0xFFFF:
+        raise SphinxnetError(
+            f"--base-port {base_port} leaves too few ports for {len(plan.members)} nodes"
+        )
+    return [member.on_loopback(base_port) for member in plan.members]
+
+
+def _facts(directory: Directory) -> Iterator[str]:
+    params = directory.params
+    if params.rounds:
+        yield (
+            f"Every {params.round_s} s a sensor sends {params.upload_size} bytes, which carry "
+            f"{params.data_size}. A round passes with at least {params.min_batch} sensors."
+        )
+    else:
+        yield (
+            f"Packets have {params.packet_size} bytes and carry {params.data_size}. An epoch lasts "
+            f"{params.epoch_s} s, and a sender waits {params.timeout_ms / 1000:.1f} s for a reply."
+        )
+    if directory.routes:
+        yield f"Renew the directory before {moment(directory.routes.expires)}."
+
+
+@contextlib.contextmanager
+def _progress(label: str, total: int) -> Iterator[Callable[[int], object]]:
+    """For large networks: a bar on a terminal, and else a line now and then."""
+    hidden = total < _PROGRESS_STEP
+    with click.progressbar(length=total, label=label, file=sys.stderr, hidden=hidden) as bar:
+        done = 0
+
+        def line(count: int) -> None:
+            nonlocal done
+            if (done := done + count) % _PROGRESS_STEP == 0:
+                click.echo(f"  {done} of {total}", err=True)
+
+        yield bar.update if sys.stderr.isatty() else line

@@ -1,84 +1,137 @@
-"""What the authority does to a network's folder."""
+"""What keygen and an operator's commands do to a folder."""
 
 import contextlib
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from ..model import files, pem
-from ..model.directory import Directory, Entry
+from ..model.directory import Directory, authority_point
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
 from ..model.history import History
 from ..model.seeds import Seeds
-from ..model.suites import P256, PrivateKey
+from ..model.suites import P256, Suite
 from .c_source import directory_source
 from .generate import Keyring
 from .issued import Issued
 
 
 class AuthorityFolder(Folder):
-    def create(self, keyring: Keyring, *, force: bool = False) -> None:
-        old = [self.directory_file, self.authority_key_file, *self.path.glob("keys/*.key")]
-        old += self.seed_files("*")
-        if not force and any(path.exists() for path in old):
+    @property
+    def proposal_file(self) -> Path:
+        return self.path / "proposal.cbor"
+
+    @property
+    def proposed(self) -> "AuthorityFolder":
+        """Where new keys wait until their proposal has its signatures."""
+        return AuthorityFolder(self.path / "proposed")
+
+    def refuse_keys(self, *, own: bool = False) -> None:
+        """With `own`, an operator's keys may be there, but no network yet."""
+        taken = [self.directory_file, self.proposal_file] + ([] if own else self._secrets())
+        if any(map(os.path.lexists, taken)):
             raise SphinxnetError(
                 f"{self.path} has keys already: choose another folder, or replace them with --force"
             )
-        for path in [*old, *self.path.glob("state/*.state"), *self.path.glob("state/*.journal")]:
-            if path.exists():
-                files.remove(path)
 
-        directory = keyring.directory
+    def create(
+        self,
+        keyring: Keyring,
+        *,
+        force: bool = False,
+        progress: Callable[[int], object] = lambda count: None,
+    ) -> None:
+        with self.locked(make=True):
+            if force:
+                self.clear()
+            self.refuse_keys()
+            self.write_keys(keyring, progress)
+            pem.write(self.authority_key_file, keyring.authority)
+            public = keyring.authority.public_key()
+            pem_key = public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
+            files.write(self.authority_file, pem_key)
+            Issued.first(keyring.directory).save(self.issued_file)
+            self.publish(keyring.directory, keyring.signed)
+
+    def clear(self) -> None:
+        others = [self.directory_file, self.proposal_file, *self.path.glob("keys/*.seal")]
+        _remove([*others, *self._secrets(), *self.path.glob("state/*.*")])
+        self.drop_proposal()
+
+    def _secrets(self) -> list[Path]:
+        return [self.authority_key_file, *self.path.glob("keys/*.key"), *self.seed_files("*")]
+
+    def write_keys(self, keyring: Keyring, progress: Callable[[int], object]) -> None:
         for name, key in keyring.keys.items():
-            self.write_key(directory.find(name), directory.suite.wrap(key))
+            self.write_key(name, keyring.directory.suite, key)
+            progress(1)
         for name, seed in keyring.seeds.items():
             Seeds(self, name).add(seed)
-        pem.write(self.authority_key_file, keyring.authority)
-        public = keyring.authority.public_key()
-        files.write(
-            self.authority_file,
-            public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo),
-        )
-        Issued.first(directory).save(self.issued_file)
-        self.publish(directory, keyring.signed)
 
-    def write_key(self, node: Entry, key: PrivateKey) -> None:
+    def write_key(self, name: str, suite: Suite, key: bytes) -> None:
         """The key has just been made."""
-        pem.write(self.key_file(node), key)
-        History(node.public_key).save(self.state_file(node))
+        _remove([self.path / "state" / f"{name}.journal"])
+        pem.write(self.key_file(name), suite.wrap(key))
+        History(suite.public_key(key)).save(self.state_file(name))
 
-    def forget(self, node: Entry) -> None:
-        for path in [
-            *self.path.glob(f"keys/{node.name}.key"),
-            *self.path.glob(f"state/{node.name}.*"),
-        ]:
-            files.remove(path)
+    def write_trust(self, directory: Directory) -> None:
+        assert directory.routes
+        digest = directory.routes.authorities.digest
+        files.write(self.authority_file, f"authorities: {digest.hex()}\n".encode())
+
+    def forget_key(self, name: str) -> None:
+        """The node keeps its history, which has the messages that it has delivered."""
+        journal = self.path / "state" / f"{name}.journal"
+        _remove([self.key_file(name), self.state_file(name), journal])
+
+    def forget(self, name: str) -> None:
+        _remove([*self.path.glob(f"keys/{name}.*"), *self.path.glob(f"state/{name}.*")])
 
     def publish(self, directory: Directory, signed: bytes) -> None:
         files.write(self.source_file, directory_source(directory).encode())
         files.write(self.directory_file, signed)
 
+    def drop_proposal(self) -> None:
+        _remove([self.proposal_file, *self.proposed.path.glob("*/*")])
+        for folder in [*self.proposed.path.glob("*"), self.proposed.path]:
+            with contextlib.suppress(OSError):
+                folder.rmdir()
+
     @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """Wait until no other process is changing the directory."""
+    def locked(self, *, make: bool = False) -> Iterator[None]:
+        """Wait until no other process is changing the folder."""
         try:
+            if make:
+                self.path.mkdir(parents=True, exist_ok=True)
             descriptor = os.open(self.path, os.O_RDONLY)
         except OSError as error:
-            raise SphinxnetError(f"cannot open {self.path}: {error.strerror}") from error
+            verb = "write" if make else "open"
+            raise SphinxnetError(f"cannot {verb} {self.path}: {error.strerror}") from error
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield
         finally:
             os.close(descriptor)
 
+    def signing_key(self) -> ec.EllipticCurvePrivateKey:
+        return P256.wrap(pem.read(self.authority_key_file, P256)[1])
+
     def authority_key(self) -> ec.EllipticCurvePrivateKey:
-        key = P256.wrap(pem.read(self.authority_key_file, P256)[1])
-        if key.public_key() != self.authority():
+        """That of the one authority of a directory of version 1."""
+        key = self.signing_key()
+        if authority_point(key.public_key()) != self.trust().anchor:
             raise SphinxnetError(
                 f"{self.authority_key_file} is the wrong key: {self.authority_file} has another"
             )
         return key
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        if os.path.lexists(path) and not path.is_dir():
+            files.remove(path)

@@ -19,6 +19,7 @@ from ..model.directory import (
     authority_point,
 )
 from ..model.endpoint import Endpoint
+from ..model.errors import SphinxnetError
 from ..model.plan import Member
 from ..model.seeds import Seed
 from . import revision
@@ -78,6 +79,15 @@ class NodeKeys:
     ) -> "NodeKeys":
         link_key = suites.link_key(private_key).public_key().public_bytes_raw() if linked else b""
         return cls(suite.public_key(private_key), link_key, seed.public_keys() if seed else None)
+
+    @classmethod
+    def bare(cls, name: str, public_key: bytes, linked: bool) -> "NodeKeys":
+        if linked:
+            raise SphinxnetError(
+                f"in rounds {name} needs more than a public key: make its keys with `sphinxnet key "
+                "make`, and give that file with --operator"
+            )
+        return cls(public_key)
 
 
 def is_linked(params: Params, roles: Role) -> bool:

@@ -10,6 +10,7 @@ from ..model.directory.periods import root_of
 from ..model.errors import SphinxnetError
 
 LIFETIME_S = 400 * 86_400
+REFRESH_S = 3600
 NOTICE_ROUNDS = 3
 """New routes start this many rounds, or times refresh_s, after they are made, or later."""
 _OFFSET_SHARE, _BLOCK_S, _BLOCKS = 0.39, 0.025, 10

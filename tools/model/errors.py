@@ -17,7 +17,10 @@ class Discarded(SphinxnetError):
 
 def brief(value: object) -> str:
     """A user's value, quoted and cut to what an error line can bear."""
-    return _REPR.repr(value)
+    try:
+        return _REPR.repr(value)
+    except ValueError:
+        return "a number with too many digits"
 
 
 class NoAnswer(SphinxnetError):

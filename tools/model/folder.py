@@ -15,6 +15,10 @@ from .errors import SphinxnetError
 from .suites import Suite
 
 
+def _name(node: Entry | str) -> str:
+    return node if isinstance(node, str) else node.name
+
+
 @dataclass(frozen=True)
 class Folder:
     path: Path
@@ -39,8 +43,8 @@ class Folder:
     def issued_file(self) -> Path:
         return self.path / "issued.json"
 
-    def key_file(self, node: Entry) -> Path:
-        return self.path / "keys" / f"{node.name}.key"
+    def key_file(self, node: Entry | str) -> Path:
+        return self.path / "keys" / f"{_name(node)}.key"
 
     def seed_files(self, name: str) -> list[Path]:
         return sorted(self.path.glob(f"keys/{name}.*.seed"))
@@ -48,8 +52,8 @@ class Folder:
     def new_seed_file(self, name: str) -> Path:
         return self.path / "keys" / f"{name}.{os.urandom(4).hex()}.seed"
 
-    def state_file(self, node: Entry) -> Path:
-        return self.path / "state" / f"{node.name}.state"
+    def state_file(self, node: Entry | str) -> Path:
+        return self.path / "state" / f"{_name(node)}.state"
 
     def history_file(self, node: Entry) -> Path:
         return self.path / "state" / f"{node.name}.db"

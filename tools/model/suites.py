@@ -22,6 +22,12 @@ def parse_public_key(text: str) -> bytes:
     return bytes.fromhex(text.strip())
 
 
+def fingerprint(suite_id: int, public_key: bytes) -> str:
+    """An authority's key and a link key have the suite 0."""
+    digest = hmac.digest(b"sphinx fingerprint", bytes([suite_id]) + public_key, "sha256")
+    return digest[:_FINGERPRINT_SIZE].hex("-", 2)
+
+
 def link_key(private_key: bytes) -> Ed25519PrivateKey:
     """What a gateway, mix or server in rounds uses in TLS. The directory has the public half."""
     return Ed25519PrivateKey.from_private_bytes(hmac.digest(private_key, _LINK_LABEL, "sha256"))
@@ -61,8 +67,7 @@ class Suite(ABC):
             return key
 
     def fingerprint(self, public_key: bytes) -> str:
-        digest = hmac.digest(b"sphinx fingerprint", bytes([self.id]) + public_key, "sha256")
-        return digest[:_FINGERPRINT_SIZE].hex("-", 2)
+        return fingerprint(self.id, public_key)
 
 
 class _X25519(Suite):

@@ -1,6 +1,6 @@
 """What all nodes of a network agree on."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 _COUNT_IN_VERSION_1 = 13
 
@@ -58,6 +58,9 @@ class Params:
     def mean_links(self) -> int:
         """How many links a round trip crosses on average, in a continuous network."""
         return self.min_mixes + self.max_mixes + 2
+
+    def in_version_2(self) -> "Params":
+        return replace(self, message_size=self.message_size or self.data_size)
 
     def named(self) -> dict[str, int]:
         """Those that the directory's version has."""

@@ -1,23 +1,130 @@
-"""What is likely to go wrong with a plan, estimated from its mean traffic."""
+"""What is likely to go wrong with a network, from its addresses and its plan's mean traffic."""
 
+import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .. import lowpan, mac
+from .. import airtime
 from ..boards import BOARDS
-from ..directory import Role
-from ..endpoint import Endpoint
+from ..directory import Params, Role
+from ..errors import SphinxnetError
 from .model import Plan
 from .nodes import Member
 
 _CHANNEL_SHARE_MAX = 0.3
 """Above it, contention makes the simulated channel lose more than it repairs."""
-_ACK_SIZE, _RECEIPT_SIZE = 5, 17
+_RECEIPT_SIZE = 17
 _RECEIPT_WAIT_S = 0.05
+_ANY = Role.CLIENT | Role.MIX | Role.SERVER | Role.CLOCK
+_CONTINUOUS_LINKS = ((Role.MIX, Role.CLIENT | Role.MIX | Role.SERVER), (Role.CLOCK, _ANY))
+
+
+def check(members: Sequence[Member], params: Params) -> None:
+    """Refuse what cannot work."""
+    for gateway, sensors, share in _channels(members, params):
+        if share > airtime.SHARE_MAX:
+            raise SphinxnetError(_too_full(gateway, sensors, share))
+
+
+def about(members: Sequence[Member], params: Params) -> Iterator[str]:
+    """The warnings that need no plan."""
+    yield from _unreachable(members, params)
+    for member in members:
+        if Role.SERVER | Role.CLOCK in member.roles:
+            yield (
+                f"{member.name} is a server and a clock, so a sensor that boots shows itself to it "
+                "just before its first message: make a mix or a node of its own the clock"
+            )
+            break
+    for gateway, sensors, share in _channels(members, params):
+        if share > airtime.SHARE_WARN:
+            yield _too_full(gateway, sensors, share)
+            break
 
 
 def warnings(plan: Plan, members: Sequence[Member]) -> Iterator[str]:
-    """The channel and the boards' tables count only if some member has a radio's address."""
+    yield from about(members, plan.params)
+    yield from _rounds(plan) if plan.rounds else _continuous(plan, members)
+
+
+def _kind(member: Member) -> str:
+    """Nodes of one kind can reach each other."""
+    ip = member.endpoint.ip
+    scope = "loopback " if ip.is_loopback else "link-local " if ip.is_link_local else ""
+    return f"{scope}IPv{ip.version}"
+
+
+def _unreachable(members: Sequence[Member], params: Params) -> Iterator[str]:
+    """One example for each two kinds of address."""
+    if params.rounds:
+        by_id = {member.id: member for member in members}
+        pairs = [(member, by_id[member.gateway]) for member in members if member.gateway]
+        yield from _unreachable_cascade(members)
+    else:
+        samples = {(_kind(member), member.roles): member for member in reversed(members)}.values()
+        pairs = [
+            (a, b)
+            for a, b in itertools.permutations(sorted(samples, key=lambda member: member.id), 2)
+            if any(a.roles & others and b.roles & role for role, others in _CONTINUOUS_LINKS)
+        ]
+    examples = {frozenset(map(_kind, pair)): pair for pair in reversed(pairs)}
+    for kinds, (a, b) in examples.items():
+        if len(kinds) == 2:
+            yield (
+                f"{a.name} ({_kind(a)}) and {b.name} ({_kind(b)}) cannot reach each other: give "
+                "them addresses of one kind"
+            )
+
+
+def _unreachable_cascade(members: Sequence[Member]) -> Iterator[str]:
+    """Its links are TCP, from any address. All on one link or one machine is a simulation."""
+    wired = [member for member in members if member.roles != Role.CLIENT]
+    scopes = {member: "" if member.host else _kind(member).partition("IPv")[0] for member in wired}
+    for member in wired:
+        if scopes[member] and member.roles != Role.GATEWAY and "" in scopes.values():
+            yield (
+                f"{member.name} has a {scopes[member]}address, which the other machines cannot "
+                "reach: give it an address or a host name"
+            )
+
+
+def _radios(members: Sequence[Member]) -> list[Member]:
+    """The clients with an IPv6 address, and the nodes in a client's subnet."""
+    near = [m for m in members if not m.host and _kind(m) in ("IPv6", "link-local IPv6")]
+    subnets = {member.endpoint.address[:8] for member in near if member.roles & Role.CLIENT}
+    return [member for member in near if member.endpoint.address[:8] in subnets]
+
+
+def _channels(members: Sequence[Member], params: Params) -> Iterator[tuple[str, int, float]]:
+    """In rounds, each gateway's sensors with a radio and their share of it; the fullest first."""
+    counts = Counter(member.gateway for member in _radios(members) if member.gateway)
+    names = {member.id: member.name for member in members}
+    sizes = params.upload_size, params.response_size
+    for gateway, sensors in counts.most_common():
+        yield names[gateway], sensors, airtime.channel_share(*sizes, sensors, params.round_s)
+
+
+def _too_full(gateway: str, sensors: int, share: float) -> str:
+    return (
+        f"the {sensors} sensors of {gateway} need {share:.0%} of their time on the channel, and "
+        f"above {airtime.SHARE_WARN:.0%} it is too full: use more gateways or longer rounds"
+    )
+
+
+def _rounds(plan: Plan) -> Iterator[str]:
+    params, traffic = plan.params, plan.traffic
+    if idle := plan.network.idle_keys:
+        yield f"a network of rounds makes no use of {', '.join(idle)}"
+    if "interval_s" in traffic.model_fields_set and traffic.interval_s < params.round_s:
+        yield (
+            f"a sensor has a message every {traffic.interval_s:g} s but a round every "
+            f"{params.round_s} s, so messages will be refused: lower round_s"
+        )
+
+
+def _continuous(plan: Plan, members: Sequence[Member]) -> Iterator[str]:
+    """The channel and the boards' tables count only if some member has a radio."""
     params, interval_s = plan.params, plan.traffic.interval_s
     cover_s = params.cover_ms / 1000
     if cover_s >= interval_s:
@@ -39,12 +146,17 @@ def warnings(plan: Plan, members: Sequence[Member]) -> Iterator[str]:
             'use fewer mixes, or more delay and cover, as with preset = "private"'
         )
 
-    radios = [member for member in members if lowpan.eui64(member.endpoint)]
-    if radios:
-        per_link = _airtime_s(radios[0].endpoint, params.packet_size)
+    if radios := _radios(members):
+        per_link = airtime.airtime_s(params.packet_size)
         if params.link_tries > 1:
-            per_link += _airtime_s(radios[0].endpoint, _RECEIPT_SIZE)
-        share = trips * (mixes_a_trip + 2) * per_link
+            per_link += airtime.airtime_s(_RECEIPT_SIZE)
+        # a link is on the air unless both of its ends are wired
+        client, mix, server = (
+            1 - sum(bool(m.roles & role) for m in radios) / plan.count(role)
+            for role in (Role.CLIENT, Role.MIX, Role.SERVER)
+        )
+        wired = 2 * mix * (client + server) + (mixes_a_trip - 2) * mix * mix
+        share = trips * (mixes_a_trip + 2 - wired) * per_link
         if share > _CHANNEL_SHARE_MAX:
             yield (
                 f"the traffic needs {share:.0%} of one channel, which carries about "
@@ -68,11 +180,3 @@ def _board_warnings(plan: Plan, packets_a_second: float) -> Iterator[str]:
                 f"a node needs room for {peak} {what}, and {name} has {room} by default: "
                 "use more nodes, or less delay or traffic"
             )
-
-
-def _airtime_s(endpoint: Endpoint, size: int) -> float:
-    overhead = mac.FRAME_MAX - mac.PAYLOAD_MAX
-    payloads = lowpan.cut(endpoint, endpoint, bytes(size), 0)
-    return (
-        sum(mac.airtime_us(overhead + len(p)) + mac.airtime_us(_ACK_SIZE) for p in payloads) / 1e6
-    )

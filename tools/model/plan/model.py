@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Tag, ValidationError, model_validator
+from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 
-from ..directory import NAME_PATTERN, NAME_RULE, Params, Role
+from ..directory import ID_MAX, NAME_PATTERN, NAME_RULE, Params, Role
 from ..errors import SphinxnetError, brief
 from .experiment import Faults, Radio, Traffic
 from .iotlab import IotLab
@@ -16,12 +16,13 @@ from .section import Section
 
 _FORMS = ("counted", "listed")
 _FAULTS_TOLD = 5
+_List = Annotated[list[Listed], Field(max_length=ID_MAX)]
 
 
 class Plan(Section):
     version: Literal[1] = 1
     nodes: Annotated[
-        Annotated[Counted, Tag("counted")] | Annotated[list[Listed], Tag("listed")],
+        Annotated[Counted, Tag("counted")] | Annotated[_List, Tag("listed")],
         Discriminator(lambda nodes: _FORMS[isinstance(nodes, list)]),
     ]
     network: Network = Network()
@@ -78,7 +79,7 @@ class Plan(Section):
 
 def describe(error: ValidationError) -> str:
     """The first few faults, in a line that stays short whatever the input."""
-    told = [_describe(fault) for fault in error.errors()[:_FAULTS_TOLD]]
+    told = [_describe(fault) for fault in error.errors(include_url=False)[:_FAULTS_TOLD]]
     more = error.error_count() - len(told)
     return "; ".join(told + [f"and {more} more"] * bool(more))
 
@@ -89,6 +90,8 @@ def _describe(error: Mapping[str, Any]) -> str:
     match error["type"]:
         case "extra_forbidden":
             return f"unknown key {brief(key)}"
+        case "too_long" if key == "nodes":
+            return f"a network has at most {ID_MAX} nodes"
         case "missing":
             return f"{key} is missing"
         case "model_type":

@@ -76,7 +76,7 @@ def parse_address(text: str) -> Address:
 class Listed(Section):
     name: str = Field(pattern=NAME_PATTERN)
     roles: list[Annotated[Literal["client", "mix", "server", "clock", "gateway"], AnyCase]] = Field(
-        min_length=1
+        min_length=1, max_length=16
     )
     address: Annotated[str, AfterValidator(lambda text: str(parse_address(text)))] | None = None
     port: int = Field(PORT, ge=1, le=0xFFFF)

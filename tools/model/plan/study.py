@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,10 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from .. import files
-from ..errors import SphinxnetError
+from ..errors import SphinxnetError, brief
 from .model import Plan
 
 RUNS_MAX = 1000
+_DOTS_MAX = 200_000
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+"""tomllib's time and memory grow with the square of a key's parts."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,18 @@ class Study:
 
     @classmethod
     def load(cls, path: Path) -> "Study":
+        text = files.read_text(path)
+        if text.count(".") > _DOTS_MAX or _DEEP_KEY.search(text):
+            raise SphinxnetError(f"{path} has keys with more dots than any plan")
         try:
-            tables = tomllib.loads(files.read_text(path))
-        except (ValueError, RecursionError) as error:
-            raise SphinxnetError(f"{path} is not valid TOML: {error}") from error
+            tables = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            cause = re.sub(r"(?s)^(.{120}).+(.{60})$", r"\1...\2", str(error))
+            raise SphinxnetError(f"{path} is not valid TOML: {cause}") from error
+        except ValueError as error:
+            raise SphinxnetError(f"{path} has a number with too many digits") from error
+        except RecursionError as error:
+            raise SphinxnetError(f"{path} is not valid TOML: it is nested too deeply") from error
         try:
             return cls._parse(tables)
         except SphinxnetError as error:
@@ -48,7 +60,7 @@ class Study:
         plan = Plan.parse(tables)
         seeds = sweep.pop("seeds", 1)
         if type(seeds) is not int or seeds < 1:
-            raise SphinxnetError(f"sweep.seeds = {seeds!r}: should be a count of 1 or more")
+            raise SphinxnetError(f"sweep.seeds = {brief(seeds)}: should be a count of 1 or more")
         axes = _axes(sweep)
         if seeds * math.prod(map(len, axes.values())) > RUNS_MAX:
             raise SphinxnetError(f"the sweep has more than {RUNS_MAX} runs")
@@ -67,7 +79,7 @@ def _axes(sweep: Mapping[str, Any]) -> dict[str, list[Any]]:
         for name, values in named.items():
             if "." not in name or not isinstance(values, list) or not values:
                 raise SphinxnetError(
-                    f"sweep has {name!r}, but takes only seeds and lines such as "
+                    f"sweep has {brief(name)}, but takes only seeds and lines such as "
                     "radio.frame_loss = [0, 0.1]"
                 )
             axes[name] = values
@@ -79,6 +91,6 @@ def _vary(tables: Mapping[str, Any], settings: Mapping[str, Any]) -> Plan:
     for name, value in settings.items():
         table, key = name.split(".", 1)
         if not isinstance(varied.get(table, {}), dict):
-            raise SphinxnetError(f"cannot sweep {name!r}, as {table} is not a table")
+            raise SphinxnetError(f"cannot sweep {brief(name)}, as its first part is not a table")
         varied[table] = varied.get(table, {}) | {key: value}
     return Plan.parse(varied)

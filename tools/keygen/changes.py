@@ -1,0 +1,156 @@
+"""What a directory changes, and what each node then needs, in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+from ..model.directory import Directory, Entry, Role
+from ..model.directory.expiry import moment
+from ..model.suites import fingerprint
+
+_NAMES_TOLD = 8
+
+
+def describe(old: Directory | None, new: Directory) -> Iterator[str]:
+    """Every difference that a signature would vouch for. Without `old`, all is new."""
+    yield from _authorities(old, new)
+    before = settings(old) if old else {}
+    if not old:
+        yield "Parameters: " + ", ".join(f"{key} {value}" for key, value in settings(new).items())
+    for key, value in settings(new).items():
+        if old and before.get(key, 0) != value:
+            yield f"The parameter {key} changes from {before.get(key, 0)} to {value}"
+    for node in old.nodes if old else ():
+        if node.id not in new.by_id:
+            yield f"{node.name} ({node.roles.words}) is removed"
+    for node in new.nodes:
+        if old and node.id in old.by_id:
+            yield from _node(old, new, old.by_id[node.id], node)
+        else:
+            yield f"{node.name} is added: {summary(new, node)}"
+    if new.routes and not (old and old.routes and old.routes_hash == new.routes_hash):
+        yield from _routes(old, new)
+
+
+def settings(directory: Directory) -> dict[str, object]:
+    """The parameters that count in its kind of network."""
+    params = directory.params
+    unused = ("round_s", "min_batch", "group", "key_period_s")
+    named = {k: v for k, v in params.named().items() if k not in unused or params.rounds}
+    if params.rounds:
+        derived = ("min_mixes", "max_mixes", "timeout_ms")
+        named = {k: v for k, v in named.items() if (v or k == "answer_ms") and k not in derived}
+    return {**named, "suite": directory.suite.name}
+
+
+def summary(directory: Directory, node: Entry) -> str:
+    known = facts(directory, node)
+    del known["name"]
+    told = [f"id {node.id}", known.pop("roles"), known.pop("address")]
+    return ", ".join(told + [f"{k} {v}" for k, v in known.items() if v and k != "link key"])
+
+
+def authorities_line(directory: Directory) -> str:
+    assert directory.routes
+    authorities = directory.routes.authorities
+    pairs = sorted(zip(directory.authority_names, authorities.keys, strict=True))
+    listed = ", ".join(f"{name} ({fingerprint(0, key)})" for name, key in pairs)
+    return f"{authorities.threshold} of {listed}"
+
+
+def facts(directory: Directory, node: Entry) -> dict[str, str]:
+    return {
+        "name": node.name,
+        "roles": node.roles.words,
+        "address": node.place,
+        "gateway": directory.by_id[node.gateway].name if node.gateway else "",
+        "group": str(node.group or ""),
+        "fingerprint": directory.suite.fingerprint(node.public_key),
+        "link key": fingerprint(0, node.link_key) if node.link_key else "",
+    }
+
+
+def _node(old: Directory, new: Directory, before: Entry, node: Entry) -> Iterator[str]:
+    if before == node:
+        return
+    was = facts(old, before)
+    for what, value in facts(new, node).items():
+        if value != was[what]:
+            change = f"from {was[what] or 'none'} to {value or 'none'}"
+            yield f"The {what.replace('fingerprint', 'key')} of {before.name} changes {change}"
+
+
+def _authorities(old: Directory | None, new: Directory) -> Iterator[str]:
+    if not new.routes:
+        return
+    if not (old and old.routes):
+        yield f"The authorities are {authorities_line(new)}"
+    elif (old.routes.authorities, old.authority_names) != (
+        new.routes.authorities,
+        new.authority_names,
+    ):
+        yield f"THE AUTHORITIES CHANGE, from {authorities_line(old)}"
+        yield f"  to {authorities_line(new)}"
+
+
+def _routes(old: Directory | None, new: Directory) -> Iterator[str]:
+    routes, before = new.routes, old.routes if old else None
+    assert routes
+    if routes.cascade != (before.cascade if before else ()):
+        yield f"The cascade is {' > '.join(node.name for node in new.cascade)}"
+    for node in new.cascade:
+        keys = new.packet_keys(node)
+        had = old.packet_keys(node) if old and before and node.id in before.cascade else None
+        if not had or any(had.of(period) != keys.of(period) for period in keys.periods):
+            yield f"{node.name} has new packet keys, for {len(keys.keys)} periods"
+    if (routes.notice_serial, routes.notice) != (
+        (before.notice_serial, before.notice) if before else (0, b"")
+    ):
+        yield f"The notice is {str(routes.notice)[1:]}"
+    if routes.expires != (before.expires if before else 0):
+        yield f"It expires at {moment(routes.expires)}"
+    yield f"The routes are new, and start at {moment(routes.start) if routes.start else 'once'}"
+
+
+def needs(old: Directory, new: Directory) -> Iterator[str]:
+    """Which nodes need what, now that `new` has followed `old`."""
+    fresh, rekeyed, moved = list[Entry](), list[Entry](), list[Entry]()
+    for node in new.nodes:
+        before = old.by_id.get(node.id)
+        if not before or before.public_key != node.public_key:
+            (rekeyed if before else fresh).append(node)
+        elif new.rounds and node.gateway and _place(old, before) != _place(new, node):
+            moved.append(node)
+    yield _handing_out(old, new)
+
+    start = new.routes.start if new.routes and new.routes != old.routes else 0
+    when = f"at {moment(start)}" if start else "now"
+    sensors = [node for node in fresh + rekeyed + moved if node.gateway]
+    if sensors:
+        yield f"Provision {_names(sensors)}, or copy the files and start it if it is a Linux node"
+    if others := [node for node in fresh if not node.gateway]:
+        yield f"Start {_names(others)}, with this directory"
+    if others := [node for node in rekeyed if not node.gateway]:
+        yield f"Restart or provision {_names(others)} with the new key {when}"
+    gone = [node for node in old.nodes if node.id not in new.by_id and node.roles != Role.CLIENT]
+    if gone:
+        yield f"Switch {_names(gone)} off {when}, and delete what is left in keys/ and state/"
+    if new.rounds and len(sensors) < len(new.having(Role.CLIENT)):
+        rest = "The other sensors" if sensors else "The sensors"
+        yield f"{rest} fetch the routes by themselves" if start else f"{rest} need nothing"
+
+
+def _place(directory: Directory, sensor: Entry) -> object:
+    """What provisioning has told a sensor."""
+    gateway = directory.by_id[sensor.gateway]
+    return sensor.endpoint, gateway.id, gateway.endpoint, gateway.public_key
+
+
+def _handing_out(old: Directory, new: Directory) -> str:
+    if not (old.rounds or old.params.refresh_s):
+        return "Give this directory to every node"
+    hub = "gateway" if old.rounds else "clock"
+    return f"Give directory.cbor to a {hub}, and send it SIGHUP: the other nodes get it from there"
+
+
+def _names(nodes: Sequence[Entry]) -> str:
+    more = len(nodes) - _NAMES_TOLD
+    return ", ".join(node.name for node in nodes[:_NAMES_TOLD]) + f" and {more} more" * (more > 0)

@@ -1,0 +1,298 @@
+"""The next directory while it is being edited, with the secrets that were made for it."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ..model.directory import ID_MAX, NOTICE_MAX, PERIODS_MAX, Directory, Entry, PacketKeys, Role
+from ..model.endpoint import Endpoint
+from ..model.errors import SphinxnetError
+from ..model.folder import Folder
+from ..model.plan.nodes import PORT, Address, Member, check_members, default_endpoint, group_sizes
+from ..model.seeds import Seed
+from . import groups, parameters, revision
+from .addresses import resolved
+from .generate import SOLE_AUTHORITY, NodeKeys, entry_of, in_cascade, is_linked
+from .public import Operators
+
+KeySource = Operators | bytes | None
+"""A node's keys come from its operator's file, from its public key alone, or are made here."""
+
+
+class Draft:
+    def __init__(self, directory: Directory, serial: int, last_id: int, now: float) -> None:
+        self.directory, self.serial = directory, serial
+        self.keys: dict[str, bytes] = {}
+        self.seeds: dict[str, Seed] = {}
+        self.remarks: list[str] = []
+        self._last_id, self._now = last_id, now
+        self._cascade = {node.id: directory.packet_keys(node) for node in directory.cascade}
+        self._first_cascade = dict(self._cascade)
+        self._lifetime_s = revision.LIFETIME_S
+
+    def finish(self) -> Directory:
+        directory, params = self.directory, self.directory.params
+        try:
+            check_members(list(map(Member.of, directory.nodes)), params)
+        except ValueError as error:
+            raise SphinxnetError(str(error)) from None
+        directory.check()
+        if list(self._cascade.items()) == list(self._first_cascade.items()):
+            return directory
+        order = sorted(self._cascade, key=lambda node_id: directory.by_id[node_id].roles)
+        mixes = len(order) - 1
+        directory = replace(directory, params=replace(params, min_mixes=mixes, max_mixes=mixes))
+        directory = revision.with_cascade(
+            directory, {n: self._cascade[n] for n in order}, self._now
+        )
+        return revision.with_expiry(directory, self._now, self._lifetime_s)
+
+    def add(
+        self,
+        names: Sequence[str],
+        roles: Role,
+        place: tuple[Address | None, int | None],
+        source: KeySource,
+        gateway: str | None = None,
+        group: int | None = None,
+    ) -> list[Entry]:
+        params = self.directory.params
+        is_sensor = params.rounds and roles == Role.CLIENT
+        if is_sensor and params.group > 1 and not group:
+            sizes = group_sizes(self.directory.nodes)
+            group = (
+                max(sizes) + 1 if len(names) >= params.group else min(sizes, key=sizes.__getitem__)
+            )
+        gateway_id = self._gateway_id(gateway, group) if is_sensor or gateway else 0
+        base_port, added = self._base_port(), []
+        for name in names:
+            member = Member(
+                self._new_id(), name, roles, default_endpoint(0), "", gateway_id, group or 0
+            )
+            address, port = place
+            usual = Endpoint(bytes(16), PORT) if address else self._usual(member.id, base_port)
+            if not usual:
+                raise SphinxnetError("give --address, as this network's addresses follow no rule")
+            added.append(self._keyed(member.at(address or usual.ip, port or usual.port), source))
+        self._set_nodes([*self.directory.nodes, *added])
+        return added
+
+    def change(
+        self,
+        name: str,
+        roles: Role | None,
+        place: tuple[Address | None, int | None],
+        gateway: str | None = None,
+    ) -> Entry:
+        old = self.directory.find(name)
+        if self.directory.rounds and roles not in (None, old.roles):
+            raise SphinxnetError("in rounds a node keeps its role: remove it, and add another")
+        member = replace(_moved(Member.of(old), *place), roles=roles or old.roles)
+        if gateway:
+            member = replace(member, gateway=self._gateway_id(gateway, None))
+        return self._put(old, self._entry(member, NodeKeys(old.public_key, old.link_key)))
+
+    def replace(
+        self,
+        name: str,
+        successor: str | None,
+        place: tuple[Address | None, int | None],
+        source: KeySource,
+    ) -> Entry:
+        """New keys. A successor of another name gets a new id, and the old node's place."""
+        old = self.directory.find(name)
+        member = Member.of(old)
+        if successor and successor.lower() != old.name.lower():
+            member = replace(member, id=self._new_id(), name=successor)
+            if usual := self._usual(member.id, self._base_port()):
+                member = member.at(usual.ip, usual.port)
+            self._cascade = {member.id if n == old.id else n: k for n, k in self._cascade.items()}
+        entry = self._keyed(_moved(member, *place), source)
+        if entry.public_key == old.public_key:
+            raise SphinxnetError(f"{old.name} has this key already")
+        nodes = self.directory.nodes
+        self._set_nodes(replace(n, gateway=entry.id) if n.gateway == old.id else n for n in nodes)
+        return self._put(old, entry)
+
+    def remove(self, name: str) -> Entry:
+        entry = self.directory.find(name)
+        if sensors := [node.name for node in self.directory.nodes if node.gateway == entry.id]:
+            raise SphinxnetError(
+                f"{entry.name} is the gateway of {len(sensors)} sensors, such as {sensors[0]}: "
+                "give them another with `directory change --gateway`, or use `directory replace`"
+            )
+        self._set_nodes(node for node in self.directory.nodes if node != entry)
+        self._cascade.pop(entry.id, None)
+        return entry
+
+    def regroup(self, merge: Sequence[int], names: Sequence[str], into: int, afresh: bool) -> None:
+        if self.directory.params.group < 2:
+            raise SphinxnetError("this network has no groups: see `directory set group=N`")
+        nodes = list(self.directory.nodes)
+        if afresh:
+            nodes = groups.afresh(nodes, self.directory.params.group)
+        moved = {self.directory.find(name).id for name in names}
+        nodes = [replace(node, group=into) if node.id in moved else node for node in nodes]
+        self._set_nodes(groups.merged(nodes, merge) if merge else nodes)
+
+    def set(self, settings: Mapping[str, float], operators: Operators, folder: Folder) -> None:
+        self._need_version_2("changing the parameters")
+        old, new = self.directory.params, parameters.changed(self.directory, settings)
+        self.directory = replace(self.directory, params=new)
+        if new.group != old.group:
+            self._set_nodes(groups.resized(self.directory.nodes, new.group))
+        if new.key_period_s != old.key_period_s and (kept := self._new_seeds(operators, folder)):
+            raise SphinxnetError(
+                f"{', '.join(kept)} need packet keys for the new period: each operator runs "
+                f"`sphinxnet key renew --key-period-s {new.key_period_s}`. Give those files with "
+                "--operator"
+            )
+
+    def renew(self, lifetime_s: int, operators: Operators, folder: Folder) -> None:
+        self._need_version_2("renewing")
+        self._lifetime_s = lifetime_s
+        kept = self._new_seeds(operators, folder)
+        advice = "their operators run `sphinxnet key renew`. Give those files with --operator"
+        if kept and len(kept) == len(self._cascade):
+            raise SphinxnetError(f"the mixes and the server need new packet keys: {advice}")
+        if kept:
+            self.remarks.append(
+                f"{', '.join(kept)} keep their packet keys, which limit the renewal: {advice}"
+            )
+        self.directory = revision.with_expiry(self.directory, self._now, lifetime_s)
+
+    def announce(self, notice: bytes) -> None:
+        self._need_version_2("a notice")
+        if len(notice) > NOTICE_MAX:
+            raise SphinxnetError(
+                f"a notice has at most {NOTICE_MAX} bytes, and this has {len(notice)}"
+            )
+        self.directory = revision.with_routes(
+            self.directory, notice=notice, notice_serial=self.serial
+        )
+
+    def appoint(self, added: Operators, removed: Sequence[str], threshold: int | None) -> None:
+        self._need_version_2("changing the authorities")
+        assert self.directory.routes
+        current = self.directory.routes.authorities
+        keys = dict(zip(self.directory.authority_names, current.keys, strict=True))
+        known = {name.lower(): name for name in keys}
+        for name in removed:
+            if name.lower() not in known:
+                raise SphinxnetError(
+                    f"{name} is no authority: they are {', '.join(known.values())}"
+                )
+        for name in [*removed, *added.authorities]:
+            keys.pop(known.get(name.lower(), ""), None)
+        keys |= added.authorities
+        if not threshold:
+            grown = len(keys) > len(current.keys)
+            threshold = max(current.threshold, len(keys) // 2 + 1) if grown else current.threshold
+        self.directory = revision.with_authorities(self.directory, threshold, keys)
+
+    def upgrade(self, authority: bytes, refresh_s: int | None) -> None:
+        """The packets' parameters stay, so nodes with either directory work together."""
+        old = self.directory
+        if old.routes:
+            raise SphinxnetError("the directory has version 2 already")
+        if refresh_s is None:
+            refresh_s = revision.REFRESH_S if old.having(Role.CLOCK) else 0
+        params = replace(old.params.in_version_2(), refresh_s=refresh_s)
+        new = revision.with_authorities(replace(old, params=params), 1, {SOLE_AUTHORITY: authority})
+        self.directory = revision.with_expiry(new, self._now)
+
+    def _need_version_2(self, what: str) -> None:
+        if not self.directory.routes:
+            raise SphinxnetError(f"{what} needs version 2: run `sphinxnet directory upgrade` first")
+
+    def _set_nodes(self, nodes: Iterable[Entry]) -> None:
+        self.directory = replace(self.directory, nodes=tuple(sorted(nodes, key=lambda n: n.id)))
+
+    def _put(self, old: Entry, new: Entry) -> Entry:
+        self._set_nodes(new if node.id == old.id else node for node in self.directory.nodes)
+        return new
+
+    def _new_id(self) -> int:
+        if self._last_id >= ID_MAX:
+            raise SphinxnetError(f"all {ID_MAX} node ids have been used: make a new network")
+        self._last_id += 1
+        return self._last_id
+
+    def _base_port(self) -> Endpoint | None:
+        """The address and the port of id 0, if the nodes' ports follow their ids."""
+        bases = {n.endpoint._replace(port=n.endpoint.port - n.id) for n in self.directory.nodes}
+        return bases.pop() if len(bases) == 1 else None
+
+    def _usual(self, node_id: int, base: Endpoint | None) -> Endpoint | None:
+        """Where keygen would have put the node; None if the addresses follow no rule."""
+        if base:
+            return (
+                base._replace(port=base.port + node_id) if base.port + node_id <= 0xFFFF else None
+            )
+        if all(node.endpoint == default_endpoint(node.id) for node in self.directory.nodes):
+            return default_endpoint(node_id)
+        return None
+
+    def _gateway_id(self, name: str | None, group: int | None) -> int:
+        """Without a name: the gateway of the group, or else the one with the fewest sensors."""
+        if name:
+            return self.directory.find(name).id
+        sensors = self.directory.having(Role.CLIENT)
+        load = Counter(sensor.gateway for sensor in sensors)
+        idlest = min(
+            (node.id for node in self.directory.having(Role.GATEWAY)), key=load.__getitem__
+        )
+        return next((sensor.gateway for sensor in sensors if sensor.group == group), idlest)
+
+    def _entry(self, member: Member, keys: NodeKeys) -> Entry:
+        params = self.directory.params
+        if member.host:
+            others = [Member.of(node) for node in self.directory.nodes if not node.host]
+            member = resolved([*others, member], params, self.remarks.append)[-1]
+        return entry_of(member, params, keys)
+
+    def _keyed(self, member: Member, source: KeySource) -> Entry:
+        params, suite, name = self.directory.params, self.directory.suite, member.name
+        linked = is_linked(params, member.roles)
+        if isinstance(source, Operators):
+            if name not in source.nodes:
+                raise SphinxnetError(f"the operator's file has no keys for {name}")
+            keys = source.nodes[name].keys(params, member.roles)
+        elif source is None:
+            self.keys[name] = suite.generate(os.urandom)
+            seed = self._new_seed(name) if in_cascade(params, member.roles) else None
+            keys = NodeKeys.of(suite, self.keys[name], linked, seed)
+        else:
+            keys = NodeKeys.bare(name, source, linked)
+        if keys.packet_keys:
+            self._cascade[member.id] = keys.packet_keys
+        return self._entry(member, keys)
+
+    def _new_seed(self, name: str) -> Seed:
+        suite, key_period_s = self.directory.suite, self.directory.params.key_period_s
+        self.seeds[name] = Seed.starting(
+            self._now, os.urandom(32), suite, key_period_s, PERIODS_MAX
+        )
+        return self.seeds[name]
+
+    def _new_seeds(self, operators: Operators, folder: Folder) -> list[str]:
+        """Fresh packet keys for whoever has sent some or has its key here. Returns the others."""
+        kept = []
+        for node in map(self.directory.by_id.__getitem__, self._cascade):
+            keys: PacketKeys | None = None
+            if public := operators.nodes.get(node.name):
+                if public.public_key != node.public_key:
+                    raise SphinxnetError(f"the operator's file has another key for {node.name}")
+                keys = public.keys(self.directory.params, node.roles).packet_keys
+            elif folder.holds_key(node, self.directory.suite):
+                keys = self._new_seed(node.name).public_keys()
+            if keys:
+                self._cascade[node.id] = keys
+            else:
+                kept.append(node.name)
+        return kept
+
+
+def _moved(member: Member, address: Address | None, port: int | None) -> Member:
+    return member.at(address or member.host or member.endpoint.ip, port or member.endpoint.port)

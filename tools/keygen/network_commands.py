@@ -1,0 +1,118 @@
+"""The commands of `sphinxnet directory` that change a network as a whole."""
+
+import os
+import re
+
+import click
+
+from ..model.directory.authorities import AUTHORITIES_MAX
+from ..model.errors import SphinxnetError, brief
+from . import options, revision
+from .folder import AuthorityFolder
+from .public import Operators
+
+_renewed = options.operators("Take the packet keys that `sphinxnet key renew` wrote to this file.")
+
+
+def parse_setting(text: str) -> tuple[str, float]:
+    if not (found := re.fullmatch(r"\s*(\w{1,32})\s*=\s*([0-9]{1,10}(\.[0-9]{1,6})?)\s*", text)):
+        raise ValueError(f"{brief(text)} is not like round_s=120")
+    return found[1].lower(), float(found[2]) if found[3] else int(found[2])
+
+
+@click.command("set")
+@options.folder
+@click.argument("settings", metavar="KEY=NUMBER...", nargs=-1, required=True, type=parse_setting)
+@_renewed
+@options.start
+def set_(
+    folder: AuthorityFolder,
+    settings: tuple[tuple[str, float], ...],
+    operators: Operators | None,
+    start: float | None,
+) -> None:
+    """Change parameters. The keys are those of a plan's [network]."""
+    with options.changing(folder, start) as draft:
+        draft.set(dict(settings), operators or Operators(), folder)
+
+
+@click.command()
+@options.folder
+@click.argument("text")
+@click.option("--hex", "is_hex", is_flag=True, help="TEXT is hex digits.")
+@options.start
+def notice(folder: AuthorityFolder, text: str, is_hex: bool, start: float | None) -> None:
+    """Tell every node's application TEXT, of up to 64 bytes."""
+    try:
+        contents = bytes.fromhex(text) if is_hex else os.fsencode(text)
+    except ValueError:
+        raise SphinxnetError(f"{brief(text)} is not pairs of hex digits") from None
+    with options.changing(folder, start) as draft:
+        draft.announce(contents)
+
+
+@click.command()
+@options.folder
+@click.option(
+    "--days",
+    type=click.IntRange(1, 25_000),
+    default=revision.LIFETIME_S // 86_400,
+    show_default=True,
+    help="How long it lasts. In rounds, no longer than its packet keys.",
+)
+@_renewed
+@options.start
+def renew(
+    folder: AuthorityFolder, days: int, operators: Operators | None, start: float | None
+) -> None:
+    """Put off the expiry. Mixes and a server whose keys are in DIR get new packet keys."""
+    with options.changing(folder, start) as draft:
+        draft.renew(86_400 * days, operators or Operators(), folder)
+
+
+@click.command()
+@options.folder
+@options.operators("Add the authority in this public file, or give it this key.", "--add")
+@click.option("--remove", multiple=True, metavar="NAME", help="Remove this authority.")
+@click.option(
+    "--threshold",
+    type=click.IntRange(1, AUTHORITIES_MAX),
+    metavar="K",
+    help="How many must sign. By default as before, but a majority if there are more than before.",
+)
+@options.start
+def authorities(
+    folder: AuthorityFolder,
+    operators: Operators | None,
+    remove: tuple[str, ...],
+    threshold: int | None,
+    start: float | None,
+) -> None:
+    """Change who signs. Both the old and the new authorities have to agree."""
+    if not (operators or remove or threshold):
+        raise click.UsageError("give --add, --remove or --threshold")
+    if operators and not operators.authorities:
+        raise SphinxnetError("the file has no authority's key: see `key make --authority`")
+    with options.changing(folder, start) as draft:
+        draft.appoint(operators or Operators(), remove, threshold)
+
+
+@click.command()
+@options.folder
+@click.option(
+    "--refresh-s",
+    type=click.IntRange(0, 7 * 86_400),
+    metavar="S",
+    help=f"How often a node asks a clock for updates. By default {revision.REFRESH_S}, or 0 "
+    "(never) in a network without a clock.",
+)
+def upgrade(folder: AuthorityFolder, refresh_s: int | None) -> None:
+    """Turn a directory of version 1 into version 2, with the same keys and packets.
+
+    First update the software of every node, as older software refuses version 2.
+    """
+    with options.changing(folder, None) as draft:
+        draft.upgrade(folder.trust().anchor, refresh_s)
+
+
+COMMANDS = (set_, notice, renew, authorities, upgrade)

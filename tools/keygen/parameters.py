@@ -1,0 +1,59 @@
+"""A network's parameters after some of the plan's [network] keys have changed."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..model.directory import Directory, Params, Role
+from ..model.errors import SphinxnetError
+from ..model.plan.model import describe
+from ..model.plan.network import Network
+
+_ROUNDS = ("round_s", "min_batch", "group", "key_period_s")
+_CONTINUOUS = (
+    "min_mixes",
+    "max_mixes",
+    "delay_ms",
+    "cover_s",
+    "timeout_ms",
+    "link_ms",
+    "link_tries",
+    "skew_s",
+    "epoch_s",
+    "refresh_s",
+)
+_BOTH = ("data_size", "message_size", "answer_ms", "tries")
+_DERIVED = ("timeout_ms", "message_size")
+
+
+def changed(directory: Directory, settings: Mapping[str, float]) -> Params:
+    """What keygen derived is derived again, but an epoch stays while it is long enough."""
+    params = directory.params
+    keys = _BOTH + (_ROUNDS if params.rounds else _CONTINUOUS)
+    if stray := [key for key in settings if key not in keys]:
+        raise SphinxnetError(f"{stray[0]} cannot be set in this network, but {', '.join(keys)} can")
+    values: dict[str, float] = {**params.named(), "cover_s": params.cover_ms / 1000}
+    table = {key: values[key] for key in keys}
+
+    for key in _DERIVED + (("answer_ms",) if params.rounds else ()):
+        with contextlib.suppress(SphinxnetError):
+            if _params(directory, _without(table, key)) == params:
+                table = _without(table, key)
+    try:
+        return _params(directory, table | dict(settings))
+    except SphinxnetError:
+        return _params(directory, _without(table, "epoch_s") | dict(settings))
+
+
+def _without(table: dict[str, float], key: str) -> dict[str, float]:
+    return {name: value for name, value in table.items() if name != key}
+
+
+def _params(directory: Directory, table: dict[str, Any]) -> Params:
+    try:
+        network = Network.model_validate(table | {"suite": directory.suite.name})
+    except ValidationError as error:
+        raise SphinxnetError(describe(error)) from None
+    return network.params(len(directory.having(Role.MIX)))
