@@ -146,7 +146,8 @@ def test_an_authority_is_replaced_and_an_old_folder_still_follows(parties, tmp_p
     told = alice("authorities", "--remove", "Bob", "--add", dave.path / "public.json")
     assert "THE AUTHORITIES CHANGE" in told
 
-    assert "needs the signatures of 1 of bob, carol" in dave("sign", file, "--yes")
+    dave("sign", file, "--yes")
+    alice("accept", fails="needs the signatures of 1 of bob, carol")
     carol("sign", file, "--yes")
     dave("accept", file)
     alice("accept")

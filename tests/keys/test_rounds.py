@@ -1,11 +1,12 @@
 """keygen and `sphinxnet directory` on a network of rounds that one party runs."""
 
 import os
+import shutil
 import time
 from collections import Counter
 
 import pytest
-from keys.tools import SUITES, run
+from keys.tools import SUITES, Operator, run
 
 from sphinxnet.model.directory import Role
 from sphinxnet.model.seeds import Seeds
@@ -14,9 +15,16 @@ NODES = "[nodes]\nclients = 7\nmixes = 3\nservers = 1\ngateways = 2\n"
 DAY_S = 86_400
 
 
-@pytest.fixture
-def net(operator):
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    operator = Operator(tmp_path_factory.mktemp("rounds") / "net")
     operator.keygen("--base-port", 7000, nodes=NODES, network="round_s = 60\ngroup = 3\n")
+    return operator
+
+
+@pytest.fixture
+def net(made, operator):
+    shutil.copytree(made.path, operator.path)
     return operator
 
 

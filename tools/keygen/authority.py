@@ -41,6 +41,8 @@ class Authority:
     def draft(self) -> Draft:
         """It starts from the proposal that is being made here, if there is one."""
         assert self.current
+        if not self.current.routes:
+            self._folder.authority_key()  # so that a node's folder is told what it lacks
         issued = self._issued(self.current)
         base = self._pending(issued) or self.current
         return Draft(base, issued.next_serial, issued.last_id, self.now)

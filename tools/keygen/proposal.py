@@ -11,6 +11,7 @@ from ..model.directory.authorities import key_id, to_be_signed
 from ..model.directory.decode import decode
 from ..model.directory.routes import ROUTES_SIZE_MAX
 from ..model.errors import SphinxnetError
+from ..model.suites import fingerprint
 
 _SIGNATURE_SIZE = 78
 
@@ -101,7 +102,9 @@ def lacking(proposal: Directory, current: Directory | None) -> list[str]:
     names = (authority_names(current) if current else {}) | authority_names(proposal)
     wanted = [
         f"{needed.threshold - len(signers)} of "
-        + ", ".join(sorted(names.get(k, key_id(k).hex()) for k in needed.keys if k not in signers))
+        + ", ".join(
+            sorted(names.get(k, fingerprint(0, k)) for k in needed.keys if k not in signers)
+        )
         for _, needed, signers in _tallies(proposal)
         if len(signers) < needed.threshold
     ]
