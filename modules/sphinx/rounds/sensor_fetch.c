@@ -8,9 +8,9 @@
 #include "pki/periods.h"
 #include "sensor_parts.h"
 
-#define RETRY_GAP_MS    250 /* longest wait after a failed exchange; it doubles with each */
+#define RETRY_GAP_MS    250 /* longest wait after a failed exchange */
+#define MISSES_IN_TURN  2   /* before it waits for its turn */
 #define MISSES_FIRST    3   /* before an upload that has a reply to collect goes first */
-#define MISSES_MAX      10
 #define PAUSE_DOUBLINGS 6
 
 _Static_assert(PKI_KEY_SIZE == PKI_HASH_SIZE, "a proof is a row of equal pieces");
@@ -140,12 +140,16 @@ void sphinx_sensor_fetch(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t 
 
 void sphinx_sensor_fetch_missed(sphinx_sensor_t *sensor, uint64_t now)
 {
-    /* All sensors may be fetching, as after a power cut, and only long waits clear the channel. */
-    uint64_t gap = sphinx_earlier((uint64_t)RETRY_GAP_MS << sensor->fetch.misses,
-                                  500ULL * sensor->round.round_s);
+    uint64_t round_ms = 1000ULL * sensor->round.round_s;
 
-    sensor->fetch.due = now + sphinx_sensor_jitter(gap);
-    sensor->fetch.misses += sensor->fetch.misses < MISSES_MAX;
+    sensor->fetch.misses += sensor->fetch.misses < MISSES_FIRST;
+    sensor->fetch.due = now + sphinx_sensor_jitter(RETRY_GAP_MS);
+    /* All may be fetching, as after a power cut. On a busy channel, only the turns clear that. */
+    if (sensor->fetch.misses >= MISSES_IN_TURN && sensor->link.pace < PACE_MAX) {
+        uint64_t first = sphinx_sensor_turn(sensor, AT_UPLOADS);
+        uint64_t second = sphinx_sensor_turn(sensor, AT_CHANCES);
+        sensor->fetch.due = first > now ? first : second > now ? second : first + round_ms;
+    }
 }
 
 static void _pause(sphinx_pause_t *pause)

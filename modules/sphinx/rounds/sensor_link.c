@@ -259,8 +259,9 @@ void sphinx_sensor_hear(sphinx_sensor_t *sensor, uint64_t now, const uint8_t *da
         _take_upload_response(sensor, now, &answer);
         return;
     }
-    sensor->link.joins = 0;
-    sensor->link.join_at = 0;
     sensor->fetch.eager = true;
     sensor->fetch.due = now;
+    sensor->fetch.misses = sensor->link.joins > 0;
+    sensor->link.joins = 0;
+    sensor->link.join_at = 0;
 }
