@@ -86,7 +86,7 @@ asyncio.run(main())
 
 
 async def test_listen_stands_in_for_the_directorys_address(cascade, clock):
-    inside = cascade.base_port + len(cascade.directory.nodes) + 1
+    inside = cascade.spare_port
     await start(cascade, "mix-1", listen=f"localhost:{inside}")
     socket.create_connection(("127.0.0.1", inside)).close()
     with socket.socket() as free:
@@ -164,9 +164,9 @@ async def test_a_seed_is_erased_only_if_clock_and_predecessor_agree(
 
 
 @pytest.mark.parametrize("name", ["gateway-1", "mix-2"])
-@pytest.mark.parametrize("days", [29, 31])
+@pytest.mark.parametrize("days", [30, 32])
 async def test_operators_are_warned_a_month_ahead(cascade, clock, caplog, name, days):
     clock.set(cascade.directory.routes.expires - days * 86400)
     node = await start(cascade, name)
-    assert ("the packet keys run out at 20" in caplog.text) == (days < 30)
+    assert ("packet keys will run out at 20" in caplog.text) == (days == 30)
     assert round(node.stats()["keys_left_s"] / 86400) == days

@@ -6,11 +6,15 @@ Its rounds are hours long and one ends soon after it has started, so no deadline
 import asyncio
 import contextlib
 import itertools
+import os
 import time
+from dataclasses import replace
 
-from sphinxnet.keygen import AuthorityFolder, generate
+from sphinxnet.keygen import AuthorityFolder, generate, revision
+from sphinxnet.keygen.generate import NodeKeys, entry_of
 from sphinxnet.model import suites
-from sphinxnet.model.plan import Plan
+from sphinxnet.model.plan import Member, Plan
+from sphinxnet.model.seeds import Seed
 from sphinxnet.node.address import Address
 from sphinxnet.node.rounds import link, tls
 from sphinxnet.node.rounds.link import Frame
@@ -46,6 +50,7 @@ class Cascade(contextlib.AsyncExitStack):
         plan = Plan.parse({"nodes": nodes, "network": network})
         self.base_port = free_base_port(len(plan.members) + 1)
         members = [member.on_loopback(self.base_port) for member in plan.members]
+        self.spare_port = self.base_port + len(members) + 1
         now = self.round - self.round_s
         self.keyring = generate(members, plan.params, now=now, periods=periods)
         self.directory = self.keyring.directory
@@ -92,3 +97,26 @@ class Cascade(contextlib.AsyncExitStack):
 
     def _identity(self, name):
         return tls.Identity(suites.link_key(self.keyring.keys[name]))
+
+
+def replaced(keyring, name, port, now, start=None):
+    """With the next directory, in which the new node "spare" has the place of the mix `name`."""
+    current, suite = keyring.directory, keyring.directory.suite
+    old, key = current.find(name), suite.generate(os.urandom)
+    seed = Seed.starting(now, os.urandom(32), suite, current.params.key_period_s, 50)
+    keys = NodeKeys.of(suite, key, True, seed)
+    member = replace(Member.of(old), id=current.nodes[-1].id + 1, name="spare")
+    spare = entry_of(member.at(old.endpoint.ip, port), current.params, keys)
+    cascade = dict(
+        (spare.id, keys.packet_keys) if node == old else (node.id, current.packet_keys(node))
+        for node in current.cascade
+    )
+    draft = replace(current, nodes=(*(node for node in current.nodes if node != old), spare))
+    draft = revision.with_expiry(revision.with_cascade(draft, cascade, now), now)
+    directory = revision.successor(current, draft, current.serial + 1, now, start)
+    return replace(
+        keyring,
+        directory=directory.signed_by(keyring.authority),
+        keys={n: k for n, k in keyring.keys.items() if n != name} | {"spare": key},
+        seeds={n: s for n, s in keyring.seeds.items() if n != name} | {"spare": seed},
+    )

@@ -2,13 +2,12 @@
 
 import logging
 import time
-from datetime import UTC, datetime
 
+from ...model.directory.expiry import expiry_warning
 from ...model.errors import SphinxnetError
 from .host import WireHost
 from .opening import Opener
 
-AHEAD_S = 30 * 86400
 _GAP_S = 86400
 _log = logging.getLogger("sphinxnet")
 
@@ -33,11 +32,8 @@ class Outlook:
         if time.monotonic() < self._quiet_until:
             return
         self._quiet_until = time.monotonic() + _GAP_S
-        keys, directory = self._ends()
-        if directory - time.time() < AHEAD_S:
-            what = "the packet keys run out" if keys == directory else "the directory expires"
-            when = datetime.fromtimestamp(directory, UTC).strftime("%Y-%m-%d %H:%M UTC")
-            _log.warning("%s at %s, and the network stops unless it is renewed", what, when)
+        if warning := expiry_warning(self._host.latest, time.time()):
+            _log.warning("%s", warning)
         try:
             if self._opener:
                 self._opener.check(self._host.latest)
