@@ -30,6 +30,14 @@ STARTS = {
         b"\0\0" + b"\1\x10\x02" + MESSAGE + b"\1\x11\x0a" + MESSAGE + b"\3\x10",
         b"\0\1" + b"\4\5\3\1" + b"\2\0" + ACKNOWLEDGEMENT + b"\0\1",
     ],
+    "parts": [
+        kind + start + b"\1\0\1\1\1\2" * 4
+        for kind in (b"\0", b"\1")
+        for start in (
+            b"\0\x40\x40\0\1\x30",
+            b"\0\1\1" + b"\2\0\5\0\0\x30\0\1\x27" + b"\3\1\0\0\x30\0\0\x27" + b"\4\x80",
+        )
+    ],
     "receipts": [b"\0\2" + b"\1\0\3\1\0\0\xff" + b"\4\5\2\0\0\xff"],
     "clock": [b"\xa2\0" + b"\3\x40\2\0\0\0\1\xa0\0\0\0\0", b"\0\0" + b"\0\0\2\1\1\3\1"],
     "rounds": network.STARTS,
@@ -46,6 +54,7 @@ STARTS = {
 REACHES = {
     "directory": ["pki_cbor_copy", "pki_check_sign", "pki_hash_up", "pki_cbor_extract_head"],
     "packets": ["sphinx_server_deliver", "sphinx_node_reply", "sphinx_reply_decrypt"],
+    "parts": ["sphinx_recipient_answer", "sphinx_sender_adopt", "sphinx_recipient_sweep"],
     "receipts": ["sphinx_link_receipt"],
     "clock": ["sphinx_clock_answer", "sphinx_clock_request"],
     "rounds": ["sphinx_round_payload", "sphinx_sensor_prove", "sphinx_sensor_import"],
