@@ -1,7 +1,6 @@
 """Each implementation of the module, behind one way to run a batch of operations."""
 
 import enum
-import functools
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +18,10 @@ SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 # The layout of request_t in field_ops.h
 Op = enum.IntEnum(
-    "Op", "SCALARMULT DECODE ENCODE ADD SUB MUL SQR ADD_A24 INVERT KEEP TAKE", start=0
+    "Op",
+    "SCALARMULT BUILD TABLED BASE DECODE RATIO REDUCE ADD SUB MUL SQR ADD_A24 INVERT NEGATE LOOKUP "
+    "KEEP TAKE",
+    start=0,
 )
 SLOTS = 4
 HEADER_BYTES = 3
@@ -27,12 +29,15 @@ REQUEST_BYTES = HEADER_BYTES + 32 * SLOTS
 
 
 class Backend:
-    def run(self, op, operands, target=2):
+    def run(self, op, operands, target=2, parameter=0):
         """Fill the first slots of a request from each tuple; return all slots of each answer."""
+        return self.run_each([(op, target, parameter, numbers) for numbers in operands])
+
+    def run_each(self, batch):
         requests = b"".join(
-            bytes([op, target, 0])
+            bytes(header)
             + b"".join(n.to_bytes(32, "little") for n in numbers).ljust(32 * SLOTS, b"\0")
-            for numbers in operands
+            for *header, numbers in batch
         )
         answers = self.exchange(requests)
         assert len(answers) == len(requests) > 0
@@ -44,8 +49,23 @@ class Backend:
             for start in range(0, len(answers), REQUEST_BYTES)
         ]
 
-    def results(self, op, operands, target=2):
-        return [slots[target] for slots in self.run(op, operands, target)]
+    def results(self, op, operands, target=2, parameter=0):
+        return [slots[target] for slots in self.run(op, operands, target, parameter)]
+
+    def tabled(self, inputs, combs):
+        """The product for each scalar and u, through a table; None where u gets no table."""
+        batch, latest = [], None
+        for scalar, u in inputs:
+            batch += [(Op.BUILD, 2, combs, (u,))] * (u != latest)
+            batch.append((Op.TABLED, 2, combs, (scalar,)))
+            latest = u
+        products = []
+        for (op, *_), slots in zip(batch, self.run_each(batch), strict=True):
+            if op == Op.BUILD:
+                built = slots[2]
+            else:
+                products.append(slots[2] if built else None)
+        return products
 
     def exchange(self, requests):
         raise NotImplementedError
@@ -56,9 +76,9 @@ class Host(Backend):
     program: Path
 
     @classmethod
-    def build(cls, program, flags):
+    def build(cls, program):
         sources = [*scalarmult.sources(), HERE / "field_ops.c", HERE / "host_main.c"]
-        command = ["cc", "-std=c11", "-O2", "-g", *FLAGS, *SANITIZERS, *flags, *sources]
+        command = ["cc", "-std=c11", "-O2", "-g", *FLAGS, *SANITIZERS, *sources]
         subprocess.run([*command, "-o", program], check=True)
         return cls(program)
 
@@ -85,9 +105,3 @@ class Emulated(Backend):
             self.emulator.call("run_requests", self.buffer, len(batch) // REQUEST_BYTES)
             answers.append(self.emulator.read(self.buffer, len(batch)))
         return b"".join(answers)
-
-
-@functools.cache
-def module_image(core, *flags):
-    """The module alone, as the benchmark builds it."""
-    return scalarmult.build(core, [*FLAGS, *flags])

@@ -7,51 +7,57 @@
 #include "fe.h"
 #include "x25519.h"
 
-/* Unlike x25519_fe_decode() and x25519_fe_encode(), these two keep all 256 bits as they are. */
+static x25519_comb_t _table[X25519_COMBS_MAX];
+
+/* Unlike the module's own encoding, these two keep all 256 bits as they are. */
 static void _load(fe_t *r, const uint8_t *in)
 {
-    for (unsigned i = 0; i < FE_LIMBS; i++) {
-        r->limb[i] = 0;
-        for (unsigned j = 0; j < FE_LIMB_BITS; j += 8) {
-            r->limb[i] |= (fe_limb_t)*in++ << j;
-        }
+    for (unsigned i = 0; i < FE_LIMBS; i++, in += 4) {
+        r->limb[i] = in[0] | (uint32_t)in[1] << 8 | (uint32_t)in[2] << 16 | (uint32_t)in[3] << 24;
     }
 }
 
 static void _store(uint8_t *out, const fe_t *a)
 {
-    for (unsigned i = 0; i < FE_LIMBS; i++) {
-        for (unsigned j = 0; j < FE_LIMB_BITS; j += 8) {
-            *out++ = (uint8_t)(a->limb[i] >> j);
-        }
+    for (unsigned i = 0; i < FE_BYTES; i++) {
+        out[i] = (uint8_t)(a->limb[i / 4] >> 8 * (i % 4));
     }
 }
 
 static void _run_on_bytes(request_t *request)
 {
     uint8_t *out = request->slot[request->target];
+    fe_t work[2];
 
-    if (request->operation == OP_SCALARMULT) {
+    switch (request->operation) {
+    case OP_SCALARMULT:
         x25519_scalarmult(out, request->slot[0], request->slot[1]);
-    }
-    else if (request->operation == OP_DECODE) {
-        fe_t decoded;
-
-        x25519_fe_decode(&decoded, request->slot[0]);
-        _store(out, &decoded);
-    }
-    else {
-        fe_t element;
-
-        _load(&element, request->slot[0]);
-        x25519_fe_encode(out, &element);
+        break;
+    case OP_BUILD:
+        out[0] = x25519_table_build(_table, request->parameter, request->slot[0]);
+        break;
+    case OP_TABLED:
+        x25519_scalarmult_table(out, request->slot[0], _table, request->parameter);
+        break;
+    case OP_BASE:
+        x25519_scalarmult_table(out, request->slot[0], x25519_base_table, X25519_BASE_COMBS);
+        break;
+    case OP_DECODE:
+        x25519_fe_decode(&work[0], request->slot[0]);
+        _store(out, &work[0]);
+        break;
+    default:
+        _load(&work[0], request->slot[0]);
+        _load(&work[1], request->slot[1]);
+        x25519_fe_encode_ratio(out, work);
+        break;
     }
 }
 
 static void _run_on_elements(request_t *request)
 {
     fe_t slot[SLOTS];
-    fe_t scratch[4];
+    fe_t scratch;
     fe_t *r = &slot[request->target];
 
     for (unsigned i = 0; i < SLOTS; i++) {
@@ -74,7 +80,16 @@ static void _run_on_elements(request_t *request)
         x25519_fe_add_a24(r, &slot[0], &slot[1]);
         break;
     case OP_INVERT:
-        x25519_fe_invert(r, scratch);
+        x25519_fe_invert(r);
+        break;
+    case OP_REDUCE:
+        x25519_fe_reduce(r);
+        break;
+    case OP_NEGATE:
+        x25519_fe_negate_if(r, &scratch, request->parameter);
+        break;
+    case OP_LOOKUP:
+        x25519_fe_lookup(slot, &x25519_base_table[request->parameter / 8], request->parameter % 8);
         break;
     default:
         x25519_fe_select(&slot[0], &slot[2], request->operation == OP_TAKE);
@@ -88,7 +103,7 @@ static void _run_on_elements(request_t *request)
 void run_requests(request_t *requests, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
-        if (requests[i].operation <= OP_ENCODE) {
+        if (requests[i].operation <= OP_RATIO) {
             _run_on_bytes(&requests[i]);
         }
         else {

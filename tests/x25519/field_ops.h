@@ -16,14 +16,20 @@
  */
 enum {
     OP_SCALARMULT,
+    OP_BUILD,
+    OP_TABLED,
+    OP_BASE,
     OP_DECODE,
-    OP_ENCODE,
+    OP_RATIO,
+    OP_REDUCE,
     OP_ADD,
     OP_SUB,
     OP_MUL,
     OP_SQR,
     OP_ADD_A24,
     OP_INVERT,
+    OP_NEGATE,
+    OP_LOOKUP,
     OP_KEEP,
     OP_TAKE,
 };
@@ -34,7 +40,7 @@ enum {
 typedef struct {
     uint8_t operation;       /**< what to compute */
     uint8_t target;          /**< the slot for the result */
-    uint8_t padding;         /**< makes the size odd */
+    uint8_t parameter;       /**< a number of combs, an entry or a bit */
     uint8_t slot[SLOTS][32]; /**< little-endian numbers */
 } request_t;
 

@@ -31,3 +31,11 @@ void leaves_secret_on_stack(uint8_t out[32], const uint8_t scalar[32], const uin
 
     out[0] = copy ^ u[0];
 }
+
+/* In the place of x25519_fe_lookup() */
+void __wrap_x25519_fe_lookup(volatile uint32_t r[24], const uint32_t *comb, uint32_t index)
+{
+    for (unsigned i = 0; i < 24; i++) {
+        r[i] = comb[24 * index + i];
+    }
+}

@@ -14,11 +14,16 @@ from sphinxnet.model.errors import SphinxnetError
 
 # Just above the figures of docs/performance.md, as compilers differ a little in the C part
 LIMITS = {
-    "cortex-m0plus": {"instructions": 2_520_000, "cycles": 3_190_000, "code_bytes": 2800},
-    "cortex-m3": {"instructions": 1_710_000, "cycles": 2_210_000, "code_bytes": 3400},
-    "cortex-m4": {"instructions": 365_000, "cycles": 578_000, "code_bytes": 2100},
+    "cortex-m0plus": {"instructions": 2_370_000, "cycles": 2_950_000, "code_bytes": 3600},
+    "cortex-m3": {"instructions": 1_620_000, "cycles": 2_060_000, "code_bytes": 4000},
+    "cortex-m4": {"instructions": 390_000, "cycles": 455_000, "code_bytes": 4100},
 }
-STACK_LIMIT = 720
+FIXED_LIMITS = {
+    "cortex-m0plus": {"cycles": 1_020_000, "build_cycles": 2_730_000},
+    "cortex-m3": {"cycles": 735_000, "build_cycles": 1_880_000},
+    "cortex-m4": {"cycles": 205_000, "build_cycles": 435_000},
+}
+STACK_LIMIT = 780
 
 
 def run(*arguments):
@@ -37,14 +42,19 @@ def test_figures_do_not_regress(report, core):
     for name, limit in {**LIMITS[core.name], "stack_bytes": STACK_LIMIT}.items():
         # A figure far below its limit is a fault in the counting, or a limit to lower.
         assert 0.8 * limit < figures[name] <= limit, name
+    figures = report["x25519_fixed"][core.name]
+    for name, limit in {**FIXED_LIMITS[core.name], "table_bytes": 1536}.items():
+        assert 0.8 * limit < figures[name] <= limit, name
 
 
 def test_the_table_has_the_figures_of_the_json(report):
     assert report["version"] == 1
     lines = run().splitlines()
-    for name, figures in report["x25519"].items():
-        (row,) = [line for line in lines if name in line]
-        assert row.split() == [name, *(f"{figure:,}" for figure in figures.values())]
+    for name in report["x25519"]:
+        assert [line.split() for line in lines if name in line] == [
+            [name, *(f"{figure:,}" for figure in report[part][name].values())]
+            for part in ("x25519", "x25519_fixed")
+        ]
 
 
 def test_a_missing_compiler_is_named(monkeypatch, tmp_path):
@@ -55,7 +65,7 @@ def test_a_missing_compiler_is_named(monkeypatch, tmp_path):
 
 def test_a_wrong_result_gives_no_figures(monkeypatch, tmp_path):
     module = shutil.copytree(scalarmult.MODULE, tmp_path / "x25519")
-    source = module / "fe_armv7em.S"
+    source = module / "ladder_armv7em.S"
     source.write_text(source.read_text().replace("121665", "121666"))
     monkeypatch.setattr(scalarmult, "MODULE", module)
     with pytest.raises(SphinxnetError, match="wrong result on cortex-m4"):

@@ -12,6 +12,7 @@ from sphinxnet.bench.cores import CORES, CORTEX_M0PLUS, CORTEX_M3, CORTEX_M4
 from sphinxnet.bench.emulator import Cost, EmulationError, Emulator
 from sphinxnet.bench.image import Image
 from sphinxnet.model.errors import SphinxnetError
+from support.tracer import trace
 
 
 @functools.cache
@@ -41,7 +42,7 @@ def test_costs(core, function, instructions, cycles, stack_bytes):
 def test_a_trace_has_each_address():
     emulator = Emulator(CORTEX_M3, image())
     buffer = emulator.allocate(bytes(16))
-    accesses = emulator.trace("transfers", buffer).accesses
+    accesses = trace(emulator, "transfers", buffer).accesses
     assert [address - buffer for address in accesses] == [0, 4, 0, 0, 0, 4, 8]
 
 

@@ -6,6 +6,8 @@ import random
 import pytest
 from x25519.backends import Op, P
 
+from sphinxnet.model import combs
+
 LOOSE = 2**256
 TIGHT = 2**255 + 2**232
 A24 = 121665
@@ -40,19 +42,20 @@ def singles(bound):
     return [(n,) for n in numbers + [rng.randrange(bound) for _ in range(500)]]
 
 
-def pairs(bound):
+def pairs(bound, second=None):
+    second = second or bound
     rng = random.Random(2)
     return [
-        *itertools.product(edges(bound), repeat=2),
-        *((patterned(rng, bound), patterned(rng, bound)) for _ in range(2000)),
-        *((rng.randrange(bound), rng.randrange(bound)) for _ in range(500)),
+        *itertools.product(edges(bound), edges(second)),
+        *((patterned(rng, bound), patterned(rng, second)) for _ in range(2000)),
+        *((rng.randrange(bound), rng.randrange(second)) for _ in range(500)),
     ]
 
 
 # operation: (operands, what it computes, the bound of its result)
 ARITHMETIC = {
-    Op.ADD: (pairs(TIGHT), lambda a, b: a + b, LOOSE),
-    Op.SUB: (pairs(TIGHT), lambda a, b: a - b, LOOSE),
+    Op.ADD: (pairs(LOOSE, TIGHT), lambda a, b: a + b, LOOSE),
+    Op.SUB: (pairs(LOOSE, TIGHT), lambda a, b: a - b, LOOSE),
     Op.MUL: (pairs(LOOSE), lambda a, b: a * b, TIGHT),
     Op.SQR: (singles(LOOSE), lambda a: a * a, TIGHT),
     Op.ADD_A24: (pairs(LOOSE), lambda a, b: a + A24 * b, LOOSE),
@@ -95,10 +98,29 @@ def test_select(backend):
 
 
 def test_invert(backend):
-    numbers = [0, 1, 2, P - 1, P, P + 1, 2 * P, LOOSE - 1, random.Random(5).getrandbits(256)]
+    """Powers of two make runs of even steps, whose matrices are the largest.
+
+    The steps work on the number times 2^600, so the edges come divided by that too.
+    """
+    rng = random.Random(5)
+    numbers = [*edges(LOOSE), *(rng.getrandbits(256) for _ in range(100))]
+    inner = [*edges(P), *(2**k for k in range(0, 255, 7)), *(patterned(rng, P) for _ in range(100))]
+    numbers += [n * pow(2, -600, P) % P for n in inner]
     results = backend.results(Op.INVERT, [(n,) for n in numbers], target=0)
-    assert [result % P for result in results] == [pow(n, P - 2, P) for n in numbers]
-    assert max(results) < TIGHT
+    assert [result % P for result in results] == [n % P and pow(n, -1, P) for n in numbers]
+
+
+@pytest.mark.parametrize("bit", [0, 1])
+def test_negate_if(backend, bit):
+    numbers = edges(LOOSE)
+    results = backend.results(Op.NEGATE, [(n,) for n in numbers], 0, bit)
+    assert [result % P for result in results] == [(-n if bit else n) % P for n in numbers]
+
+
+def test_lookup_gives_each_entry_of_the_base_point(backend):
+    entries = [entry for comb in combs.table(b"\x09", 2) for entry in comb]
+    answers = backend.run_each([(Op.LOOKUP, 0, n, [LOOSE - 1] * 4) for n in range(16)])
+    assert answers == [(*entry, LOOSE - 1) for entry in entries]
 
 
 def test_decode_drops_the_top_bit(backend):
@@ -106,6 +128,11 @@ def test_decode_drops_the_top_bit(backend):
     assert backend.results(Op.DECODE, numbers) == [n % 2**255 for (n,) in numbers]
 
 
-def test_encode_gives_the_least_residue(backend):
+def test_reduce_gives_the_least_residue(backend):
     numbers = singles(TIGHT) + [(n,) for n in range(P - 2, P + 40)]
-    assert backend.results(Op.ENCODE, numbers) == [n % P for (n,) in numbers]
+    assert backend.results(Op.REDUCE, numbers, target=0) == [n % P for (n,) in numbers]
+
+
+def test_a_ratio_is_encoded_as_its_least_residue(backend):
+    ratios = [(3 * n % P + P, 3) for n in (0, 1, 18, 19, P - 1)]
+    assert backend.results(Op.RATIO, [*ratios, (5, P)]) == [0, 1, 18, 19, P - 1, 0]

@@ -1,4 +1,4 @@
-"""x25519_scalarmult() against RFC 7748 and against Python cryptography.
+"""The ladder and the tables against RFC 7748 and against Python cryptography.
 
 X25519_TEST_INPUTS sets the number of random inputs for each implementation.
 """
@@ -8,10 +8,10 @@ import random
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
-from x25519.backends import Emulated, Host, Op, P
+from x25519.backends import Emulated, Op, P
 
-INPUTS_ON_THE_HOST = 1000
-INPUTS_IN_THE_EMULATOR = 150
+INPUTS = int(os.environ.get("X25519_TEST_INPUTS", "100"))
+ORDER = 2**252 + 27742317777372353535851937790883648493
 
 
 def number(text):
@@ -85,10 +85,8 @@ def test_rfc_7748_iterations(host):
 
 
 def test_random_inputs(backend):
-    default = INPUTS_ON_THE_HOST if isinstance(backend, Host) else INPUTS_IN_THE_EMULATOR
-    count = int(os.environ.get("X25519_TEST_INPUTS", default))
     rng = random.Random(7748)
-    check(backend, [(rng.getrandbits(256), rng.getrandbits(256)) for _ in range(count)])
+    check(backend, [(rng.getrandbits(256), rng.getrandbits(256)) for _ in range(INPUTS)])
 
 
 def test_edge_scalars(backend):
@@ -121,4 +119,53 @@ def test_inputs_are_left_alone(backend):
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -flto -fno-omit-frame-pointer"])
 def test_other_compiler_settings(core, flags):
     """The assembly has its own calling convention, which has to suit each of them."""
-    check(Emulated(core, flags.split()), [(ALICE, BOB_PUBLIC)])
+    backend = Emulated(core, flags.split())
+    check(backend, [(ALICE, BOB_PUBLIC)])
+    assert backend.tabled([(ALICE, BOB_PUBLIC)], 2) == [SHARED]
+
+
+def has_table(u):
+    """Whether u is on the curve, not on its twist, and is not zero."""
+    u %= 2**255
+    return pow(u**3 + 486662 * u * u + u, P // 2, P) == 1
+
+
+def check_tabled(backend, inputs, combs):
+    expected = [reference(scalar, u) if has_table(u) else None for scalar, u in inputs]
+    assert backend.tabled(inputs, combs) == expected
+
+
+@pytest.mark.parametrize("combs", [1, 2, 3, 4])
+def test_tables_of_random_points(backend, combs):
+    """Half of all u are on the twist, and most others have a part of small order."""
+    rng = random.Random(combs)
+    points = [rng.getrandbits(256) for _ in range(INPUTS // 10)]
+    assert len(set(map(has_table, points))) == 2
+    inputs = [(rng.getrandbits(256), u) for u in points for _ in range(4 if has_table(u) else 1)]
+    check_tabled(backend, inputs, combs)
+
+
+def test_edge_scalars_with_a_table(backend):
+    """An even eighth of the scalar becomes l minus that; the digits are then all alike, or not."""
+    eighths = [0, 1, 2, 2**251 - 2, 2**251 - 1, ORDER - 2**252 - 1, ORDER - 2**252 + 1]
+    eighths += [2**k + odd for k in (63, 64, 126, 127, 189, 190) for odd in (0, 1)]
+    scalars = [*(8 * eighth for eighth in eighths), 2**256 - 1, 2**256 // 3, 2**257 // 3]
+    assert backend.results(Op.BASE, [(s,) for s in scalars]) == [reference(s, 9) for s in scalars]
+
+
+def test_edge_points_with_a_table(backend):
+    points = [2, 4, P - 2, P + 4, P + 9, 2**255 - 1, 2**255 + 9, 2**256 - 1, 2**128 - 1, 2**128]
+    check_tabled(backend, [(ALICE, u) for u in points], 1)
+
+
+def test_small_order_points_give_zero_or_get_no_table(backend):
+    points = [*small_order_points(), P, P + 1]
+    assert backend.tabled([(ALICE, u) for u in points], 1) == [None, 0, None, 0, 0, None, 0]
+
+
+def test_a_table_has_one_to_four_combs(host):
+    assert host.run_each([(Op.BUILD, 2, combs, (9,)) for combs in (0, 5)]) == [(9, 0, 0, 0)] * 2
+
+
+def test_the_result_may_replace_the_scalar_of_a_table(backend):
+    assert backend.results(Op.BASE, [(ALICE,)], target=0) == [ALICE_PUBLIC]

@@ -36,6 +36,13 @@ _PATH = click.Path(path_type=Path)
     metavar="ELF",
     help="Compare with the earlier implementation on this image's X25519. One for each core.",
 )
+@click.option(
+    "--combs",
+    type=click.IntRange(1, 4),
+    default=scalarmult.DEFAULT_COMBS,
+    show_default=True,
+    help="The size of a point's table, in combs of 768 bytes.",
+)
 @click.option("--profile", is_flag=True, help="Show the functions that take the most cycles.")
 @click.option(
     "--out",
@@ -47,6 +54,7 @@ _PATH = click.Path(path_type=Path)
 def bench(
     firmware: Sequence[Path],
     baseline: Sequence[Path],
+    combs: int,
     profile: bool,
     out: Path | None,
     as_json: bool,
@@ -62,6 +70,7 @@ def bench(
 
     compiler = f"{toolchain.COMPILER} {toolchain.compiler_version()} {toolchain.OPTIMISATION}"
     figures = {core.name: scalarmult.measure(core) for core in CORES}
+    fixed = {core.name: scalarmult.measure_fixed(core, combs) for core in CORES}
     reports = [image.measure() for image in _progress(images, "Images")]
     baselines = {r.emulator.core: Baseline.measure(r) for r in _progress(references, "Baselines")}
 
@@ -71,6 +80,7 @@ def bench(
             "compiler": compiler,
             "cycle_model": MODEL,
             "x25519": {name: asdict(row) for name, row in figures.items()},
+            "x25519_fixed": {name: asdict(row) for name, row in fixed.items()},
             "firmware": [_describe(report, baselines) for report in reports],
             "baseline": {
                 core.name: {
@@ -84,7 +94,8 @@ def bench(
         click.echo(json.dumps(document, indent=2))
     else:
         console = Console(highlight=False, markup=False, emoji=False)
-        console.print(tables.x25519(figures), f"Built by {compiler}.\n")
+        console.print(tables.x25519(figures), "", tables.x25519_fixed(fixed))
+        console.print(f"Built by {compiler}.\n")
         _show(console, reports, baselines, profile)
         console.print(f"Run in an emulator, not on hardware. Cycles: {MODEL}.")
 

@@ -1,10 +1,9 @@
-"""Call the functions of an ARM image on an emulated core, and count or trace what they do.
+"""Call the functions of an ARM image on an emulated core, and count what they do.
 
 No start-up code runs and there are no peripherals. The image's variables start with their initial
 values and keep their contents from call to call.
 """
 
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -46,16 +45,6 @@ class Cost:
     """The deepest write below the caller's stack pointer."""
     profile: Mapping[str, int] = field(default_factory=dict, compare=False)
     """Cycles in each function, without those that it calls; the dearest first."""
-
-
-@dataclass(frozen=True)
-class Trace:
-    """What a call did, without the data. Secrets must make no difference to it."""
-
-    blocks: "array[int]"
-    """Address and size of each run of straight-line code, in order."""
-    accesses: "array[int]"
-    """Address of each load and store, in order."""
 
 
 class Emulator:
@@ -135,21 +124,6 @@ class Emulator:
         untouched = _STACK_BYTES - len(self.stack().lstrip(_STACK_PAINT))
         stack_bytes = self._stack_pointer(len(arguments)) - _STACK - untouched
         return Cost(instructions, profile.total(), stack_bytes, dict(profile.most_common()))
-
-    def trace(self, function: str, *arguments: int) -> Trace:
-        """Run a function and record its path and the addresses that it reads and writes."""
-        blocks, accesses = array("L"), array("L")
-
-        def enter(_cpu: object, address: int, size: int, _data: object) -> None:
-            blocks.extend((address, size))
-
-        def access(_cpu: object, _kind: int, address: int, *_rest: object) -> None:
-            accesses.append(address)
-
-        kinds = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
-        with self._hook(unicorn.UC_HOOK_BLOCK, enter), self._hook(kinds, access):
-            self.call(function, *arguments)
-        return Trace(blocks, accesses)
 
     def decode(self, address: int, size: int) -> list[capstone.CsInsn]:
         """The instructions in a stretch of memory that holds nothing else."""

@@ -1,19 +1,26 @@
-"""The cost of one X25519 scalar multiplication."""
+"""The cost of one X25519 scalar multiplication, by the ladder and with a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
+from ..model.combs import COMB_BYTES
 from ..model.errors import SphinxnetError
 from . import toolchain
 from .cores import Core
-from .emulator import Emulator
+from .emulator import Cost, Emulator
 from .image import Image
 
 MODULE = Path(__file__).parent / "x25519"
 FUNCTION = "x25519_scalarmult"
+TABLED = "x25519_scalarmult_table"
+BUILD = "x25519_table_build"
+DEFAULT_COMBS = 2
+
+_SCALAR = bytes(range(32))
+_POINT = bytes([9]).ljust(32, b"\0")
 
 
 @dataclass(frozen=True)
@@ -24,25 +31,44 @@ class Figures:
     stack_bytes: int
 
 
+@dataclass(frozen=True)
+class FixedFigures:
+    instructions: int
+    cycles: int
+    table_bytes: int
+    build_cycles: int
+
+
 def sources() -> list[Path]:
     return sorted(MODULE.glob("*.[cS]"))
 
 
-def build(core: Core, flags: Iterable[str] = ()) -> Image:
-    return toolchain.build(core, sources(), [FUNCTION], [f"-I{MODULE / 'include'}", *flags])
+def build(core: Core, flags: Iterable[str] = (), functions: Sequence[str] = (FUNCTION,)) -> Image:
+    return toolchain.build(core, sources(), functions, [f"-I{MODULE / 'include'}", *flags])
 
 
 def measure(core: Core) -> Figures:
-    """Build the module for the core, run it once and check its result.
+    """Build the ladder for the core, run it once and check its result.
 
     Any input will do, as the code takes one path for all of them.
     """
-    scalar, u = bytes(range(32)), bytes(range(32, 64))
     emulator = Emulator(core, build(core))
-    out = emulator.allocate(bytes(32))
-    cost = emulator.measure(FUNCTION, out, emulator.allocate(scalar), emulator.allocate(u))
-
-    key = X25519PrivateKey.from_private_bytes(scalar)
-    if emulator.read(out, 32) != key.exchange(X25519PublicKey.from_public_bytes(u)):
-        raise SphinxnetError(f"X25519 gives a wrong result on {core.name}")
+    cost = _checked(emulator, FUNCTION, emulator.allocate(_POINT))
     return Figures(cost.instructions, cost.cycles, emulator.image.code_bytes, cost.stack_bytes)
+
+
+def measure_fixed(core: Core, combs: int) -> FixedFigures:
+    emulator = Emulator(core, build(core, functions=[TABLED, BUILD]))
+    table = emulator.allocate(bytes(combs * COMB_BYTES))
+    making = emulator.measure(BUILD, table, combs, emulator.allocate(_POINT))
+    cost = _checked(emulator, TABLED, table, combs)
+    return FixedFigures(cost.instructions, cost.cycles, combs * COMB_BYTES, making.cycles)
+
+
+def _checked(emulator: Emulator, function: str, *point: int) -> Cost:
+    out = emulator.allocate(bytes(32))
+    cost = emulator.measure(function, out, emulator.allocate(_SCALAR), *point)
+    key = X25519PrivateKey.from_private_bytes(_SCALAR)
+    if emulator.read(out, 32) != key.exchange(X25519PublicKey.from_public_bytes(_POINT)):
+        raise SphinxnetError(f"X25519 gives a wrong result on {emulator.core.name}")
+    return cost

@@ -12,7 +12,7 @@ from .cores import Core
 from .firmware import Report, split
 
 _COUNTS = ("instructions\n(counted)", "cycles\n(estimated)")
-_PROFILED = ("create mixes=2", "forward")
+_PROFILED = ("create mixes=2", "forward", "round mixes=3")
 _PROFILE_ROWS = 12
 
 
@@ -38,6 +38,12 @@ def x25519(figures: Mapping[str, scalarmult.Figures]) -> Table:
     headings = ["core", *_COUNTS, "code\n(bytes)", "stack\n(bytes)"]
     rows = [(name, *astuple(row)) for name, row in figures.items()]
     return _table("One X25519 scalar multiplication", headings, rows)
+
+
+def x25519_fixed(figures: Mapping[str, scalarmult.FixedFigures]) -> Table:
+    headings = ["core", *_COUNTS, "table\n(bytes)", "building it\n(cycles)"]
+    rows = [(name, *astuple(row)) for name, row in figures.items()]
+    return _table("The same with the point's table", headings, rows)
 
 
 def heading(number: int, report: Report) -> str:

@@ -19,6 +19,8 @@
     .syntax unified
     .thumb
 
+#define ENTRY_BYTES 96                  /* of a comb */
+
 .macro function name
     .section .text.\name, "ax", %progbits
     .balign 4

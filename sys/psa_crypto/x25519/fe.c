@@ -5,7 +5,7 @@
  * @{
  *
  * @file
- * @brief       The field operations that all CPUs share: encoding and inversion
+ * @brief       The field operations that all CPUs share, but for the inversion
  *
  * @}
  */
@@ -25,56 +25,65 @@ void x25519_fe_decode(fe_t *r, const uint8_t in[FE_BYTES])
     r->limb[FE_LIMBS - 1] &= FE_TOP_MASK;
 }
 
-void x25519_fe_encode(uint8_t out[FE_BYTES], const fe_t *a)
+void x25519_fe_reduce(fe_t *r)
 {
     /* A tight element is below 2p, and it is at least p just if adding 19 sets bit 255. */
     fe_dlimb_t sum = 19;
 
     for (unsigned i = 0; i < FE_LIMBS - 1; i++) {
-        sum = (sum + a->limb[i]) >> FE_LIMB_BITS;
+        sum = (sum + r->limb[i]) >> FE_LIMB_BITS;
     }
-    fe_limb_t excess = ((fe_limb_t)sum + a->limb[FE_LIMBS - 1]) >> (FE_LIMB_BITS - 1);
+    fe_limb_t excess = ((fe_limb_t)sum + r->limb[FE_LIMBS - 1]) >> (FE_LIMB_BITS - 1);
 
     /* To subtract p, add 19 and drop that bit. */
-    sum = 19 * excess;
+    sum = 19 * x25519_opaque(excess);
     for (unsigned i = 0; i < FE_LIMBS; i++) {
-        sum += a->limb[i];
-        for (unsigned j = 0; j < sizeof(fe_limb_t); j++) {
-            out[i * sizeof(fe_limb_t) + j] = (uint8_t)sum;
-            sum >>= 8;
-        }
+        sum += r->limb[i];
+        r->limb[i] = (fe_limb_t)sum;
+        sum >>= FE_LIMB_BITS;
     }
-    out[FE_BYTES - 1] &= 0x7f;
+    r->limb[FE_LIMBS - 1] &= FE_TOP_MASK;
 }
 
-/* r = a^(2^n) * b, for n > 0 and r other than b */
-static void _sqr_n_mul(fe_t *r, const fe_t *a, unsigned n, const fe_t *b)
+void x25519_fe_set(fe_t *r, fe_limb_t word)
 {
-    x25519_fe_sqr(r, a);
-    while (--n) {
-        x25519_fe_sqr(r, r);
+    /* volatile, or the compiler calls memset(), which goes byte by byte on a board */
+    volatile fe_limb_t *limb = r->limb;
+
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < FE_LIMBS; i++) {
+        limb[i] = i == 0 ? word : 0;
     }
-    x25519_fe_mul(r, r, b);
 }
 
-void x25519_fe_invert(fe_t *z, fe_t scratch[4])
+void x25519_fe_copy(fe_t *r, const fe_t *a)
 {
-    fe_t *a = &scratch[0];
-    fe_t *b = &scratch[1];
-    fe_t *c = &scratch[2];
-    fe_t *d = &scratch[3];
+    for (unsigned i = 0; i < FE_LIMBS; i++) {
+        r->limb[i] = x25519_opaque(a->limb[i]); /* or the compiler calls memcpy() */
+    }
+}
 
-    /* Raise to the power p - 2. Each comment is the exponent reached. */
-    x25519_fe_sqr(a, z);      /* 2 */
-    _sqr_n_mul(b, a, 2, z);   /* 9 */
-    x25519_fe_mul(d, a, b);   /* 11 */
-    _sqr_n_mul(a, d, 1, b);   /* 2^5 - 1 */
-    _sqr_n_mul(b, a, 5, a);   /* 2^10 - 1 */
-    _sqr_n_mul(a, b, 10, b);  /* 2^20 - 1 */
-    _sqr_n_mul(c, a, 20, a);  /* 2^40 - 1 */
-    _sqr_n_mul(a, c, 10, b);  /* 2^50 - 1 */
-    _sqr_n_mul(b, a, 50, a);  /* 2^100 - 1 */
-    _sqr_n_mul(c, b, 100, b); /* 2^200 - 1 */
-    _sqr_n_mul(b, c, 50, a);  /* 2^250 - 1 */
-    _sqr_n_mul(z, b, 5, d);   /* 2^255 - 21 */
+void x25519_fe_negate_if(fe_t *r, fe_t *scratch, uint32_t bit)
+{
+    fe_limb_t mask = x25519_opaque(0 - bit);
+
+    /* Flipping all bits gives 2^256 - 1 - r, which is 37 - r. */
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < FE_LIMBS; i++) {
+        r->limb[i] ^= mask;
+    }
+    x25519_fe_set(scratch, 37 & mask);
+    x25519_fe_sub(r, r, scratch);
+}
+
+void x25519_fe_encode_ratio(uint8_t out[FE_BYTES], fe_t ratio[2])
+{
+    x25519_fe_invert(&ratio[1]);
+    x25519_fe_mul(&ratio[0], &ratio[0], &ratio[1]);
+    x25519_fe_reduce(&ratio[0]);
+    for (unsigned i = 0; i < FE_BYTES; i++) {
+        out[i] = (uint8_t)(ratio[0].limb[i / 4] >> 8 * (i % 4));
+    }
+    x25519_fe_set(&ratio[0], 0);
+    x25519_fe_set(&ratio[1], 0);
 }

@@ -65,6 +65,11 @@ FE_PRIMITIVE void x25519_fe_select(fe_t r[2], const fe_t a[2], uint32_t bit)
     FE_ARM_CALL(select, r, a, bit);
 }
 
+FE_PRIMITIVE void x25519_fe_lookup(fe_t r[3], const x25519_comb_t *comb, uint32_t index)
+{
+    FE_ARM_CALL(lookup, r, comb, index);
+}
+
 FE_PRIMITIVE void x25519_fe_wipe_stack(void)
 {
     FE_ARM_CALL(wipe_stack, 0, 0, 0);

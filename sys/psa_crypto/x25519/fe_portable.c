@@ -16,8 +16,8 @@
 
 #ifdef X25519_PORTABLE
 
-/* More than the frames of an inversion and a multiplication within it */
-#  define WIPED_BYTES 384
+/* More than the frames of a comb or a ladder and a multiplication within it, on a 64-bit CPU */
+#  define WIPED_BYTES 1024
 
 /* Returns the low limb of a * b + c + *carry and leaves the high limb in *carry. */
 static inline fe_limb_t _muladd(fe_limb_t a, fe_limb_t b, fe_limb_t c, fe_limb_t *carry)
@@ -145,13 +145,27 @@ void x25519_fe_add_a24(fe_t *r, const fe_t *a, const fe_t *b)
 
 void x25519_fe_select(fe_t r[2], const fe_t a[2], uint32_t bit)
 {
-    /* A compiler that knew the mask to have just two values could branch on it. */
-    volatile fe_limb_t opaque = 0 - (fe_limb_t)bit;
-    fe_limb_t mask = opaque;
+    fe_limb_t mask = x25519_opaque(0 - bit);
 
     for (unsigned i = 0; i < 2; i++) {
         for (unsigned j = 0; j < FE_LIMBS; j++) {
             r[i].limb[j] ^= mask & (r[i].limb[j] ^ a[i].limb[j]);
+        }
+    }
+}
+
+void x25519_fe_lookup(fe_t r[3], const x25519_comb_t *comb, uint32_t index)
+{
+    for (unsigned i = 0; i < 3; i++) {
+        x25519_fe_set(&r[i], 0);
+    }
+    for (uint32_t entry = 0; entry < X25519_COMB_ENTRIES; entry++) {
+        fe_limb_t mask = x25519_opaque(0 - (((entry ^ index) - 1) >> 31));
+
+        for (unsigned i = 0; i < 3; i++) {
+            for (unsigned j = 0; j < FE_LIMBS; j++) {
+                r[i].limb[j] |= mask & comb->entry[entry][i].limb[j];
+            }
         }
     }
 }

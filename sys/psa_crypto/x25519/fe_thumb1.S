@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
 /*
- * Addition, subtraction and selection for ARMv6-M
+ * Addition, subtraction, selection and lookup for ARMv6-M
  *
  * Numbers     Eight 32-bit words, least significant first.
- * Bounds      Operands are tight, so a result that wraps around 2^256 ends up far from the edge
+ * Bounds      The second operand is tight, so a result that wraps around 2^256 ends up far from the edge
  *             that it crossed. Making up for the wrap with 2^256 = 38 (mod p) cannot wrap again.
  * Registers   r8-r11 hold the low half of the result, r1 and r3-r5 the high half, and r12 its
  *             address.
@@ -99,5 +99,61 @@ global_function x25519_arm_select
     bne     1b
     bx      lr
 end_function x25519_arm_select
+
+/* r2-r4 |= the three words at r1, under the mask of that entry. Moves r1 to the next entry. */
+.macro gather entry
+    ldm     r1!, {r5-r7}
+    ldr     r0, [sp, #4 * \entry]
+    ands    r5, r0
+    ands    r6, r0
+    ands    r7, r0
+    orrs    r2, r5
+    orrs    r3, r6
+    orrs    r4, r7
+    adds    r1, #ENTRY_BYTES - 12
+.endm
+
+/* Gathers three words a turn in r2-r4, under the entries' masks, which lie on the stack. r8 is the
+ * result's next address and r9 its end. r10 leads from the last entry back to the first. */
+global_function x25519_arm_lookup
+    mov     r11, r7
+    mov     r8, r0
+    adds    r0, #ENTRY_BYTES
+    mov     r9, r0
+    movs    r0, #(8 * ENTRY_BYTES - 12) / 4
+    lsls    r0, r0, #2
+    negs    r0, r0
+    mov     r10, r0
+    movs    r0, #1
+    adds    r2, #24
+    lsls    r0, r2
+  .rept 2
+    .irp mask, r5, r4, r3, r2
+    adds    r0, r0
+    sbcs    \mask, \mask                /* all ones for the entries that are not wanted */
+    mvns    \mask, \mask
+    .endr
+    push    {r2-r5}
+  .endr
+
+1:  ldm     r1!, {r2-r4}
+    ldr     r0, [sp]
+    ands    r2, r0
+    ands    r3, r0
+    ands    r4, r0
+    adds    r1, #ENTRY_BYTES - 12
+  .irp entry, 1, 2, 3, 4, 5, 6, 7
+    gather  \entry
+  .endr
+    add     r1, r10
+    mov     r0, r8
+    stm     r0!, {r2-r4}
+    mov     r8, r0
+    cmp     r0, r9
+    bne     1b
+    add     sp, #32
+    mov     r7, r11
+    bx      lr
+end_function x25519_arm_lookup
 
 #endif

@@ -10,9 +10,13 @@
 
 #ifndef X25519_PORTABLE
 
-/* Covers the deepest call, a multiplication within the inversion, and below it the registers that
- * an interrupt and a thread switch save (68 bytes in RIOT). A multiple of 16. */
-#define WIPED_BYTES 336
+/* Covers the deepest call, a multiplication within a comb, and below it the registers that an
+ * interrupt and a thread switch save (68 bytes in RIOT). A multiple of 16. */
+#ifdef __OPTIMIZE__
+#  define WIPED_BYTES 640
+#else
+#  define WIPED_BYTES 1280
+#endif
 
 global_function x25519_arm_wipe_stack
   .irp register, r0, r1, r2, r3
@@ -25,7 +29,9 @@ global_function x25519_arm_wipe_stack
 1:  push    {r0-r3}
     subs    r4, #1
     bne     1b
-    add     sp, #WIPED_BYTES
+  .rept 4                               /* ARMv6-M adds at most 508 */
+    add     sp, #WIPED_BYTES / 4
+  .endr
     bx      lr
 end_function x25519_arm_wipe_stack
 

@@ -12,15 +12,26 @@
  * RFC 7748, section 5. The sum does not depend on the order of the two points, so in place of
  * the RFC's swap a step only selects the point to double.
  *
+ * ladder_armv7em.S does the same for the Cortex-M4.
+ *
  * @}
  */
 
 #include "x25519.h"
 #include "fe.h"
 
+#ifdef X25519_ARMV7EM
+
+FE_OWN_FRAME static void _ladder(fe_t ratio[2], const uint8_t scalar[32])
+{
+    FE_ARM_CALL(ladder, ratio, scalar, 0);
+}
+
+#else
+
 /* Clamping sets this bit, clears the one above it, and clears those below LOWEST_BIT. */
-#define HIGHEST_BIT 254
-#define LOWEST_BIT  3
+#  define HIGHEST_BIT 254
+#  define LOWEST_BIT  3
 
 /* A, B, C and D of the RFC: x2 + z2, x2 - z2, x3 + z3 and x3 - z3 */
 enum {
@@ -71,26 +82,17 @@ static void _double(ladder_t *l)
     x25519_fe_mul(&l->z2, &l->t[A], &l->t[B]);
 }
 
-static void _wipe(ladder_t *l)
-{
-    volatile fe_limb_t *limb = (volatile fe_limb_t *)l;
-
-    for (unsigned i = 0; i < sizeof(*l) / sizeof(*limb); i++) {
-        limb[i] = 0;
-    }
-}
-
-void x25519_scalarmult(uint8_t out[32], const uint8_t scalar[32], const uint8_t u[32])
+/* Takes the point in ratio[0], and leaves its multiple as ratio[0] / ratio[1]. */
+FE_OWN_FRAME static void _ladder(fe_t ratio[2], const uint8_t scalar[32])
 {
     ladder_t l;
     uint32_t previous = 0;
 
-    _wipe(&l);
-    x25519_fe_decode(&l.x1, u);
-    x25519_fe_decode(&l.x2, u);
-    x25519_fe_decode(&l.x3, u);
-    l.z2.limb[0] = 1;
-    l.z3.limb[0] = 1;
+    x25519_fe_copy(&l.x1, &ratio[0]);
+    x25519_fe_copy(&l.x2, &ratio[0]);
+    x25519_fe_copy(&l.x3, &ratio[0]);
+    x25519_fe_set(&l.z2, 1);
+    x25519_fe_set(&l.z3, 1);
 
     for (unsigned position = HIGHEST_BIT + 1; position-- > 0;) {
         x25519_fe_add(&l.t[A], &l.x2, &l.z2);
@@ -109,11 +111,18 @@ void x25519_scalarmult(uint8_t out[32], const uint8_t scalar[32], const uint8_t 
         previous = bit;
         _double(&l);
     }
+    x25519_fe_copy(&ratio[0], &l.x2);
+    x25519_fe_copy(&ratio[1], &l.z2);
+}
 
-    x25519_fe_invert(&l.z2, l.t);
-    x25519_fe_mul(&l.x2, &l.x2, &l.z2);
-    x25519_fe_encode(out, &l.x2);
+#endif
 
+void x25519_scalarmult(uint8_t out[32], const uint8_t scalar[32], const uint8_t u[32])
+{
+    fe_t ratio[2];
+
+    x25519_fe_decode(&ratio[0], u);
+    _ladder(ratio, scalar);
+    x25519_fe_encode_ratio(out, ratio);
     x25519_fe_wipe_stack();
-    _wipe(&l);
 }
