@@ -13,18 +13,19 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 from sphinxnet.bench import toolchain
 from sphinxnet.bench.cores import CORES
 from sphinxnet.bench.emulator import Emulator
+from support.tracer import trace
 
 HERE = Path(__file__).parent
 MODULE = HERE.parents[1] / "sys/psa_crypto/psa_symmetric"
-SOURCES = [MODULE / "chacha20.c", MODULE / "hmac_sha256.c"]
+SOURCES = [MODULE / "chacha20.c", MODULE / "hmac_sha256.c", MODULE / "sha256_arm.S"]
 FLAGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{MODULE}"]
 FUNCTIONS = {"chacha20": "symmetric_chacha20", "hmac": "symmetric_hmac_sha256"}
 
 # Estimated cycles for 1,024 bytes, about 5 % above those of gcc 12
 LIMITS = {
-    "cortex-m0plus": {"chacha20": 60_000, "hmac": 156_000},
-    "cortex-m3": {"chacha20": 31_000, "hmac": 60_000},
-    "cortex-m4": {"chacha20": 31_000, "hmac": 60_000},
+    "cortex-m0plus": {"chacha20": 60_000, "hmac": 109_000},
+    "cortex-m3": {"chacha20": 31_000, "hmac": 52_000},
+    "cortex-m4": {"chacha20": 31_000, "hmac": 52_000},
 }
 
 
@@ -116,7 +117,7 @@ def test_the_output_may_overlap_the_data(board, name, distance):
 def test_only_lengths_steer_the_path_and_the_addresses(board, name, key_length):
     fills = [bytes, lambda length: b"\xff" * length, random.Random(1).randbytes]
     first, *others = [
-        board.emulator.trace(*board.prepare(Case(name, fill(key_length), fill(123))))
+        trace(board.emulator, *board.prepare(Case(name, fill(key_length), fill(123))))
         for fill in fills
     ]
     assert first.accesses

@@ -3,6 +3,7 @@
 /* SHA-256 (FIPS 180-4) on whole messages, which needs no context and no buffer of bytes: each block
  * is read straight into the start of the message schedule. */
 
+#include "sha256_arch.h"
 #include "symmetric.h"
 
 #define BLOCK_SIZE  64
@@ -30,28 +31,30 @@ static const uint32_t _constants[ROUNDS] = {
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2,
 };
 
-#define ROTATE(x, n) ((x) >> (n) | (x) << (32 - (n)))
+#ifdef SHA256_ARM
+
+void symmetric_sha256_compress(uint32_t state[STATE_WORDS], uint32_t schedule[ROUNDS],
+                               const uint32_t constants[ROUNDS]);
+
+#  define _compress(state, schedule) symmetric_sha256_compress(state, schedule, _constants)
+
+#else
+
+#  define ROTATE(x, n) ((x) >> (n) | (x) << (32 - (n)))
 
 /* The rotations are nested, which needs one register less than side by side. */
-#define SUM0(x)   ROTATE((x) ^ ROTATE((x) ^ ROTATE(x, 9), 11), 2)
-#define SUM1(x)   ROTATE((x) ^ ROTATE((x) ^ ROTATE(x, 14), 5), 6)
-#define SIGMA0(x) (ROTATE((x) ^ ROTATE(x, 11), 7) ^ (x) >> 3)
-#define SIGMA1(x) (ROTATE((x) ^ ROTATE(x, 2), 17) ^ (x) >> 10)
+#  define SUM0(x)      ROTATE((x) ^ ROTATE((x) ^ ROTATE(x, 9), 11), 2)
+#  define SUM1(x)      ROTATE((x) ^ ROTATE((x) ^ ROTATE(x, 14), 5), 6)
+#  define SIGMA0(x)    (ROTATE((x) ^ ROTATE(x, 11), 7) ^ (x) >> 3)
+#  define SIGMA1(x)    (ROTATE((x) ^ ROTATE(x, 2), 17) ^ (x) >> 10)
 
-/* Eight rounds in a row rename the variables in place of moving them. That pays only on a core with
- * the registers to hold them. */
-#if defined(__thumb__) && !defined(__thumb2__)
-#  define UNROLLED 0
-#else
-#  define UNROLLED 1
-#endif
-
-#define ROUND(a, b, c, d, e, f, g, h)                     \
-    do {                                                  \
-        h += *w++ + *k++ + SUM1(e) + (g ^ (e & (f ^ g))); \
-        d += h;                                           \
-        h += SUM0(a) + (b ^ ((a ^ b) & (b ^ c)));         \
-    } while (0)
+/* Eight rounds in a row rename the variables in place of moving them. */
+#  define ROUND(a, b, c, d, e, f, g, h)                     \
+      do {                                                  \
+          h += *w++ + *k++ + SUM1(e) + (g ^ (e & (f ^ g))); \
+          d += h;                                           \
+          h += SUM0(a) + (b ^ ((a ^ b) & (b ^ c)));         \
+      } while (0)
 
 /* The block is the first 16 words of the schedule, which stay as they are. */
 static void _compress(uint32_t state[STATE_WORDS], uint32_t schedule[ROUNDS])
@@ -67,7 +70,6 @@ static void _compress(uint32_t state[STATE_WORDS], uint32_t schedule[ROUNDS])
     uint32_t e = state[4], f = state[5], g = state[6], h = state[7];
     do {
         ROUND(a, b, c, d, e, f, g, h);
-#if UNROLLED
         ROUND(h, a, b, c, d, e, f, g);
         ROUND(g, h, a, b, c, d, e, f);
         ROUND(f, g, h, a, b, c, d, e);
@@ -75,10 +77,6 @@ static void _compress(uint32_t state[STATE_WORDS], uint32_t schedule[ROUNDS])
         ROUND(d, e, f, g, h, a, b, c);
         ROUND(c, d, e, f, g, h, a, b);
         ROUND(b, c, d, e, f, g, h, a);
-#else
-        uint32_t newest = h;
-        h = g, g = f, f = e, e = d, d = c, c = b, b = a, a = newest;
-#endif
     } while (k != _constants + ROUNDS);
 
     state[0] += a;
@@ -90,6 +88,8 @@ static void _compress(uint32_t state[STATE_WORDS], uint32_t schedule[ROUNDS])
     state[6] += g;
     state[7] += h;
 }
+
+#endif
 
 /* Up to 64 bytes as big-endian words, filled up with zeros. */
 static void _load(uint32_t block[BLOCK_WORDS], const uint8_t *data, size_t length)

@@ -2,7 +2,8 @@
 
 #pragma once
 
-/* ChaCha20 and HMAC-SHA-256 in portable C, written to suit a Cortex-M at -Os.
+/* ChaCha20 and HMAC-SHA-256 in C, written to suit a Cortex-M at -Os, where SHA-256's compression is
+ * assembly.
  *
  * Only lengths steer branches and addresses, and no buffer needs alignment. The working arrays are
  * wiped, but not what the compiler spills from its registers. */
