@@ -6,6 +6,7 @@ SRC += $(if $(call uses,sphinx_sensor),$(filter-out rounds/gateway%,$(wildcard r
 SRC += riot/api.c riot/host.c riot/netif.c riot/thread.c riot/udp.c
 SRC += $(if $(call uses,sphinx_shell),$(wildcard shell/*.c) riot/shell.c riot/console.c)
 SRC += $(if $(call uses,sphinx_bench),$(filter-out %_posix.c,$(wildcard bench/*.c)))
+SRC += $(if $(call uses,sphinx_bench),rounds/datagram.c rounds/mac.c rounds/packet.c rounds/reply.c)
 SRC += $(if $(call uses,sphinx_static_key),riot/static_key.c)
 
 ifneq (,$(call uses,sphinx_flash))
@@ -18,5 +19,7 @@ endif
 ifneq (,$(call uses,pki_cbor))
   SRC += board/directory$(if $(and $(call uses,sphinx_flash),$(call uses,sphinx_sleep)),_flash).c
 endif
+
+SRC := $(sort $(SRC))
 
 include $(RIOTBASE)/Makefile.base

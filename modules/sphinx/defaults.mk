@@ -36,3 +36,23 @@ else ifneq (,$(SPHINX_SMALL))
   $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,$(if $(filter sphinx_sensor,$(USEMODULE)),3,2))
   $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,4)
 endif
+
+# X25519 tables of 1.5 kB: a sensor's for a whole cascade, and a client's as far as there is room
+ifneq (,$(filter sphinx_sensor,$(USEMODULE)))
+  SPHINX_SENSOR_TABLES := $(if $(SPHINX_SMALL),4,6)
+endif
+ifeq (,$(filter sphinx_client,$(USEMODULE)))
+  SPHINX_RAM_TABLES := $(or $(SPHINX_SENSOR_TABLES),0)
+else ifneq (,$(SPHINX_SMALL))
+  SPHINX_RAM_TABLES := $(if $(SPHINX_ROUTER),0,1)
+else ifneq (,$(filter 0x00010000 0x10000 64K,$(RAM_LEN)))
+  SPHINX_RAM_TABLES := $(if $(SPHINX_ROUTER),1,5)
+else
+  SPHINX_RAM_TABLES := 16
+endif
+$(call sphinx_default,CONFIG_PSA_ECDH_TABLES,$(SPHINX_RAM_TABLES))
+
+# A hop's two multiplications share a table.
+ifneq (,$(SPHINX_HOP))
+  $(call sphinx_default,CONFIG_PSA_ECDH_SPARE_TABLES,1)
+endif

@@ -3,7 +3,7 @@
 SIZES = (128, 256, 512, 1024)
 EVERYWHERE = {
     *(f"{name} mixes={mixes}" for name in ("create", "acknowledge") for mixes in (2, 3, 4)),
-    *("forward", "reply", "agreement"),
+    *("forward", "reply", "round mixes=3", "agreement", "agreement_fixed"),
     *(f"{name} bytes={size}" for name in ("chacha20", "hmac") for size in SIZES),
 }
 ON_LINUX = {

@@ -12,8 +12,9 @@ import cffi
 _FOLDERS = ("packet", "core", "rounds", "cascade", "continuous", "parts", "node", "shell")
 _BENCH = Path("modules/sphinx/bench")
 _MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "SENSOR", "GATEWAY", "CASCADE", "PARTS", "P256")
+_MULTIPLICATIONS = ("agree", "agree_first", "scalarmult", "scalarmult_fixed")
 SIMULATED = tuple(
-    f"sphinx_{name}" for name in ("random", "agree", "scalarmult", "hmac", "stream", "stream_xor")
+    f"sphinx_{name}" for name in (*_MULTIPLICATIONS, "random", "hmac", "stream", "stream_xor")
 )
 _ON_LIBSODIUM = (
     "psa_crypto_init",

@@ -46,7 +46,11 @@ static const case_t _cases[] = {
     X25519("reply", sphinx_bench_hop, 2, 2 + 2)
     EACH_LENGTH(ACKNOWLEDGE)
 #endif
+#if CONFIG_SPHINX_CASCADE_MAX >= 3
+    X25519("round mixes=3", sphinx_bench_round, 3, 0)
+#endif
     X25519("agreement", sphinx_bench_agreement, 0, 0)
+    X25519("agreement_fixed", sphinx_bench_tabled, 0, 0)
 #ifdef MODULE_SPHINX_P256
 #  ifdef MODULE_SPHINX_CLIENT
     P256("create mixes=2", sphinx_bench_create, 2, 1)
@@ -94,6 +98,15 @@ int sphinx_bench_prepare(sphinx_bench_t *bench, unsigned index)
     bench->suite = chosen->suite;
 
     int res = _make_key(bench);
+    /* One table serves all nodes here, where a real sender has one for each, from earlier packets.
+     */
+    if (res == 0 && (chosen->steps_before > 0 || chosen->run == sphinx_bench_tabled)) {
+        res = sphinx_bench_tabled(bench);
+        sphinx_wipe(bench->out, SPHINX_KEY_SIZE); /* a trip starts from zeros */
+    }
+    if (res == 0 && chosen->run == sphinx_bench_round) {
+        res = sphinx_bench_round_before(bench);
+    }
     for (unsigned i = 0; SPHINX_BUILT_CLIENT && res == 0 && i < chosen->steps_before; i++) {
         res = i == 0   ? sphinx_bench_setup(bench)
               : i == 1 ? sphinx_bench_create(bench)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../continuous/state.h"
+#include "../rounds/datagram.h"
 #include "sphinx/bench.h"
 
 #define SPHINX_BENCH_BYTES_MAX 1024
@@ -30,15 +31,28 @@ typedef struct {
     uint64_t memory[SPHINX_CONTINUOUS_ROOM(2, 1, SPHINX_HOPS_MAX, 1, 1, 1, 1) / 8];
 } sphinx_bench_trip_t;
 
+/* A sensor in two rounds, the one before and the one that is measured. All hops have one key. */
+typedef struct {
+    sphinx_round_t round;
+    uint8_t key_set[CONFIG_SPHINX_CASCADE_MAX + 1][PKI_KEY_SIZE];
+    sphinx_hop_keys_t keys[2];
+    uint8_t answer_key[2][SPHINX_ANSWER_KEY_SIZE];
+    uint8_t upload[SPHINX_EXCHANGE_MAX];
+    uint8_t response[SPHINX_EXCHANGE_MAX];
+    size_t length; /* of the response */
+    uint8_t reply[SPHINX_ROUND_REPLY_MAX];
+} sphinx_bench_round_t;
+
 struct sphinx_bench {
     int (*run)(sphinx_bench_t *bench);
-    unsigned parameter; /* mixes a leg, or bytes */
+    unsigned parameter; /* mixes, or bytes */
     unsigned suite;
     psa_key_id_t key;
     uint8_t secret[SPHINX_KEY_SIZE];
     uint8_t public_key[SPHINX_KEY_SIZE];
     union {
         sphinx_bench_trip_t trip;
+        sphinx_bench_round_t round;
         struct {
             uint8_t in[SPHINX_BENCH_IV_MAX + SPHINX_BENCH_BYTES_MAX];
             uint8_t out[SPHINX_BENCH_IV_MAX + SPHINX_BENCH_BYTES_MAX];
@@ -54,8 +68,13 @@ sphinx_bench_step_t sphinx_bench_create;
 sphinx_bench_step_t sphinx_bench_hop;
 sphinx_bench_step_t sphinx_bench_acknowledge;
 
+/* round.c */
+sphinx_bench_step_t sphinx_bench_round_before;
+sphinx_bench_step_t sphinx_bench_round;
+
 /* primitives.c: each imports a key, uses it once and destroys it, as the packet format does */
 sphinx_bench_step_t sphinx_bench_agreement;
+sphinx_bench_step_t sphinx_bench_tabled;
 sphinx_bench_step_t sphinx_bench_chacha20;
 sphinx_bench_step_t sphinx_bench_hmac;
 sphinx_bench_step_t sphinx_bench_aes128;

@@ -11,6 +11,11 @@ int sphinx_bench_agreement(sphinx_bench_t *bench)
     return sphinx_scalarmult(bench->suite, bench->secret, bench->public_key, bench->out);
 }
 
+int sphinx_bench_tabled(sphinx_bench_t *bench)
+{
+    return sphinx_scalarmult_fixed(bench->suite, 0, bench->secret, bench->public_key, bench->out);
+}
+
 int sphinx_bench_hmac(sphinx_bench_t *bench)
 {
     return sphinx_hmac(bench->secret, SPHINX_KEY_SIZE, bench->in, bench->parameter, bench->out);

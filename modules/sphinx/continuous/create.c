@@ -55,12 +55,25 @@ static int _begin(sphinx_continuous_t *engine, sphinx_message_t *message)
     return sphinx_builder_begin(builder, &engine->format, engine->building->packet);
 }
 
+/* The tables go to the first mixes and servers of the directory. Those are the same for all
+ * packets, so the time that a packet takes says nothing about the ones before it. */
+static unsigned _table_place(const pki_directory_t *dir, const pki_node_t *hop)
+{
+    unsigned place = 0;
+
+    for (const pki_node_t *node = dir->nodes; node != hop; node++) {
+        place += (node->roles & (PKI_ROLE_MIX | PKI_ROLE_SERVER)) != 0;
+    }
+    return place;
+}
+
 static int _add_hop(sphinx_continuous_t *engine)
 {
     sphinx_builder_t *builder = engine->builder;
     const pki_node_t *hop = pki_by_id(engine->core->directory, builder->path.ids[builder->done]);
 
-    return sphinx_builder_add_hop(builder, &engine->format, hop->public_key);
+    return sphinx_builder_add_hop(builder, &engine->format, hop->public_key,
+                                  _table_place(engine->core->directory, hop));
 }
 
 static int _seal(sphinx_continuous_t *engine, uint64_t now)

@@ -54,7 +54,7 @@ static sphinx_drop_t _unwrap(sphinx_continuous_t *engine, uint8_t *packet, uint8
                              uint16_t *route)
 {
     uint32_t epoch;
-    int res = sphinx_agree(engine->format.suite, engine->core->key, packet, key);
+    int res = sphinx_agree_first(engine->format.suite, engine->core->key, packet, key);
 
     if (res == -EINVAL) {
         return SPHINX_DROP_bad_alpha;

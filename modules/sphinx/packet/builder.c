@@ -33,10 +33,10 @@ static int _blind_scalar(unsigned suite, uint8_t scalar[SPHINX_KEY_SIZE],
 }
 
 int sphinx_builder_add_hop(sphinx_builder_t *builder, const sphinx_format_t *format,
-                           const uint8_t public_key[SPHINX_KEY_SIZE])
+                           const uint8_t public_key[SPHINX_KEY_SIZE], unsigned place)
 {
     uint8_t *key = builder->keys[builder->done++];
-    int res = sphinx_scalarmult(format->suite, builder->scalar, public_key, key);
+    int res = sphinx_scalarmult_fixed(format->suite, place, builder->scalar, public_key, key);
 
     if (res == 0) {
         res = sphinx_derive(format, SPHINX_PURPOSE_HOP, key);

@@ -7,6 +7,13 @@
 
 #include "sphinx/crypto.h"
 
+#ifdef MODULE_PSA_ECDH_X25519_BACKEND_BUILTIN
+#  include "psa_ecdh.h"
+#else
+#  define psa_ecdh_x25519_prepare(place, point) ((void)(place))
+#  define psa_ecdh_x25519_prepare_spare(point)  ((void)0)
+#endif
+
 #define NONCE_SIZE  12
 #define HMAC_SHA256 PSA_ALG_HMAC(PSA_ALG_SHA_256)
 #define P256_PAIR   PSA_KEY_TYPE_ECC_KEY_PAIR(PSA_ECC_FAMILY_SECP_R1)
@@ -146,6 +153,24 @@ int sphinx_scalarmult(unsigned suite, const uint8_t scalar[SPHINX_KEY_SIZE],
         psa_destroy_key(key);
     }
     return res;
+}
+
+int sphinx_scalarmult_fixed(unsigned suite, unsigned place, const uint8_t scalar[SPHINX_KEY_SIZE],
+                            const uint8_t point[SPHINX_KEY_SIZE], uint8_t out[SPHINX_KEY_SIZE])
+{
+    if (!sphinx_is_p256(suite)) {
+        psa_ecdh_x25519_prepare(place, point);
+    }
+    return sphinx_scalarmult(suite, scalar, point, out);
+}
+
+int sphinx_agree_first(unsigned suite, psa_key_id_t key, const uint8_t point[SPHINX_KEY_SIZE],
+                       uint8_t out[SPHINX_KEY_SIZE])
+{
+    if (!sphinx_is_p256(suite)) {
+        psa_ecdh_x25519_prepare_spare(point);
+    }
+    return sphinx_agree(suite, key, point, out);
 }
 
 int sphinx_hmac(const uint8_t *key, size_t key_length, const uint8_t *data, size_t length,

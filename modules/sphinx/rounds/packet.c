@@ -76,7 +76,8 @@ static int _agree(const sphinx_round_t *round, unsigned sender, const uint8_t *k
     for (unsigned place = 0; res == 0 && place <= round->mixes; place++) {
         uint8_t *key = keys->of[place];
 
-        if (sphinx_scalarmult(round->suite, scalar, key_set + place * PKI_KEY_SIZE, key) ||
+        if (sphinx_scalarmult_fixed(round->suite, place, scalar, key_set + place * PKI_KEY_SIZE,
+                                    key) ||
             _derive(round, place, place ? 0 : sender, key, &secrets) ||
             (place < round->mixes && _blind(round->suite, scalar, secrets.blinding))) {
             res = SPHINX_ERR_CRYPTO;
@@ -125,7 +126,7 @@ int sphinx_round_open(const sphinx_round_t *round, unsigned place, unsigned send
 
     /* X25519 would ignore this bit, and no gamma covers it */
     bool loose = !sphinx_is_p256(round->suite) && packet[SPHINX_KEY_SIZE - 1] >> 7;
-    int res = loose ? -EINVAL : sphinx_agree(round->suite, key, packet, opened->key);
+    int res = loose ? -EINVAL : sphinx_agree_first(round->suite, key, packet, opened->key);
     if (res == 0) {
         res = _derive(round, place, sender, opened->key, &work.secrets);
     }

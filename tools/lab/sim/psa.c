@@ -10,12 +10,15 @@
 #define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
 WRAP(sphinx_random);
 WRAP(sphinx_agree);
+WRAP(sphinx_agree_first);
 WRAP(sphinx_scalarmult);
+WRAP(sphinx_scalarmult_fixed);
 WRAP(sphinx_hmac);
 WRAP(sphinx_stream);
 WRAP(sphinx_stream_xor);
 
 sim_work_t sim_work;
+unsigned sim_tables;
 
 static uint64_t _state;
 
@@ -47,7 +50,27 @@ int __wrap_sphinx_scalarmult(unsigned suite, const uint8_t scalar[SPHINX_KEY_SIZ
                              const uint8_t point[SPHINX_KEY_SIZE], uint8_t out[SPHINX_KEY_SIZE])
 {
     sim_work.agreements++;
+    sim_work.tabled += point == sphinx_base_point;
     return __real_sphinx_scalarmult(suite, scalar, point, out);
+}
+
+int __wrap_sphinx_agree_first(unsigned suite, psa_key_id_t key,
+                              const uint8_t point[SPHINX_KEY_SIZE], uint8_t out[SPHINX_KEY_SIZE])
+{
+    sim_work.agreements++;
+    sim_work.hops += !sphinx_is_p256(suite);
+    return __real_sphinx_agree_first(suite, key, point, out);
+}
+
+/* The building of a table is left out, as it happens once for a key. */
+int __wrap_sphinx_scalarmult_fixed(unsigned suite, unsigned place,
+                                   const uint8_t scalar[SPHINX_KEY_SIZE],
+                                   const uint8_t point[SPHINX_KEY_SIZE],
+                                   uint8_t out[SPHINX_KEY_SIZE])
+{
+    sim_work.agreements++;
+    sim_work.tabled += !sphinx_is_p256(suite) && place < sim_tables;
+    return __real_sphinx_scalarmult_fixed(suite, place, scalar, point, out);
 }
 
 int __wrap_sphinx_hmac(const uint8_t *key, size_t key_length, const uint8_t *data, size_t length,

@@ -5,9 +5,12 @@
 /* work that has been done, from which a board's time follows */
 typedef struct {
     uint64_t agreements;
+    uint64_t tabled;    /* those of them whose point has a table */
+    uint64_t hops;      /* those that are a hop's first */
     uint64_t symmetric; /* calls of HMAC and ChaCha20 */
 } sim_work_t;
 
 extern sim_work_t sim_work;
+extern unsigned sim_tables; /* how many the board has in RAM */
 
 void sim_seed(uint64_t seed);

@@ -9,7 +9,7 @@
  * @brief       The cases that `sphinx bench` times and `sphinxnet bench` counts (internal)
  *
  * A case is prepared, run and finished, and only the run is measured. It uses none of the node's
- * keys, tables or counters.
+ * keys, history or counters.
  *
  * `sphinxnet bench --firmware` finds these symbols in an image and calls them in an emulator. A
  * change to any of them needs a new SPHINX_BENCH_VERSION.

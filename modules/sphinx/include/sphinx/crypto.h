@@ -101,6 +101,24 @@ SPHINX_MUST_CHECK int sphinx_scalarmult(unsigned suite, const uint8_t scalar[SPH
                                         const uint8_t point[SPHINX_KEY_SIZE],
                                         uint8_t out[SPHINX_KEY_SIZE]);
 
+/**
+ * @brief   sphinx_scalarmult() of a point that will come again, and thus is worth a table
+ *
+ * The base point needs no such hint.
+ *
+ * @param[in]   place   which table it gets, from 0 up. The point that had it loses it. A place
+ *                      beyond the backend's tables only makes the call slower
+ */
+SPHINX_MUST_CHECK int sphinx_scalarmult_fixed(unsigned suite, unsigned place,
+                                              const uint8_t scalar[SPHINX_KEY_SIZE],
+                                              const uint8_t point[SPHINX_KEY_SIZE],
+                                              uint8_t out[SPHINX_KEY_SIZE]);
+
+/** @brief  sphinx_agree() with a point that sphinx_scalarmult() will multiply next, as in a hop */
+SPHINX_MUST_CHECK int sphinx_agree_first(unsigned suite, psa_key_id_t key,
+                                         const uint8_t point[SPHINX_KEY_SIZE],
+                                         uint8_t out[SPHINX_KEY_SIZE]);
+
 /** @brief  HMAC-SHA-256, with a key of at most 32 bytes */
 SPHINX_MUST_CHECK int sphinx_hmac(const uint8_t *key, size_t key_length, const uint8_t *data,
                                   size_t length, uint8_t out[SPHINX_KEY_SIZE]);

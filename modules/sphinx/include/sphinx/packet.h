@@ -134,10 +134,11 @@ SPHINX_MUST_CHECK int sphinx_packet_unwrap(const sphinx_format_t *format,
 SPHINX_MUST_CHECK int sphinx_builder_begin(sphinx_builder_t *builder, const sphinx_format_t *format,
                                            uint8_t *packet);
 
-/** @brief  Makes the key of hop `builder->done`; one scalar multiplication */
+/** @brief  Makes the key of hop `builder->done`; one sphinx_scalarmult_fixed() at @p place */
 SPHINX_MUST_CHECK int sphinx_builder_add_hop(sphinx_builder_t *builder,
                                              const sphinx_format_t *format,
-                                             const uint8_t public_key[SPHINX_KEY_SIZE]);
+                                             const uint8_t public_key[SPHINX_KEY_SIZE],
+                                             unsigned place);
 
 /** @brief  Writes the rest of the packet, once every hop has its key. The caller wipes @p builder
  */

@@ -38,6 +38,39 @@ extern "C" {
 /** @brief  The element holds one key. If that is persistent, it has this id */
 #define PSA_ECDH_SE_KEY_ID ((psa_key_id_t)0x2ecd0001)
 
+/**
+ * @name    Tables of the X25519 backend `builtin`
+ *
+ * A point with a table is multiplied two to three times as fast. The base point's is in flash.
+ * @{
+ */
+#ifndef CONFIG_PSA_ECDH_TABLE_COMBS
+/** @brief  The size of a table in RAM, in combs of 768 bytes: 1 to 4. With 0 there are no tables */
+#  define CONFIG_PSA_ECDH_TABLE_COMBS 2
+#endif
+
+#ifndef CONFIG_PSA_ECDH_TABLES
+/** @brief  The places of psa_ecdh_x25519_prepare() */
+#  define CONFIG_PSA_ECDH_TABLES 0
+#endif
+
+#ifndef CONFIG_PSA_ECDH_SPARE_TABLES
+/** @brief  1 gives psa_ecdh_x25519_prepare_spare() its table, of one comb */
+#  define CONFIG_PSA_ECDH_SPARE_TABLES 0
+#endif
+
+/**
+ * @brief   Builds a table for a public key, unless it has one or there is no such @p place
+ *
+ * That takes about as long as an agreement without a table, and changes no result. The key that
+ * had the place loses its table. No other thread may be in an agreement with that key meanwhile.
+ */
+void psa_ecdh_x25519_prepare(unsigned place, const uint8_t point[PSA_ECDH_SIZE]);
+
+/** @brief  The same in a place of its own, for a key that serves just two agreements */
+void psa_ecdh_x25519_prepare_spare(const uint8_t point[PSA_ECDH_SIZE]);
+/** @} */
+
 extern const char psa_ecdh_x25519_backend[]; /**< names the X25519 backend */
 extern const char psa_ecdh_p256_backend[];   /**< names the P-256 backend */
 extern const char psa_ecdh_se_backend[];     /**< names the secure element */
