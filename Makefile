@@ -11,7 +11,7 @@ TEST_PACKAGES := $(ARM_PACKAGES) $(FUZZ_PACKAGES) tshark libcoap3-bin mosquitto 
 LINT_PACKAGES := cppcheck
 
 C_FOLDERS := $(wildcard app examples modules sys tests tools)
-C_FILES := $(shell find $(C_FOLDERS) -name bin -prune -o -name '*.[ch]' -print)
+C_FILES := $(shell find $(C_FOLDERS) -name bin -prune -o -name fixtures -prune -o -name '*.[ch]' -print)
 ENGINE_FILES := $(filter modules/% sys/% tools/%,$(C_FILES)) $(wildcard tools/binding/*.cffi)
 
 .PHONY: help demo test lint format bench fuzz clean

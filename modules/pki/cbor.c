@@ -11,7 +11,7 @@
 
 #define BODY_FIELDS    5
 #define PARAMS_1       13
-#define MEMBERS_FIELDS 6
+#define MEMBERS_FIELDS 7
 #define MEMBERS_PART   2
 #define ROUTE_ROLES    (PKI_ROLE_MIX | PKI_ROLE_SERVER | PKI_ROLE_CLOCK)
 
@@ -210,9 +210,10 @@ static const char *_follow(const pki_parts_t *parts, const pki_trust_t *trust,
     return NULL;
 }
 
-static const char *_members(pki_cbor_t *file, const pki_signed_t *part,
+static const char *_members(pki_cbor_t *file, const pki_parts_t *parts,
                             const pki_authorities_t *set)
 {
+    const pki_signed_t *part = &parts->members;
     pki_reader_t reader = pki_reader(part->payload);
     pki_directory_t *dir = &file->header;
     const uint32_t names = (uint32_t)(set->keys.length / PKI_AUTHORITY_SIZE);
@@ -225,6 +226,10 @@ static const char *_members(pki_cbor_t *file, const pki_signed_t *part,
         return "its members belong to other routes";
     }
     dir->serial = pki_read_head(&reader, PKI_UNSIGNED, dir->routes.serial, UINT32_MAX);
+    uint32_t links = pki_read_number(&reader, UINT32_MAX);
+    if (!reader.failed && parts->form == PKI_FORM_FILE && links != parts->links) {
+        return "its chain of authorities is broken";
+    }
     pki_read_array(&reader, names);
     for (unsigned i = 0; i < names; i++) {
         pki_read_string(&reader, PKI_TEXT, 1, PKI_NAME_MAX);
@@ -271,7 +276,7 @@ static const char *_version_2(pki_cbor_t *file, const pki_parts_t *parts, const 
     file->form = parts->form;
     fault = _check_routes(&parts->routes, &signers, trust ? trusted : dir->routes.authorities);
     if (!fault && parts->pair.data) {
-        fault = _members(file, &parts->members, &signers.own);
+        fault = _members(file, parts, &signers.own);
     }
     if (!fault && parts->own.data) {
         fault = _own_entries(file, parts->own);

@@ -95,9 +95,9 @@ static void _file(pki_reader_t *reader, pki_parts_t *parts)
 {
     _pair(reader, parts);
     parts->key_sets = pki_read_string(reader, PKI_BYTES, 0, UINT32_MAX);
-    uint32_t links = pki_read_head(reader, PKI_ARRAY, 0, UINT32_MAX);
+    parts->links = pki_read_head(reader, PKI_ARRAY, 0, UINT32_MAX);
     const uint8_t *start = reader->at;
-    for (; links > 0 && !reader->failed; links--) {
+    for (uint32_t i = 0; i < parts->links && !reader->failed; i++) {
         pki_signed_t link;
         pki_read_sign(reader, &link);
     }

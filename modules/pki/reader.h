@@ -40,6 +40,7 @@ typedef struct {
     pki_bytes_t pair;
     pki_bytes_t key_sets;
     pki_bytes_t chain; /* signed routes, one after another */
+    uint32_t links;    /* how many */
     pki_bytes_t own;   /* an extract's two entries */
 } pki_parts_t;
 

@@ -96,6 +96,7 @@ async def test_sensors_reach_the_python_server_through_a_border_router(site, pro
     site.plan(tables | {"network": {"profile": profile}})
     server = site.console("server-1")
     await server.start([sys.executable, EXAMPLES / "server.py", site.folder.path, "server-1"])
+    await site.enter_async_context(Node(site.folder.path, "clock-1"))
     await site.boot_router("router")
 
     await all_of(site.start(f"mix-{n}", "node", 1) for n in (1, 2))

@@ -121,7 +121,7 @@ def test_swapped_keys_show(parties, tmp_path):
     file.write_bytes(revision.successor(current, swapped, 9, time.time()).signed)
     assert "mix-3 has new packet keys" in bob("review", file)
     bob("review", file, *public(carol), fails="other keys for mix-3")
-    assert "packet keys of mix-3 come from no seed" in carol("review", file)
+    carol("sign", file, "--yes", fails="packet keys for mix-3 that were not made in")
     alice("remove", "client-1", fails="not the proposal that was last made or signed here")
 
 
@@ -162,7 +162,7 @@ def test_an_authority_is_replaced_and_an_old_folder_still_follows(parties, tmp_p
     carol("verify")
 
     latest = alice.folder.directory()
-    cut = replace(revision.successor(latest, latest, 99, time.time()), chain=())
+    cut = replace(revision.successor(latest, latest, 99, time.time()), chain=(), links=0)
     file.write_bytes(cut.signed)
     carol("sign", file, "--yes", fails="chain lacks a change")
 

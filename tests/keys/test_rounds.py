@@ -192,13 +192,14 @@ def test_parameters_change(net):
 def test_a_notice(net):
     net("notice", "every 5 min", "--start", "+2h")
     first = net.folder.directory().routes
-    assert "have not started yet" in net("notice", "--hex", b"every 5 min".hex())
+    assert "Warning" not in net("notice", "--hex", b"every 5 min".hex())
     second = net.folder.directory().routes
 
     assert (first.notice, first.notice_serial) == (b"every 5 min", 2)
     assert (second.notice, second.notice_serial) == (b"every 5 min", 3)
     assert second.start == first.start > time.time() + 7000
     assert "'\\x1b[2J'" in net("notice", "\x1b[2J") + net("show")
+    assert "have not started yet" in net("notice", "", "--start", "+3h")
     net("notice", "é" * 33, fails="at most 64 bytes, and this has 66")
     net("notice", "x", "--start", "+401d", fails="expire before they start")
     net("notice", "x", "--start", "2020-01-01T00:00Z", fails="has passed")

@@ -226,11 +226,28 @@ def test_a_node_that_was_away_catches_up_along_the_chain(reader, kind):
     reader.holding(first)
     assert reader.offer(latest.signed, then) == "accepted; serial 5, trust 4"
     assert trust_in(first).read(latest.signed) == latest
-    broken = replace(latest, chain=latest.chain[1:]).signed
+    broken = replace(latest, chain=latest.chain[1:], links=1)
+    broken = signed(broken, "de").signed
     reader.holding(first)
     assert "other authorities" in reader.offer(broken, then)
     with pytest.raises(SphinxnetError, match="other authorities"):
         trust_in(first).read(broken)
+
+
+def test_whoever_passes_a_file_on_cannot_spoil_its_chain(reader):
+    first = founded("rounds")
+    second = after(first, "abd", under(first, "bcd"))
+    third = after(second, "cde", under(second, "de"))
+    latest = after(third, "de", notice_serial=4)
+    a, b = latest.chain
+    made_up = after(first, "a", under(first, "a", 1)).routes_alone()
+    thinned = Signatures(dict(sorted(b.signatures.routes.items())[:2]))
+
+    for chain in [(), (b,), (b, a), (b, b), (made_up, b), (a, replace(b, signatures=thinned))]:
+        with pytest.raises(SphinxnetError, match=r"chain of authorities is broken|too few"):
+            trust_in(latest).read(replace(latest, chain=chain).signed)
+    reader.holding(latest)
+    assert "chain of authorities is broken" in reader.offer(replace(latest, chain=(b,)).signed)
 
 
 def test_new_members_leave_the_routes_alone(reader):

@@ -27,6 +27,10 @@ class AuthorityFolder(Folder):
         return self.path / "proposal.cbor"
 
     @property
+    def public_file(self) -> Path:
+        return self.path / "public.json"
+
+    @property
     def proposed(self) -> "AuthorityFolder":
         """Where new keys wait until their proposal has its signatures."""
         return AuthorityFolder(self.path / "proposed")

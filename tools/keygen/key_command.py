@@ -162,7 +162,7 @@ def _network(
 
 def _write_public(folder: AuthorityFolder, path: Path | None, file: PublicFile) -> Path:
     """It adds to an older public file, and replaces no other file."""
-    path = path or folder.path / "public.json"
+    path = path or folder.public_file
     try:
         older = PublicFile.load(path) if os.path.lexists(path) else PublicFile()
     except SphinxnetError:

@@ -119,7 +119,7 @@ def risks(old: Directory | None, new: Directory, now: float) -> Iterator[str | N
     yield from (risk for risk in of(new) if risk not in known)
     if old:
         yield from groups.warnings(old, new)
-        if old.routes and new.routes != old.routes and old.routes.start > now:
+        if old.routes and new.routes and now < old.routes.start != new.routes.start:
             yield (
                 "the last routes have not started yet, and these take their place. If those were "
                 "handed out, messages may be lost until these start"

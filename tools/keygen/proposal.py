@@ -123,13 +123,8 @@ def check_follows(proposal: Directory, current: Directory, trust: Trust) -> None
         raise SphinxnetError(_linux.ffi.string(fault).decode())
     if proposal.serial == current.serial and proposal != current:
         raise SphinxnetError("another directory has its serial")
-    routes = proposal.routes
-    assert routes
-    digest = trust.after(current).follow(proposal).digest
-    if digest not in (routes.authorities.digest, routes.previous.digest):
-        raise SphinxnetError("it is from other authorities")
     known = [*current.chain, *([current] if current.routes and current.routes.is_link else [])]
     offered = {link.routes_hash for link in (*proposal.chain, proposal)}
     if any(link.routes_hash not in offered for link in known):
         raise SphinxnetError("its chain lacks a change of the authorities")
-    trust.follow(proposal)
+    trust.after(current).check_origin(proposal)

@@ -1,6 +1,7 @@
 """Whether a proposal has the keys that it should: this operator's, and those of public files."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from ..model import pem
 from ..model.directory import Directory, Entry, PacketKeys
@@ -39,21 +40,51 @@ def _covers(own: PacketKeys, listed: PacketKeys, since: int = 0) -> bool:
     return all(own.of(period) == listed.of(period) for period in listed.periods if period >= since)
 
 
-def own_faults(folder: AuthorityFolder, directory: Directory, now: float) -> Iterator[str]:
-    """The nodes of this folder for which the directory has keys that are not here."""
+def _own_nodes(folder: AuthorityFolder, directory: Directory) -> Iterator[tuple[Entry, bool]]:
+    """Those with a key file here, and whether the directory has that key."""
     here = {path.stem for path in folder.path.glob("keys/*.key")}
     for node in directory.nodes:
-        if node.name not in here:
-            continue
-        holder = folder.proposed if folder.proposed.has_key(node) else folder
-        _, private_key = pem.read(holder.key_file(node), directory.suite)
-        keys = NodeKeys.of(
-            directory.suite, private_key, is_linked(directory.params, node.roles), None
-        )
-        if not _has(directory, node, keys):
+        if node.name in here:
+            holder = folder.proposed if folder.proposed.has_key(node) else folder
+            _, private_key = pem.read(holder.key_file(node), directory.suite)
+            linked = is_linked(directory.params, node.roles)
+            yield (
+                node,
+                _has(directory, node, NodeKeys.of(directory.suite, private_key, linked, None)),
+            )
+
+
+def own_faults(folder: AuthorityFolder, directory: Directory, now: float) -> Iterator[str]:
+    """The nodes of this folder that could not run from it under the directory."""
+    for node, same in _own_nodes(folder, directory):
+        if not same:
             yield f"{node.name} has another key in this folder"
         elif node in directory.cascade and not has_seed(folder, directory, node, now):
             yield f"the packet keys of {node.name} come from no seed in this folder"
+
+
+def check_packet_keys(
+    folder: AuthorityFolder, current: Directory | None, proposal: Directory, operators: Operators
+) -> None:
+    """Refuses packet keys for this folder's nodes that somebody else may have made.
+
+    Past periods count too: a gateway can tell a new sensor that it is one of those.
+    """
+    made = Operators.load(filter(Path.exists, [folder.public_file])).nodes | operators.nodes
+    for node, same in _own_nodes(folder, proposal):
+        if not same or node not in proposal.cascade:
+            continue
+        known = {
+            key for seed in Seeds(folder, node).load().values() for key in seed.public_keys().keys
+        }
+        if current and current.routes and node.id in current.routes.cascade:
+            known |= set(current.packet_keys(node).keys)
+        if node.name in made and (periods := made[node.name].packet_keys):
+            known |= set(periods.keys)
+        if not known.issuperset(proposal.packet_keys(node).keys):
+            raise SphinxnetError(
+                f"the proposal has packet keys for {node.name} that were not made in {folder.path}"
+            )
 
 
 def has_seed(folder: AuthorityFolder, directory: Directory, node: Entry, now: float) -> bool:

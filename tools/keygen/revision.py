@@ -81,8 +81,11 @@ def successor(
 
     old = current.params
     if start is None:
-        # These routes hold the changes of any that are still pending, which must not come early.
-        start = max(now + _lead_time_s(current), current.routes.start)
+        # Routes that are still pending give way to these. At the same start, no node is left
+        # with the one while others have the other, which is worth one round less of notice.
+        start = now + _lead_time_s(current)
+        if current.routes.start > max(now, start - (old.round_s or old.refresh_s)):
+            start = current.routes.start
     step = math.lcm(old.round_s, draft.params.round_s) or 1
     start = step * math.ceil(start / step)
     if start >= draft.routes.expires:
@@ -90,5 +93,5 @@ def successor(
     changed = draft.routes.authorities != current.routes.authorities
     previous = current.routes.authorities if changed else Authorities()
     links = (current.routes_alone(),) if current.routes.is_link else ()
-    draft = replace(draft, chain=current.chain + links)
+    draft = replace(draft, chain=current.chain + links, links=current.links + len(links))
     return with_routes(draft, serial=serial, start=start, previous=previous)

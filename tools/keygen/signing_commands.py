@@ -11,7 +11,7 @@ from . import changes, options, proposal
 from .authority import Authority
 from .folder import AuthorityFolder
 from .public import Operators
-from .review import compare, own_faults
+from .review import check_packet_keys, compare, own_faults
 
 _file = click.argument("file", required=False, type=click.Path(path_type=Path))
 _yes = click.option("--yes", is_flag=True, help="Do not ask.")
@@ -23,6 +23,7 @@ def _show(
 ) -> None:
     old = authority.current
     compared = list(compare(offered, operators or Operators()))
+    check_packet_keys(folder, old, offered, operators or Operators())
     since = (
         f"Since serial {old.serial}, which {folder.path} has" if old else "All of it is new here"
     )

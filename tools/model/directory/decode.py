@@ -21,6 +21,7 @@ from .routes import CASCADE_MAX, NOTICE_MAX, ROUTES_SIZE_MAX, Routes
 
 DAMAGED = "it is cut off or not a signed directory"
 MALFORMED = "its contents are malformed"
+BROKEN_CHAIN = "its chain of authorities is broken"
 _BAD_ITEM = (cbor2.CBORError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 _Int = Annotated[int, Strict()]
@@ -44,7 +45,9 @@ _OWN: TypeAdapter[Any] = TypeAdapter(tuple[_Row, _Row])
 _BODY: TypeAdapter[Any] = TypeAdapter(
     tuple[int, _Bytes16, _U32, tuple[_U32, ...], Annotated[list[_Row1], Field(fail_fast=True)]]
 )
-_MEMBERS: TypeAdapter[Any] = TypeAdapter(tuple[int, int, _Bytes32, _U32, tuple[_Name, ...], _Rows])
+_MEMBERS: TypeAdapter[Any] = TypeAdapter(
+    tuple[int, int, _Bytes32, _U32, _U32, tuple[_Name, ...], _Rows]
+)
 _ROUTES: TypeAdapter[Any] = TypeAdapter(
     tuple[
         int,
@@ -92,6 +95,8 @@ def _any_form(item: Any) -> Directory:
             return _extract(_routes(routes), *entries)
         case [2, [routes, members], key_sets, [*chain]]:
             directory = _with_key_sets(_pair(routes, members), _BYTES.validate_python(key_sets))
+            if len(chain) != directory.links:
+                raise SphinxnetError(BROKEN_CHAIN)
             return replace(directory, chain=tuple(map(_routes, chain)), form=Form.FILE)
     raise SphinxnetError(DAMAGED)
 
@@ -185,7 +190,7 @@ def _pair(routes: Any, members: Any) -> Directory:
     alone = _routes(routes)
     assert alone.routes
     payload, signatures = _signed(members)
-    _, _, routes_hash, serial, names, rows = _fields(payload, 2, _MEMBERS)
+    _, _, routes_hash, serial, links, names, rows = _fields(payload, 2, _MEMBERS)
     if routes_hash != alone.routes_hash:
         raise SphinxnetError("its members belong to other routes")
     others = list(map(_entry, rows))
@@ -198,6 +203,7 @@ def _pair(routes: Any, members: Any) -> Directory:
         serial=serial,
         nodes=tuple(sorted([*alone.nodes, *others], key=lambda node: node.id)),
         authority_names=names,
+        links=links,
         signatures=Signatures(alone.signatures.routes, signatures),
         form=Form.PAIR,
     )

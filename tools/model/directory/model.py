@@ -57,6 +57,8 @@ class Directory:
     """One for each key period. Only a file has them."""
     chain: tuple["Directory", ...] = field(default=(), repr=False)
     """The routes before these that changed the authorities. Only a file has them."""
+    links: int = 0
+    """How many those are. The members say so, and thus no relay can drop one."""
     signatures: Signatures = field(default=Signatures(), repr=False, compare=False)
     form: Form = Form.FILE
 
@@ -171,7 +173,7 @@ class Directory:
             params = list(self.params.named().values())
             return cbor2.dumps([1, self.network_id, self.serial, params, rows])
         rows = [node.row(2) for node in self.nodes if not node.in_routes]
-        head = [2, MEMBERS_PART, self.routes_hash, self.serial, self.authority_names]
+        head = [2, MEMBERS_PART, self.routes_hash, self.serial, self.links, self.authority_names]
         return cbor2.dumps([*head, rows])
 
     @cached_property

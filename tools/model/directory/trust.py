@@ -1,12 +1,13 @@
 """Whose signatures a node accepts, and reading a directory with that."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from ..errors import SphinxnetError
 from .authorities import POINT_SIZE, Authorities, authority_point, key_id, to_be_signed
-from .decode import DAMAGED, decode
+from .decode import BROKEN_CHAIN, DAMAGED, decode
 from .model import Directory, Form
 
 WRONG_SIGNATURE = "its signature is wrong"
@@ -52,33 +53,39 @@ class Trust:
             covered = to_be_signed(1, directory.members_payload)
             _count(Authorities(1, (self.anchor,)), covered, {key_id(self.anchor): signature})
             return
-        self.follow(directory).verify_routes(directory)
+        self.check_origin(directory)
+        _check_routes(directory)
         if directory.form in (Form.FILE, Form.PAIR):
             covered = to_be_signed(2, directory.members_payload)
             _count(directory.routes.authorities, covered, dict(directory.signatures.members))
 
-    def follow(self, directory: Directory) -> "Trust":
-        """Go along the chain of a file, as far as it leads on from here."""
-        trust = self
-        for link in directory.chain:
-            assert link.routes
-            leads_on = link.serial > trust.serial and link.routes.previous.digest == trust.digest
-            if leads_on and link.network_id == directory.network_id:
-                trust.verify_routes(link)
-                trust = trust.after(link)
-        return trust
+    def check_origin(self, directory: Directory) -> None:
+        """That a file's chain is whole and signed, and that the routes' signers follow from here.
 
-    def verify_routes(self, directory: Directory) -> None:
+        Links that this trust has left behind count too, as a node serves them to others.
+        """
+        digest = self.digest
+        for link, after in pairwise([*directory.chain, directory]):
+            assert link.routes and after.routes
+            named = after.routes.previous if after.routes.is_link else after.routes.authorities
+            in_order = link.serial < after.routes.serial and link.network_id == after.network_id
+            if not (link.routes.is_link and in_order and link.routes.authorities == named):
+                raise SphinxnetError(BROKEN_CHAIN)
+            _check_routes(link)
+            if link.serial > self.serial and link.routes.previous.digest == digest:
+                digest = link.routes.authorities.digest
         routes = directory.routes
         assert routes
-        sets = [routes.authorities]
-        if routes.authorities.digest != self.digest:
-            if not routes.is_link or routes.previous.digest != self.digest:
-                raise SphinxnetError("its signature is wrong: it is from other authorities")
-            sets.append(routes.previous)
-        for authorities in sets:
-            covered = to_be_signed(2, directory.routes_payload)
-            _count(authorities, covered, dict(directory.signatures.routes))
+        if digest not in (one.digest for one in (routes.authorities, routes.previous) if one.keys):
+            raise SphinxnetError("its signature is wrong: it is from other authorities")
+
+
+def _check_routes(directory: Directory) -> None:
+    routes = directory.routes
+    assert routes
+    for authorities in (routes.authorities, routes.previous):
+        covered = to_be_signed(2, directory.routes_payload)
+        _count(authorities, covered, dict(directory.signatures.routes))
 
 
 def _count(authorities: Authorities, covered: bytes, signatures: dict[bytes, bytes]) -> None:

@@ -1,0 +1,163 @@
+"""keygen with input that is too large, addresses that do not fit, and a rival in its folder."""
+
+import re
+import socket
+import threading
+
+import pytest
+from keys.tools import Operator, listed, run
+
+from sphinxnet.keygen import command, generate
+from sphinxnet.model.errors import SphinxnetError
+from sphinxnet.model.plan import Plan
+
+SMALL = {"nodes": {"clients": 1, "mixes": 2, "servers": 1}}
+
+
+@pytest.mark.parametrize(
+    "name", ["directory.cbor", "authority.pub", "issued.json", "keys/mix-1.key"]
+)
+def test_a_gigabyte_is_not_read(operator, name):
+    operator.keygen()
+    with (operator.path / name).open("wb") as file:
+        file.truncate(2**30)
+
+    run("directory", "verify", operator.path, fails=f"{name} is too large: the limit is")
+
+
+def test_a_plan_without_an_end(tmp_path):
+    run("keygen", "/dev/zero", "--out", tmp_path / "net", fails="the limit is 8,388,608 bytes")
+
+
+@pytest.mark.parametrize(
+    ("plan", "cause"),
+    [
+        ("a" + ".a" * 30_000 + " = 1", "more dots than any plan"),
+        ("x = {" + "'a' . " * 30_000 + "a = 1}", "more dots than any plan"),
+        ("[nodes]\nclients = " + "9" * 5000, "too many digits"),
+        ("[nodes]\nclients = 0x" + "f" * 5000, "nodes.clients = a number with too many digits"),
+        ("x = " + "[" * 5000, "nested too deeply"),
+        (f"[{'x' * 9999}]\n" * 2, "twice (at line 2"),
+        ("[nodes]\n" + "x" * 9999 + " = 1", "unknown key"),
+        ("[nodes]\n" + "".join(f"k{n} = 1\n" for n in range(9999)), "unknown key 'nodes.k0'"),
+        ('[[nodes]]\nname = "a"\nrole = ["mix"]\n' * 2000, "and 3995 more"),
+        (listed(mix_1=f'address = "{"x" * 9999}"'), "no host name"),
+    ],
+    ids=range(10),
+)
+def test_the_error_is_short(operator, plan, cause):
+    assert len(operator.keygen(nodes=plan + "\n", fails=cause)) < 600
+
+
+def test_of_two_keygens_into_one_folder_the_second_is_refused(operator):
+    plan, refusals = Plan.parse(SMALL), []
+
+    def create():
+        try:
+            operator.folder.create(generate(plan.members, plan.params))
+        except SphinxnetError as error:
+            refusals.append(str(error))
+
+    rivals = [threading.Thread(target=create) for _ in range(4)]
+    for action in (threading.Thread.start, threading.Thread.join):
+        list(map(action, rivals))
+
+    assert len(refusals) == 3 and all("has keys already" in refusal for refusal in refusals)
+    assert "verified" in operator("verify")
+
+
+def test_a_large_network_shows_progress(operator, monkeypatch):
+    assert " of 5\n" not in operator.keygen()
+    monkeypatch.setattr(command, "_PROGRESS_STEP", 2)
+    assert "Writing keys\n  2 of 5\n  4 of 5\n" in operator.keygen("--force")
+
+
+def test_force_and_remove_take_a_node_s_history_and_rekey_leaves_it(operator):
+    operator.keygen()
+    kept = {"state/mix-3.db", "keys/mix-3.seal", "state/mix-3.directory"}
+
+    for act, left in [
+        (lambda: operator("rekey", "mix-3"), kept),
+        (lambda: operator("rekey", "mix-3", "--public-key", "09" + "00" * 31), kept),
+        (lambda: operator("remove", "mix-3"), set()),
+        (lambda: operator.keygen("--force"), set()),
+    ]:
+        for name in kept:
+            (operator.path / name).touch()
+        act()
+        assert kept & operator.files().keys() == left
+
+
+def at(client, mix, server=None):
+    places = {"client_1": client, "mix_1": mix, "mix_2": mix, "server_1": server or mix}
+    lines = {k: f'address = "{v}"\nport = {n}' for n, (k, v) in enumerate(places.items(), 1)}
+    return listed(**lines)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "pairs"),
+    [
+        (at("2001:db8::1", "2001:db8:1::1"), []),
+        (at("192.0.2.1", "::ffff:192.0.2.2"), []),
+        (at("2001:db8::1", "192.0.2.1"), ["client-1 (IPv6) and mix-1 (IPv4)"]),
+        (at("fe80::1", "2001:db8::1"), ["client-1 (link-local IPv6) and mix-1 (IPv6)"]),
+        (at("192.0.2.1", "192.0.2.1", "127.0.0.1"), ["server-1 (loopback IPv4) and mix-1 (IPv4)"]),
+    ],
+)
+def test_nodes_that_cannot_reach_each_other(operator, nodes, pairs):
+    assert re.findall("Warning: (.*) cannot reach", operator.keygen(nodes=nodes)) == pairs
+
+
+def test_a_change_warns_too(operator):
+    operator.keygen(nodes=at("192.0.2.1", "192.0.2.1"))
+
+    assert "cannot reach" in operator("change", "client-1", "--address", "2001:db8::1")
+    told = operator("change", "server-1", "--roles", "server,clock")
+    assert "server-1 is a server and a clock" in told
+
+
+def test_in_rounds_only_a_sensor_and_its_gateway_need_one_family(operator):
+    def warnings(gateway, server):
+        gateway = f'[[nodes]]\nname = "g"\nroles = ["gateway"]\naddress = "{gateway}"\n'
+        nodes = at("2001:db8::1", "192.0.2.1", server) + gateway
+        told = operator.keygen("--force", nodes=nodes, network="round_s = 60")
+        return re.findall("Warning: (.*?)(?: cannot|,)", told)
+
+    assert warnings("2001:db8:1::1", "data.example.org") == []
+    assert warnings("192.0.2.9", "::1") == [
+        "server-1 has a loopback address",
+        "client-1 (IPv6) and g (IPv4)",
+    ]
+
+
+def test_listed_nodes_get_the_load_warnings_of_counted_ones(operator, tmp_path):
+    busy = "delay_ms = 5000\n[traffic]\ninterval_s = 0.2\n"
+    counted = Operator(tmp_path / "counted").keygen(
+        nodes="[nodes]\nclients = 1\nmixes = 2\nservers = 1\n", network=busy
+    )
+    warnings = re.findall("Warning.*", counted)
+
+    assert any("of one channel" in warning for warning in warnings)
+    told = operator.keygen(nodes=at("fd00:1::1", "fd00:1::2"), network=busy)
+    assert re.findall("Warning.*", told) == warnings
+
+
+def test_a_host_name_gets_an_address_that_the_others_can_reach(operator, monkeypatch):
+    def look_up(host, *_, **__):
+        if host != "mix.example.org":
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return [(0, 0, 0, "", (address, 0)) for address in ("192.0.2.7", "2001:db8::7")]
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+
+    assert "mix.example.org is 2001:db8::7" in operator.keygen(
+        nodes=at("2001:db8::1", "MIX.example.org")
+    )
+    operator("add", "new", "--roles", "mix", "--address", "mix.example.org")
+    assert [operator.node(name).place for name in ("mix-1", "new")] == [
+        "[2001:db8::7]:2",
+        "[2001:db8::7]:61621",
+    ]
+    operator(
+        "change", "new", "--address", "gone.example.org", fails="cannot find the address of new"
+    )

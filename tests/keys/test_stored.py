@@ -1,0 +1,108 @@
+"""Files that earlier releases wrote, and the upgrade of a running network of version 1.
+
+The fixtures' node keys come from random.Random(1) and Random(2), and their authorities' private
+keys are the numbers 1 and 2.
+"""
+
+import asyncio
+import random
+import shutil
+import signal
+import subprocess
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from keys.tools import Operator
+
+from sphinxnet.keygen import generate
+from sphinxnet.model import pem
+from sphinxnet.model.directory import Form, Trust
+from sphinxnet.model.plan import Plan
+from sphinxnet.model.seeds import Seeds
+from sphinxnet.model.suites import P256
+
+ROOT = Path(__file__).parents[2]
+NODES = {"clients": 1, "mixes": 2, "servers": 1, "clocks": 1}
+
+
+def copy_of(version, operator, authority):
+    shutil.copytree(ROOT / f"tests/fixtures/directory-v{version}", operator.path)
+    pem.write(operator.folder.authority_key_file, P256.wrap(authority.to_bytes(32)))
+
+
+def compiles(source):
+    command = ["gcc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", source]
+    return subprocess.run([*command, f"-I{ROOT}/modules/pki/include"]).returncode == 0
+
+
+def test_version_1_is_read_written_and_upgraded_as_it_was(operator):
+    copy_of(1, operator, 1)
+    plan, old = Plan.parse({"nodes": NODES}), operator.folder.directory()
+
+    assert "verified" in operator("verify")
+    assert compiles(operator.folder.source_file)
+    assert (
+        generate(plan.members, plan.params, random.Random(1).randbytes).directory.nodes == old.nodes
+    )
+    operator("set", "tries=3", fails="run `sphinxnet directory upgrade` first")
+
+    assert "give this directory to every node" in operator("upgrade")
+
+    new = operator.folder.directory()
+    assert (new.version, new.serial, new.network_id, new.nodes) == (2, 2, old.network_id, old.nodes)
+    assert replace(new.params, refresh_s=0, message_size=0) == old.params
+    assert compiles(operator.folder.source_file)
+    operator("upgrade", fails="version 2 already")
+    assert "to a clock" in operator("set", "delay_ms=9000")
+    longer = operator.folder.directory().params
+    assert longer.timeout_ms > old.params.timeout_ms and longer.epoch_s > old.params.epoch_s
+    operator("set", "delay_ms=1")
+    assert operator.folder.directory().params.epoch_s == longer.epoch_s
+
+
+def test_version_2_is_read(operator, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_800_000_000)
+    copy_of(2, operator, 2)
+    directory = operator.folder.directory()
+    mix, routes = directory.find("mix-1"), directory.routes
+
+    assert (directory.serial, len(directory.chain), routes.notice) == (3, 1, b"interval=30")
+    assert (mix.place, directory.authority_names) == ("mix-1.example.org:61621", ("alice", "bob"))
+    last = routes.first_period + 2
+    assert Seeds(operator.folder, mix).private_key(last, directory.key_set(last)[0])
+    extract = (operator.path / "extract.cbor").read_bytes()
+    trust = Trust(routes.authorities.digest)
+    assert trust.read(extract, Form.EXTRACT) == directory.extract(directory.find("client-1"))
+
+    told = operator("sign", "--yes", "--operator", operator.path / "public.json")
+    assert "The notice is 'interval=60'" in told
+    assert "The keys of mix-1 are those" in told
+    assert "serial 4" in operator("accept")
+    assert compiles(operator.folder.source_file)
+
+
+async def test_a_running_network_upgrades_in_the_documented_order(linux):
+    await linux.up(NODES)
+    operator = Operator(linux.folder.path)
+
+    async def has(name, serial):
+        while (
+            f"serial {serial},"
+            not in (await linux.nodes[name].command("sphinx pki", "sphinx: directory: .*"))[0]
+        ):
+            await asyncio.sleep(0.1)
+
+    operator("upgrade", "--refresh-s", 1)
+    for name in ("clock-1", "mix-1", "client-1", "server-1", "mix-2"):
+        linux.nodes[name].signal(signal.SIGHUP)
+        await has(name, 2)
+        assert await linux.send(f"server-1 {name}") == "acknowledged"
+
+    operator("notice", "over the air")
+    linux.nodes["clock-1"].signal(signal.SIGHUP)
+    for name in linux.nodes:
+        await has(name, 3)
+    assert await linux.send("server-1 last") == "acknowledged"
+    assert len(linux.received()) == 6
+    assert all(len(linux.matching(name, "sphinx: started")) == 1 for name in linux.nodes)
