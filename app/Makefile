@@ -58,8 +58,8 @@ ifneq (,$(filter native%,$(BOARD)))
   CFLAGS += -DSTDIO_RX_BUFSIZE=2048
 else
   USEMODULE += netdev_default
-  # the main thread only reads lines
-  CFLAGS += -DTHREAD_STACKSIZE_MAIN=1024
+  # The main thread only reads lines, but the boot runs on it too, and may format a flash chip.
+  CFLAGS += -DTHREAD_STACKSIZE_MAIN=$(if $(filter sphinx_storage psa_persistent_storage,$(USEMODULE)),1536,1280)
 endif
 
 # An echo would put keys into terminal logs, and a prompt would get in front of event lines.

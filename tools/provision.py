@@ -44,19 +44,11 @@ async def give_entropy(console: Console) -> None:
         await console.command(f"sphinx entropy {os.urandom(16).hex()}", "sphinx: entropy: ")
 
 
-async def give_authority(console: Console, anchor: bytes) -> None:
-    await stage(console, anchor)
+async def give_directory(console: Console, signed: bytes, authority: bytes) -> None:
+    await stage(console, authority)
     await console.command("sphinx pki trust", "sphinx: authority set")
-
-
-async def give_signed(console: Console, signed: bytes) -> None:
     await stage(console, signed)
     await console.command("sphinx pki load", "sphinx: directory: ")
-
-
-async def give_directory(console: Console, signed: bytes, authority: bytes) -> None:
-    await give_authority(console, authority)
-    await give_signed(console, signed)
 
 
 def part_for(directory: Directory, entry: Entry) -> Directory:
@@ -143,10 +135,7 @@ async def bring_up_to_date(folder: Folder, console: Console, *, keep: bool = Fal
     await give_entropy(console)
     # a sensor's serial is that of the routes, so it does not show a new address of its gateway
     if board.serial != directory.serial or directory.rounds:
-        await _lead_to(console, board, folder.trust(), directory)
-        await give_signed(
-            console, part.signed if part.routes else files.read(folder.directory_file)
-        )
+        await _update(console, board, folder, directory, part)
     if key:
         await console.command("sphinx stop", "sphinx: stopped$")
         unused = hand_over(folder, entry)
@@ -162,17 +151,20 @@ async def bring_up_to_date(folder: Folder, console: Console, *, keep: bool = Fal
     return (await console.command("sphinx start", "sphinx: started.*"))[0]
 
 
-async def _lead_to(console: Console, board: Board, first: Trust, directory: Directory) -> None:
-    """Have the board trust those who sign this directory."""
+async def _update(
+    console: Console, board: Board, folder: Folder, directory: Directory, part: Directory
+) -> None:
+    """A board that has a directory keeps to its authorities, and follows only their chain."""
+    behind = board.serial is not None and any(board.serial < old.serial for old in directory.chain)
+    whole = not directory.routes or (behind and not directory.rounds)
+    signed = files.read(folder.directory_file) if whole else part.signed
     try:
-        await give_authority(console, first.after(directory).anchor)
-    except Refused:
-        if board.serial is None or not directory.routes:
+        await give_directory(console, signed, folder.trust().after(directory).anchor)
+    except Refused as refusal:
+        if not behind:
             raise
-        # It keeps to its own authorities, and follows only those whom they have named.
-        for link in directory.chain:
-            if board.serial < link.serial:
-                await give_signed(console, link.signed)
+        advice = "it catches up with new authorities over the air, or starts anew with --reset"
+        raise Refused(console.name, f"{refusal.cause}; {advice}") from refusal
 
 
 def _key_for(

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from sphinxnet import Node
+from support.office import Office
 
 CLONE_NEWNET = 0x40000000
 UPLINK = """\
@@ -69,3 +70,9 @@ def namespace(image):
             yield
         finally:
             assert libc.setns(outside.fileno(), CLONE_NEWNET) == 0
+
+
+@pytest.fixture
+async def office(tmp_path, image, namespace):
+    async with Office(tmp_path, image) as office:
+        yield office

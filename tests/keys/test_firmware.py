@@ -1,7 +1,9 @@
 """What needs RIOT native images with other modules. docs/backends.md says how to build them."""
 
 import itertools
+import lzma
 import signal
+from pathlib import Path
 
 import pytest
 from keys.tools import SUITES, Operator
@@ -10,6 +12,9 @@ from sphinxnet.console import Refused
 from sphinxnet.keygen import AuthorityFolder
 from sphinxnet.provision import bring_up_to_date, give_time
 from sphinxnet.tasks import all_of
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FLASH_FILES = {b"/sphinx.dir": "MEMORY.bin", b"sphinx.flash": "sphinx.flash"}
 
 
 @pytest.fixture
@@ -22,9 +27,20 @@ def images(request, firmware):
 @pytest.fixture
 def storing(request, firmware):
     paths = [firmware, *request.config.getoption("--other-firmware")]
-    if not (found := [path for path in paths if b"/sphinx.dir" in path.read_bytes()]):
-        pytest.skip("needs an image with sphinx_storage: --other-firmware ELF")
+    if not (found := [path for path in paths if flash_file(path)]):
+        pytest.skip("needs an image with sphinx_flash or sphinx_storage: --other-firmware ELF")
     return found
+
+
+@pytest.fixture(params=FLASH_FILES.values())
+def storing_one(request, storing):
+    if not (found := [path for path in storing if flash_file(path) == request.param]):
+        pytest.skip(f"needs an image that stores in {request.param}: --other-firmware ELF")
+    return found[0]
+
+
+def flash_file(image):
+    return next((name for mark, name in FLASH_FILES.items() if mark in image.read_bytes()), None)
 
 
 async def test_nodes_with_different_backends_work_together(native, images):
@@ -71,26 +87,40 @@ async def test_an_enrolled_node_works_again_after_a_reboot(native, storing, suit
         await client.stop(signal.SIGKILL)
 
 
-async def test_a_stored_mix_refuses_replays_and_survives_damaged_flash(native, storing):
+async def test_a_stored_mix_refuses_replays_and_survives_damaged_flash(native, storing_one):
     native.plan()
     folder = AuthorityFolder(native.path / "net")
     folder.create(native.keyring)
-    mix = await native.boot("mix-1", storing[0])
+    mix = await native.boot("mix-1", storing_one)
     assert await bring_up_to_date(folder, mix, keep=True) == "sphinx: started as mix-1"
     await mix.stop(signal.SIGKILL)
-    await native.boot("mix-1", storing[0])
+    await native.boot("mix-1", storing_one)
     await mix.command(f"sphinx time {2**31}", "sphinx: started as mix-1, refusing packets")
 
-    flash = native.path / "mix-1/MEMORY.bin"
-    for part, cause in [
-        (b"server-1", "stored directory refused: its signature is wrong"),
-        (native.keyring.keys["mix-1"][1:-1], "stored key refused"),
+    flash = native.path / "mix-1" / flash_file(storing_one)
+    for part, command, what in [
+        (b"server-1", "sphinx pki", "directory"),
+        (native.keyring.keys["mix-1"][1:-1], "sphinx key", "key"),
     ]:
         await mix.stop(signal.SIGKILL)
         assert part in flash.read_bytes()
         flash.write_bytes(flash.read_bytes().replace(part, part[::-1]))
-        await native.boot("mix-1", storing[0])
-        await native.wait("mix-1", f"sphinx: error: {cause}")
+        await native.boot("mix-1", storing_one)
+        await native.wait("mix-1", f"sphinx: error: stored {what} refused")
+        with pytest.raises(Refused, match=f"no {what}"):
+            await mix.command(command, "sphinx: (public key|directory): ")
 
     await mix.command("sphinx key reset", "sphinx: key destroyed")
     assert "started as mix-1" in await bring_up_to_date(folder, mix, keep=True)
+
+
+@pytest.mark.parametrize("storing_one", ["MEMORY.bin"], indirect=True)
+async def test_the_files_of_version_0_1_open(native, storing_one):
+    """That version's native image stored them as mix-1, with keys from random.Random(1)."""
+    native.plan()
+    (native.path / "mix-1").mkdir()
+    flash = lzma.decompress((FIXTURES / "board-0.1/MEMORY.bin.xz").read_bytes())
+    (native.path / "mix-1/MEMORY.bin").write_bytes(flash)
+
+    mix = await native.boot("mix-1", storing_one)
+    await mix.command(f"sphinx time {2**31}", "sphinx: started as mix-1")

@@ -57,5 +57,7 @@ pki_bytes_t sphinx_record_load(sphinx_area_t area);
 bool sphinx_record_save(sphinx_area_t area, const pki_bytes_t *parts, size_t count);
 /* Erases both slots; false if a bit is left. A cut never brings the older version back. */
 bool sphinx_record_erase(sphinx_area_t area);
+/* whether there is no valid version, although a header has been begun */
+bool sphinx_record_is_damaged(sphinx_area_t area);
 /* For the boot: erases what a cut has left of a record that has no valid version. */
 void sphinx_record_tidy(sphinx_area_t area);

@@ -119,6 +119,13 @@ bool sphinx_record_erase(sphinx_area_t area)
     return _is_blank(area);
 }
 
+bool sphinx_record_is_damaged(sphinx_area_t area)
+{
+    return !sphinx_record_load(area).data &&
+           (memcmp(_slot(area, 0).start, _magic, sizeof(_magic)) == 0 ||
+            memcmp(_slot(area, 1).start, _magic, sizeof(_magic)) == 0);
+}
+
 void sphinx_record_tidy(sphinx_area_t area)
 {
     if (!sphinx_record_load(area).data && !_is_blank(area)) {

@@ -22,7 +22,7 @@ bool sphinx_storage_save(sphinx_stored_t what, const pki_bytes_t *parts, size_t 
 int sphinx_storage_load(sphinx_stored_t what, pki_bytes_t *bytes)
 {
     *bytes = sphinx_record_load(_area(what));
-    return bytes->data ? 0 : -ENOENT;
+    return bytes->data ? 0 : sphinx_record_is_damaged(_area(what)) ? -EBADMSG : -ENOENT;
 }
 
 bool sphinx_storage_erase(void)

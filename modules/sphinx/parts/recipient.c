@@ -15,7 +15,7 @@ static sphinx_assembly_t *_find(const sphinx_node_t *node, sphinx_whole_state_t 
     while (whole && !(whole->state == state && sphinx_equal(&whole->id, id, sizeof(*id)))) {
         whole = whole->next;
     }
-    return (sphinx_assembly_t *)whole;
+    return (sphinx_assembly_t *)(void *)whole;
 }
 
 /* As long as an honest sender can take for one part. An answer's may also wait for their turn. */
@@ -47,7 +47,7 @@ static sphinx_assembly_t *_begin(sphinx_node_t *node, sphinx_whole_state_t state
     if (whole) {
         sphinx_whole_begin(node, whole, state, id, size);
     }
-    return (sphinx_assembly_t *)whole;
+    return (sphinx_assembly_t *)(void *)whole;
 }
 
 static bool _is_done(const sphinx_assembly_t *assembly, unsigned index)
@@ -166,7 +166,7 @@ void sphinx_recipient_sweep(sphinx_node_t *node, uint64_t now)
     uint64_t next = SPHINX_NEVER;
 
     for (sphinx_whole_t *whole = node->parts.assemblies; whole; whole = whole->next) {
-        uint64_t until = ((sphinx_assembly_t *)whole)->until;
+        uint64_t until = ((sphinx_assembly_t *)(void *)whole)->until;
         if (whole->state != SPHINX_WHOLE_RECEIVING && whole->state != SPHINX_WHOLE_ANSWERING) {
             continue;
         }

@@ -3,6 +3,7 @@
 /* PSA's persistent storage in the chip's own flash, with room for the node's key alone. The record
  * is what RIOT would put into a file. */
 
+#include <stdio.h>
 #include <string.h>
 
 #include "../board/layout.h"
@@ -51,6 +52,9 @@ psa_status_t psa_destroy_persistent_key(psa_key_id_t id)
 /* a power cut may have left part of a key, which no reset would be asked to erase */
 static void _tidy(void)
 {
+    if (sphinx_record_is_damaged(SPHINX_AREA_KEY)) {
+        puts("sphinx: error: stored key refused: it is damaged, and has been erased");
+    }
     sphinx_record_tidy(SPHINX_AREA_KEY);
 }
 
