@@ -194,9 +194,9 @@ static void _carry(input_t *input)
 }
 
 /* a mark, a type, one of few ids, a size and an index, and then zeros */
-static uint8_t _make_up(input_t *input, uint8_t data[255])
+static uint8_t _make_up(input_t *input, uint8_t *data)
 {
-    memset(data, 0, 255);
+    memset(data, 0, CONFIG_SPHINX_DATA_MAX);
     memcpy(data, "\xff\x50\xc1\x01", 4);
     input_read(input, data + 4, 2);
     input_read(input, data + 12, 4);
