@@ -15,7 +15,7 @@ MODULES = Path(__file__).parents[2] / "modules"
 RAM_LEN = {"samr21-xpro": "32K", "iotlab-m3": "64K", "nrf52840dk": "256K", "native64": ""}
 
 
-def configuration(board):
+def configuration(board, roles="sphinx_client sphinx_mix sphinx_server"):
     """The CONFIG_ macros of a node with all roles, from defaults.mk and then config.h."""
 
     def output(*command, **options):
@@ -23,7 +23,7 @@ def configuration(board):
 
     flags = output(
         *("make", "-s", "-f", MODULES / "sphinx/defaults.mk", "--eval=flags:;@echo $(CFLAGS)"),
-        *(f"BOARD={board}", f"RAM_LEN={RAM_LEN[board]}", "USEMODULE=sphinx_mix sphinx_server"),
+        *(f"BOARD={board}", f"RAM_LEN={RAM_LEN[board]}", f"USEMODULE={roles}"),
         env={"PATH": "/usr/bin:/bin"},
     ).split()
     flags += [f"-I{folder}" for folder in MODULES.glob("*/include")]
@@ -45,6 +45,8 @@ def test_the_simulator_has_the_firmwares_limits(name):
     del tables["staged_bytes"]  # a simulated node gets no directory through its shell
     assert tables.pop("pool") == config["SPHINX_POOL_SIZE"]
     assert tables == {table: config[f"SPHINX_{table.upper()}_MAX"] for table in tables}
+    assert board.key_tables == config["PSA_ECDH_TABLES"]
+    assert board.sensor_key_tables == configuration(name, "sphinx_sensor")["PSA_ECDH_TABLES"]
     assert config["SPHINX_PACE_MS"] == PACE_MS
     assert board.reassembly_slots == config["GNRC_SIXLOWPAN_FRAG_RBUF_SIZE"]
     assert board.socket_queue == 1 << config["GNRC_SOCK_MBOX_SIZE_EXP"]

@@ -55,6 +55,10 @@ class Usage:
 class Board:
     agreement_ms: float
     """One X25519 through PSA; estimated, see docs/performance.md."""
+    tabled_ms: float
+    """The same with the point's table."""
+    hop_ms: float
+    """A hop's two, with the table that it builds for them."""
     symmetric_ms: float
     """The rest of a packet operation, for each of its HMAC and ChaCha20 calls; likewise."""
     currents: Currents | None
@@ -62,15 +66,21 @@ class Board:
     tables: Tables = _LARGE
     reassembly_slots: int = 8
     socket_queue: int = 8
+    key_tables: int = 16
+    """Mixes and servers for whose keys a client has a table."""
+    sensor_key_tables: int = 6
+    """The same in an image that is only a sensor."""
 
     @property
     def forward_s(self) -> float:
         """From taking a packet in to the start of its delay."""
-        return (2 * self.agreement_ms + 11 * self.symmetric_ms) / 1000
+        return self.work_s(2, 11, hops=1)
 
-    def work_s(self, agreements: int, symmetric: int, fixed: bool = False) -> float:
-        """With `fixed`, the points are those that the board has tables for."""
-        return (agreements * self.agreement_ms + symmetric * self.symmetric_ms) / 1000
+    def work_s(self, agreements: int, symmetric: int, tabled: int = 0, hops: int = 0) -> float:
+        """Of the agreements, `tabled` have a table, and two belong to each of `hops`."""
+        ladders = agreements - tabled - 2 * hops
+        multiplying = ladders * self.agreement_ms + tabled * self.tabled_ms + hops * self.hop_ms
+        return (multiplying + symmetric * self.symmetric_ms) / 1000
 
     def current_ua(self, usage: Usage, seconds: float) -> float | None:
         """The estimated mean over that time."""
@@ -91,25 +101,25 @@ _NRF52 = Driver(switch_us=66, ramp_us=40, wake_us=400, retries=4)
 
 BOARDS = {
     "samr21-xpro": Board(
-        65.8,
-        0.6,
+        *(61.5, 21.1, 98.4, 0.5),
         Currents(asleep=0.0058, processor=4.9, receiving=12.9, transmitting=13.9, waiting=2.4),
         _AT86RF2XX,
         _SMALL,
         reassembly_slots=5,
         socket_queue=4,
+        key_tables=1,
+        sensor_key_tables=4,
     ),
     "iotlab-m3": Board(
-        30.4,
-        0.2,
+        *(28.6, 10.2, 46.1, 0.19),
         Currents(asleep=0.025, processor=40, receiving=12.3, transmitting=14, waiting=15),
         _AT86RF2XX,
+        key_tables=5,
     ),
     "nrf52840dk": Board(
-        8.9,
-        0.22,
+        *(7.2, 3.3, 13.2, 0.21),
         Currents(asleep=0.00316, processor=3.3, receiving=6.3, transmitting=6.4, waiting=0.65),
         _NRF52,
     ),
-    "native64": Board(0.2, 0.01, None),
+    "native64": Board(0.2, 0.1, 0.4, 0.01, None),
 }

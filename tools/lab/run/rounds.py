@@ -94,7 +94,8 @@ def admitted(taken: Bools, groups: NDArray[np.int64], params: Params) -> Bools:
 def packet_s(board: Board, params: Params) -> float:
     """A sensor's processor time in a round, where the simulator does not count it."""
     hops = params.max_mixes + 1
-    return board.work_s(hops + 1, _SYMMETRIC_A_HOP * hops + _SYMMETRIC_BESIDES, fixed=True)
+    tabled = 1 + min(hops, board.sensor_key_tables)
+    return board.work_s(hops + 1, _SYMMETRIC_A_HOP * hops + _SYMMETRIC_BESIDES, tabled)
 
 
 def measure(

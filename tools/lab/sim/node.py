@@ -39,6 +39,7 @@ class SimNode(Console, Host):
         self._task: asyncio.Task[None] | None = None
         self._on_since: float | None = self._loop.time()
         self._radio_s = self.processor_s = 0.0
+        self._key_tables = run.board.sensor_key_tables if entry.gateway else run.board.key_tables
         self.engine = CNode(_simulated, self, run.board.tables, pace_ms=PACE_MS, ask_clocks=True)
 
     def boot(self, private_key: bytes, *, unused: bool = True, with_time: bool = True) -> None:
@@ -123,9 +124,11 @@ class SimNode(Console, Host):
 
     async def _work(self, call: Callable[[], object]) -> None:
         """The call takes no virtual time, so its effects wait as long as it would have."""
-        _work.agreements = _work.symmetric = 0
+        _work.agreements = _work.symmetric = _work.tabled = _work.hops = 0
+        _simulated.lib.sim_tables = self._key_tables
         call()
-        if busy_s := self._board.work_s(_work.agreements, _work.symmetric):
+        busy_s = self._board.work_s(_work.agreements, _work.symmetric, _work.tabled, _work.hops)
+        if busy_s:
             self.processor_s += busy_s
             await asyncio.sleep(busy_s)
         await self._flush()
