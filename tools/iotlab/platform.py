@@ -49,6 +49,8 @@ class Options:
             Order.of(point.plan)
             keys = "faults.outage_s", "faults.gateway_gone_s", "faults.update_s"
             faults.refuse(point.plan, "--on iotlab", *keys)
+            if point.plan.rounds:  # the router has no command for it
+                faults.refuse(point.plan, "a network of rounds", "iotlab.channel")
             if point.plan.count(Role.GATEWAY) > 1:
                 raise SphinxnetError("--on iotlab has one border router, and so one gateway")
             if self.image:

@@ -54,9 +54,10 @@ class BorderRouter:
             attempt.enter_context(run.watch.during(self._follow(host)))
             try:
                 await host.find_router(self._patience.answer_s)
-            except SphinxnetError as error:
+            except SphinxnetError:
                 raise Unresponsive(
-                    f"{node.name} {error}: was it built for this board and its baud rate?"
+                    f"{node.name} is silent as the border router: is its image built for this "
+                    "board and its baud rate?"
                 ) from None
             stack.enter_context(attempt.pop_all())
 

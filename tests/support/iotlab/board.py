@@ -26,7 +26,8 @@ class Board:
         self.name = f"{archi.partition(':')[0]}-{number}"
         self.address = f"{self.name}.{site}.testbed.invalid"
         self.state = "Alive"
-        self.shell = None
+        self.shell = self.router = None
+        """What runs on it, and what would with the border router's image."""
         self.typed, self.printed, self.transmissions = [], [], []
         self.boots = self.connections = 0
         self.metered = None
@@ -34,7 +35,7 @@ class Board:
 
         self.fails = set()
         """Of deploy, flash, reset and monitoring."""
-        self.reachable = True
+        self.reachable = self.hears_uplink = True
         self.serial_stuck = False
         self.hears = lambda line: line
         """What the node gets of a line; None is nothing."""
@@ -79,9 +80,12 @@ class Board:
 
     def print(self, line):
         self.printed.append(line)
-        if self._client:
-            self._client.write(f"{line}\n".encode())
+        self.write(f"{line}\n".encode())
         self.on_print(line)
+
+    def write(self, data):
+        if self._client:
+            self._client.write(data)
 
     def consumption(self):
         start, period = self.metered
@@ -104,6 +108,9 @@ class Board:
         self._client = writer
         self.connections += 1
         with contextlib.suppress(OSError), contextlib.closing(writer):
+            while self.shell is self.router and (data := await reader.read(4096)):
+                if self.hears_uplink:
+                    self.router.take(data)
             async for raw in reader:
                 self.typed.append(line := raw.decode().removesuffix("\n"))
                 if not self.serial_stuck and (line := self.hears(line)):

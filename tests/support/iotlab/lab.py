@@ -13,6 +13,7 @@ from sphinxnet.model.plan.experiment import Radio
 from .board import Board
 from .nodes import LinuxShell, NativeShell
 from .rest import PASSWORD, USER, Rest
+from .router import Router
 from .ssh import FrontEnd
 
 API_HOST, FRONT_END = "api.testbed.invalid", "grenoble.testbed.invalid"
@@ -88,6 +89,7 @@ class Lab:
                 board.shell = NativeShell(board, self._firmware, medium, self.home.parent / "nodes")
             else:
                 board.shell = LinuxShell(board, self.air)
+            board.router = Router(board, self.air)
             ports[board.address, 20000] = await board.listen()
             stack.push_async_callback(board.close)
         ports[API_HOST, 80] = self.rest.listen()

@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import time
+from collections import Counter
 
 from sphinxnet.binding import CNode, Host, Tables, _linux
 from sphinxnet.console import ProcessConsole
@@ -19,7 +20,8 @@ class LinuxShell(Host):
     def __init__(self, board, air):
         self._board, self._air = board, air
         self._loop = asyncio.get_running_loop()
-        self._engine = self._endpoint = self._timer = None
+        self._engine = self._endpoint = self._timer = self._on_since = None
+        self._radio = Counter()
 
     async def boot(self):
         self._engine = CNode(_linux, self, TABLES)
@@ -55,10 +57,21 @@ class LinuxShell(Host):
     def transmit(self, to, datagram):
         self._board.transmissions.append(time.time())
         if to in self._air:
-            self._loop.call_soon(self._air[to]._input, self._endpoint, datagram)
+            self._loop.call_soon(self._air[to].receive, self._endpoint, datagram)
+        elif router := self._air.get("router"):
+            self._loop.call_soon(router.forward, self._endpoint, to, datagram)
         return True
 
-    def _input(self, source, datagram):
+    def radio(self, on):
+        if self._on_since is not None:
+            self._radio["radio_on_ms"] += self.now() - self._on_since
+        self._on_since = self.now() if on else None
+        self._radio["radio_wakes"] += on
+
+    def counters(self):
+        return self._radio
+
+    def receive(self, source, datagram):
         if self._engine:
             self._engine.input(source, datagram)
             self._wake()

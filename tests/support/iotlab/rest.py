@@ -150,7 +150,11 @@ class Rest:
             case ["POST", "nodes", "flash"] if experiment.state == "Running":
                 parts = _parts(headers, body)
                 experiment.images.append(parts["sphinx.elf"])
-                return await self._reset(self._chosen(experiment, parts["nodes.json"]), "flash")
+                boards = self._chosen(experiment, parts["nodes.json"])
+                for board in boards if b"border_router" in parts["sphinx.elf"] else ():
+                    await board.shell.halt()
+                    board.shell = board.router
+                return await self._reset(boards, "flash")
             case ["POST", "nodes", "reset"] if experiment.state == "Running":
                 return await self._reset(self._chosen(experiment, body), "reset")
             case ["POST", "nodes", "stop"] if experiment.state == "Running":

@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import itertools
+import math
 from collections.abc import Collection
 
 from .platform import Run
@@ -13,7 +14,9 @@ STEPS = 120
 
 
 def step_s(run: Run) -> float:
-    return max(1, run.plan.traffic.duration_s / STEPS)
+    """Whole rounds, where there are any, as all results of one come at once."""
+    step_s, round_s = run.plan.traffic.duration_s / STEPS, run.plan.params.round_s
+    return math.ceil(step_s / round_s) * round_s if round_s else max(1, step_s)
 
 
 def pool_gauge(held: Collection[int]) -> dict[str, float]:

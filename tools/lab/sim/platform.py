@@ -74,7 +74,7 @@ class _Network:
         self._wired[directory.cascade[-1].id].engine.receive(self._tracer(attendance))
 
         drifts, loop = random.Random(f"drift {run.seed}"), asyncio.get_running_loop()
-        booted_s = 0.0
+        routes, booted_s = directory.routes_alone(), 0.0
         for gateway, sensors in sensors_by_gateway(directory).items():
             channel = self._air.channel(radios([gateway, *sensors]))
             router = Router(channel, gateway.endpoint, run.plan.radio.uplink_ms)
@@ -83,7 +83,8 @@ class _Network:
                 drift = drifts.uniform(-1e-6, 1e-6) * run.plan.radio.drift_ppm
                 node = self._boards[sensor.name] = SimNode(run, sensor, channel, drift)
                 run.record(node)
-                node.engine.set_directory(CDirectory(_simulated.ffi, directory.extract(sensor)))
+                extract = routes.extract(sensor, gateway)
+                node.engine.set_directory(CDirectory(_simulated.ffi, extract))
                 boot = methodcaller("boot", keyring.keys[sensor.name], with_time=False)
                 loop.call_later(place * _SWITCH_ON_GAP_S, boot, node)
             booted_s = max(booted_s, (len(sensors) + 1) * _SWITCH_ON_GAP_S)
