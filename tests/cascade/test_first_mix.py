@@ -1,7 +1,11 @@
 """What the first mix lets through when gateways and members are dishonest or absent."""
 
+from dataclasses import replace
+
 import pytest
 
+from sphinxnet.binding import CDirectory
+from sphinxnet.model.suites import X25519
 from support.batches import build, flipped, last, rewrite, sent, vouch
 
 
@@ -152,6 +156,16 @@ def test_an_absent_member_silences_its_group_and_is_named(mixed, group, passes):
     rig.rounds(2, 300)
     assert passed_on(rig) == 6
     assert "held back" not in rig["mix-1"].ask("sphinx status")
+
+
+def test_a_new_member_holds_its_group_back_until_it_comes(mixed):
+    rig = mixed(clients=4, group=2)
+    model = rig.directory.find("client-1")
+    newcomer = replace(model, id=99, name="new", public_key=X25519.public_key(b"n" * 32))
+    later = rig.keyring.revise(rig.round, nodes=[*rig.directory.nodes, newcomer])
+    rig["mix-1"].engine.set_directory(CDirectory(rig.binding.ffi, later.directory))
+    assert passed_on(rig) == 2
+    assert "held back by new, not seen since this mix started" in rig["mix-1"].ask("sphinx status")
 
 
 def test_min_batch_counts_what_the_groups_leave(mixed):

@@ -85,6 +85,17 @@ asyncio.run(main())
 """
 
 
+async def test_the_first_mix_says_why_it_passes_nothing_on(cascade, clock, caplog):
+    requests = cascade.play("mix-2")
+    mix = await start(cascade, "mix-1")
+    for end in cascade.end, cascade.end + cascade.round_s:
+        clock.set(end)
+        await cascade.exchange(cascade.request(end - cascade.round_s).having([]))
+    assert [request.entries for request in requests] == [(), ()]
+    assert mix.stats()["rounds_too_small"] == 2
+    assert caplog.text.count("fewer than min_batch = 1 packets count; 0 came") == 1
+
+
 async def test_listen_stands_in_for_the_directorys_address(cascade, clock):
     inside = cascade.spare_port
     await start(cascade, "mix-1", listen=f"localhost:{inside}")

@@ -8,6 +8,7 @@ from pathlib import Path
 HERE = Path(__file__)
 ROOT = HERE.parents[2]
 FOLDERS = [HERE.parent, ROOT / "tests/rounds"]
+FOLDERS += [ROOT / f"tests/cascade/test_{name}.py" for name in ("first_mix", "mixes", "server")]
 SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 BUILD = "import runpy; print(runpy.run_path('tools/binding/build.py')['simulated']().compile())"
 

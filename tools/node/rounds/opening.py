@@ -50,7 +50,7 @@ class Opener:
     def check(self, directory: Directory) -> None:
         """That the seed behind these routes is here. Its last key is never erased before them."""
         routes = directory.routes
-        if routes and self._entry.id in routes.cascade:
+        if routes and any(node.link_key == self._entry.link_key for node in directory.cascade):
             self._private_key(directory, routes.first_period + routes.periods - 1)
 
     def open(self, batch: Batch) -> None:

@@ -1,7 +1,8 @@
-"""Telling the operator in good time that keys or the directory run out."""
+"""Telling the operator what stops the network, or will: small batches, and keys that run out."""
 
 import logging
 import time
+from collections.abc import Mapping
 
 from ...model.directory.expiry import expiry_warning
 from ...model.errors import SphinxnetError
@@ -16,11 +17,23 @@ class Outlook:
     def __init__(self, host: WireHost, opener: Opener | None) -> None:
         self._host, self._opener = host, opener
         self._quiet_until = 0.0
+        self._small_rounds, self._was_small = 0, False
 
     def gauges(self) -> dict[str, int]:
         now = int(time.time())
         keys, directory = (max(0, end - now) for end in self._ends())
         return {"keys_left_s": keys, "directory_left_s": directory}
+
+    def note_batch(self, counters: Mapping[str, int]) -> None:
+        """Warns at the first of a run of rounds below min_batch."""
+        small = counters.get("rounds_too_small", 0) != self._small_rounds
+        if small and not self._was_small:
+            _log.warning(
+                "nothing is passed on while fewer than min_batch = %d packets count; %d came",
+                self._host.directory.params.min_batch,
+                counters["batch_in"],
+            )
+        self._small_rounds, self._was_small = counters.get("rounds_too_small", 0), small
 
     def renew(self) -> None:
         """The node has another directory."""

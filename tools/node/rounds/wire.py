@@ -65,6 +65,7 @@ class Wire:
             elif isinstance(output, Request):
                 self._spawn(self._ask(output))
                 self._trace(output.peer)
+                self._outlook.note_batch(self._wired.counters())
             elif (caller := self._callers.pop(output.peer, None)) and not caller.done():
                 caller.set_result(output.data)
 
@@ -140,15 +141,16 @@ class Wire:
         return await self._call(peer)
 
     async def _ask(self, request: Request) -> None:
-        # The routes may have changed since the round began.
-        ahead = self._ahead[0] if self._ahead and self._ahead[0].id == request.peer else None
-        peer = ahead or next((p for p in self._neighbours.all() if p.id == request.peer), None)
+        # A gateway's routes may have changed as the round ended.
+        peer = self._ahead[0] if self._ahead else None
+        if not peer or peer.id != request.peer:
+            peer = self._neighbours.successor()
         link, replies, fault = None, bytearray(), None
         limit, peer_id = self._wired.response_max(), request.peer
         try:
             async with asyncio.timeout((request.deadline - self._host.now()) / 1000):
-                if not peer or not peer.address:
-                    raise LinkError("it has left the directory")
+                if not peer or peer.id != peer_id:
+                    raise LinkError("the routes have changed")
                 with contextlib.closing(link := await self._link_to(peer)):
                     await link.send(Frame.BATCH, request.data)
                     del request
