@@ -31,7 +31,7 @@ def test_a_gap_in_a_stream_names_the_one_who_was_away():
     blind = rounds.score(rounds.Record(present, stream & present))
     informed = rounds.score(rounds.Record(present, stream & present, due=stream))
     assert (blind["observer_stream_top1"], blind["observer_named_after"]) == (0.1111, None)
-    assert (informed["observer_stream_top1"], informed["observer_named_after"]) == (1, 12)
+    assert (informed["observer_stream_top1"], informed["observer_named_after"]) == (1, 13)
 
 
 def test_a_gap_for_which_nobody_was_away_counts_for_nothing():

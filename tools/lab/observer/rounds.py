@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from .score import HEADLINE, LINKED
 
 Bools = NDArray[np.bool_]
+_Indices = NDArray[np.intp]
 _Sets = NDArray[np.uint8]
 """Sets of clients, as packed bits along the last axis."""
 
@@ -67,10 +68,11 @@ def score(record: Record) -> dict[str, Any]:
         figures = _figures(chance, float(np.average(np.log2(sizes), weights=counts)), chance)
 
     present = np.packbits(record.present, axis=1)
+    spells = np.append(0, (present[1:] != present[:-1]).any(axis=1)).cumsum()
     right: dict[int, list[float]] = {length: [] for length in (*LINKED, *_LONGER)}
     wholes, named_after = [], []
     for sender in senders[_spread(len(senders), _SENDERS_MAX)]:
-        stream = _Stream(record, present, int(sender))
+        stream = _Stream(record, present, spells, int(sender))
         for length, shares in right.items():
             starts = _spread(len(stream) - length + 1, _WINDOWS_MAX)
             shares += [stream.top1(start, start + length) for start in starts]
@@ -92,15 +94,19 @@ def score(record: Record) -> dict[str, Any]:
 class _Stream:
     """One sender's messages, and the gaps between them, as the sets of clients that fit each."""
 
-    def __init__(self, record: Record, present: _Sets, sender: int) -> None:
-        carried = record.carried[:, sender]
+    def __init__(self, record: Record, present: _Sets, spells: _Indices, sender: int) -> None:
+        """`spells` numbers the runs of rounds with the same clients, of which one round will do."""
+        carried = record.carried[:, sender].copy()
         rounds = np.flatnonzero(carried if record.due is None else carried | record.due[:, sender])
+        is_gap = ~carried[rounds]
+        is_news = np.diff(2 * spells[rounds] + is_gap, prepend=-1) != 0
         self._sender = sender
-        self._messages = np.flatnonzero(carried[rounds])
+        self._messages = (is_news.cumsum() - 1)[~is_gap]
+        """For each, its row of the sets."""
         self._traced = None if record.traced is None else record.traced[carried, sender]
-        is_gap = ~carried[rounds, None]
-        self._by_presence: _Sets = present[rounds] | 0xFF * is_gap.astype(np.uint8)
-        self._by_absence: _Sets = ~present[rounds] | 0xFF * (~is_gap).astype(np.uint8)
+        sets, gaps = present[rounds[is_news]], 0xFF * is_gap[is_news, None].astype(np.uint8)
+        self._by_presence: _Sets = sets | gaps
+        self._by_absence: _Sets = ~sets | ~gaps
 
     def __len__(self) -> int:
         return len(self._messages)
@@ -117,18 +123,15 @@ class _Stream:
         return float(self._shares(present, absent)[0])
 
     def followed(self) -> tuple[float, float]:
-        """The first guess from all of it, and after how many messages the sender is alone."""
+        """The first guess from all of it, and at which message the sender is alone."""
         if self._traced is not None:
             return self.top1(0, len(self)), 1 if self._traced[0] else math.inf
-        # the sets change only where somebody was absent
-        telling = np.flatnonzero((self._by_presence != self._by_presence[0]).any(axis=1))
-        steps = np.union1d(telling, [0, *np.flatnonzero((~self._by_absence).any(axis=1))])
         shares = self._shares(
-            np.bitwise_and.accumulate(self._by_presence[steps]),
-            np.bitwise_and.accumulate(self._by_absence[steps]),
+            np.bitwise_and.accumulate(self._by_presence),
+            np.bitwise_and.accumulate(self._by_absence),
         )
-        alone = steps[shares == 1]
-        after = np.searchsorted(self._messages, alone[0], "right") if len(alone) else math.inf
+        alone = np.flatnonzero(shares == 1)
+        after = np.searchsorted(self._messages, alone[0]) + 1 if len(alone) else math.inf
         return float(shares[-1]), float(after)
 
     def _shares(self, present: _Sets, absent: _Sets) -> NDArray[np.float64]:
@@ -146,7 +149,7 @@ def _figures(top1: float, bits: float, confidence: float) -> dict[str, Any]:
     return {f"observer_{name}": round(value, 4) for name, value in figures.items()}
 
 
-def _spread(count: int, most: int) -> NDArray[np.intp]:
+def _spread(count: int, most: int) -> _Indices:
     return np.linspace(0, count - 1, max(0, min(count, most))).round().astype(np.intp)
 
 

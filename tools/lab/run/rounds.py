@@ -3,7 +3,7 @@
 import asyncio
 import struct
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,7 @@ class Attendance:
         self._groups = np.array([sensor.group for sensor in self.sensors])
         self._requests: dict[Hashable, bytes] = {}
         self._taken: defaultdict[int, Bools] = defaultdict(self._nobody)
+        self._batches: dict[int, Bools] = {}
         self._joined = self._nobody()
 
     def asked(self, sensor: Hashable, datagram: bytes) -> None:
@@ -56,7 +57,15 @@ class Attendance:
     def round(self) -> int:
         return int(self.unix_s() // self._params.round_s)
 
+    def passed(self, members: Iterable[int]) -> None:
+        """The first mix has just passed on these members' packets of the last round."""
+        batch = self._batches[self.round - 1] = self._nobody()
+        batch[[self._columns[member] for member in members]] = True
+
     def batch(self, round_: int) -> Bools:
+        """Where the first mix does not tell, all that was taken is assumed to open."""
+        if round_ in self._batches:
+            return self._batches[round_]
         return admitted(self._taken.get(round_, self._nobody()), self._groups, self._params)
 
     def gauge(self) -> dict[str, float]:

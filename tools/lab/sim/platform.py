@@ -71,7 +71,9 @@ class _Network:
         tables = replace(run.board.tables, ids=2 * len(directory.nodes))
         for entry in directory.cascade:
             WiredNode(entry, self._wired, tables, keyring.seeds[entry.name])
-        self._wired[directory.cascade[-1].id].engine.receive(self._tracer(attendance))
+        first, *_, server = (self._wired[entry.id] for entry in directory.cascade)
+        first.on_request = lambda: attendance.passed(first.wired.origins())
+        server.engine.receive(self._tracer(attendance))
 
         drifts, loop = random.Random(f"drift {run.seed}"), asyncio.get_running_loop()
         routes, booted_s = directory.routes_alone(), 0.0

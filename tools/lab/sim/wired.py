@@ -4,7 +4,7 @@ Their work takes no time, their clocks are right, and the wires between them los
 """
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ...binding import CNode, Host
 from ...binding.wired import Batch, Request, Wired
@@ -33,6 +33,8 @@ class WiredNode(Console, Host):
         self._timer: asyncio.TimerHandle | None = None
         self.engine = CNode(_simulated, self, tables, trace=True)
         self.wired = Wired(_simulated, self.engine)
+        self.on_request: Callable[[], None] = lambda: None
+        """Is told when it passes a batch on."""
         peers[entry.id] = self
 
     def boot(self, private_key: bytes) -> None:
@@ -55,13 +57,12 @@ class WiredNode(Console, Host):
             for output in self.wired.outputs():
                 if isinstance(output, Batch):
                     self._open(output)
-                else:
-                    take = (
-                        WiredNode._request if isinstance(output, Request) else WiredNode._response
-                    )
-                    self._loop.call_later(
-                        _WIRE_S, take, self._peers[output.peer], self._id, output.data
-                    )
+                    continue
+                peer = self._peers[output.peer]
+                if is_request := isinstance(output, Request):
+                    self.on_request()
+                take = peer._request if is_request else peer._response
+                self._loop.call_later(_WIRE_S, take, self._id, output.data)
             if (due := self.engine.deadline()) is None:
                 break
             if due > self.now():
