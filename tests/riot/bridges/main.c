@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* A sensor for tests/bridge/test_board.py. It asks a CoAP service, and then sends readings at the
+/* A sensor for tests/apps/test_bridges.py. It asks a CoAP service, and then sends readings at the
  * interval that the notice names. */
 
 #include <stdio.h>
@@ -13,7 +13,7 @@
 #define SERVER "server-1"
 
 static uint8_t _buffer[640];
-static volatile uint32_t _interval_s = 12;
+static volatile uint32_t _interval_s = 20;
 
 static void _on_notice(const uint8_t *notice, size_t length, void *arg)
 {
