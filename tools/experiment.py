@@ -70,6 +70,8 @@ def run(
     out = out or Path("results", f"{file.stem}-{where}")
     for plan in plans:
         faults.check(plan)
+        if plan.parts > 1 and where != "sim":
+            raise SphinxnetError("a traffic.size above data_size is only for --on sim")
         (long_run.check if where == "model" else limits.check_amount)(plan)
     if router and not (where in ("native", "iotlab") and all(plan.rounds for plan in plans)):
         raise SphinxnetError("--router is only for a network of rounds, --on native or iotlab")

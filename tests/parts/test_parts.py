@@ -172,3 +172,15 @@ def test_in_rounds_parts_go_in_consecutive_rounds_whatever_the_replies(make, spo
     assert net.received == [bytes(10 * STEP), b"after"]
     assert rig["client-1"].stats["discarded"] == len(spoilt_rounds)
     assert net.results(*sent)[0].acknowledged == (9 not in spoilt_rounds)
+
+
+@pytest.mark.parametrize(
+    ("size", "answer", "rounds"), [(128, 128, 3), (600, 128, 8), (20, 600, 10)]
+)
+def test_in_rounds_the_result_comes_when_the_manual_says(make, size, answer, rounds):
+    net = make("rounds", {"client-1": {"messages": 4}})
+    net.answer, sent = lambda _: bytes(answer), net.rig.send(bytes(size))
+    net.rig.rounds(rounds - 1, 900)
+    assert not sent
+    net.rig.rounds(1)
+    assert sent[0].answer == bytes(answer)

@@ -122,7 +122,7 @@ async def _offer_traffic(
 
 async def _await_results(run: Run, deployment: Deployment, ledger: Ledger) -> None:
     params = deployment.directory.params
-    give_up = run.now() + longest_life_s(params)
+    give_up = run.now() + longest_life_s(params) * run.plan.parts
     while run.now() < give_up and any(
         not deployment.consoles[message.sender].gone for message in ledger.open.values()
     ):

@@ -44,7 +44,8 @@ def refuse_above(limit: int, count: float, what: str, advice: str = "") -> None:
 def key_periods(plan: Plan) -> int:
     """Enough for a run of rounds, with its start and its last results."""
     params = plan.params
-    seconds = plan.traffic.duration_s + settling_s(params) + longest_life_s(params) + _SET_UP_S
+    seconds = plan.traffic.duration_s + settling_s(params) + _SET_UP_S
+    seconds += longest_life_s(params) * plan.parts
     return math.ceil(seconds / params.key_period_s) + 2
 
 
@@ -64,7 +65,7 @@ def _messages(plan: Plan) -> float:
 
 def _packets(plan: Plan) -> float:
     """With no loss. A client with cover sends one in each slot, and never more."""
-    params, trips = plan.params, _messages(plan)
+    params, trips = plan.params, _messages(plan) * plan.parts
     if plan.traffic.protocol == "udp":
         return 2 * trips
     if params.rounds:
@@ -78,4 +79,4 @@ def _bytes(plan: Plan) -> float:
     params = plan.params
     frames = airtime.frame_sizes(params.upload_size if params.rounds else params.packet_size)
     a_packet = sum(frames) + _BYTES_A_FRAME * len(frames)
-    return _packets(plan) * a_packet + _messages(plan) * _BYTES_A_MESSAGE
+    return _packets(plan) * a_packet + _messages(plan) * _BYTES_A_MESSAGE * plan.parts

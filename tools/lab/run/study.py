@@ -64,7 +64,8 @@ def _keep(
     results.write_messages(run.out, messages, {})
     results.write_nodes(run, findings)
     results.write_summary(run.out, summary)
-    if run.watch.fault:
+    # the observers take a message for one packet, and would understate what parts give away
+    if run.watch.fault or run.plan.parts > 1:
         return summary
     if attendance := findings.deployment.attendance:
         means, columns = rounds.measure(run.plan, attendance, messages, findings.zero_unix_s)

@@ -27,7 +27,8 @@ def offers(traffic: Traffic, sender: Entry, servers: Sequence[Entry], seed: int)
         while (server := source.choice(servers)) == sender:
             pass
         label = f"{sender.id:x}-{count:x}-"
-        yield Offer(time, server.name, (label + source.randbytes(128).hex())[: traffic.size])
+        filler = source.randbytes(max(128, traffic.size // 2)).hex()
+        yield Offer(time, server.name, (label + filler)[: traffic.size])
 
 
 def _times(traffic: Traffic, source: random.Random) -> Iterator[float]:

@@ -15,7 +15,7 @@ class Traffic(Section):
     duration_s: float = Field(600, gt=0, le=_DECADE_S)
     periodic: bool = False
     one_server: bool = False
-    size: int = Field(32, ge=16, le=255)
+    size: int = Field(32, ge=16, le=8192)
     burst_s: float = Field(0, ge=0, le=_WEEK_S)
     burst_interval_s: float = Field(1, ge=0.001, le=_WEEK_S)
     protocol: Annotated[Literal["sphinx", "udp"], AnyCase] = "sphinx"

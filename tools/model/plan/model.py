@@ -15,6 +15,7 @@ from .nodes import Counted, Listed, Member, check_members, group_sizes, shared_o
 from .section import Section
 
 _FORMS = ("counted", "listed")
+_PART_HEADER = 16
 _FAULTS_TOLD = 5
 _List = Annotated[list[Listed], Field(max_length=ID_MAX)]
 
@@ -61,6 +62,12 @@ class Plan(Section):
     def params(self) -> Params:
         return self.network.params(self.count(Role.MIX), self.count(Role.CLIENT))
 
+    @property
+    def parts(self) -> int:
+        """Packets for each message of the traffic."""
+        size, data_size = self.traffic.size, self.params.data_size
+        return 1 if size <= data_size else -(-size // (data_size - _PART_HEADER))
+
     def count(self, role: Role) -> int:
         return sum(bool(member.roles & role) for member in self.members)
 
@@ -70,8 +77,11 @@ class Plan(Section):
         for group, size in group_sizes(self.members).items():
             if size < self.params.group:
                 raise ValueError(f"group {group} has {size} members, and needs {self.params.group}")
-        if self.traffic.size > self.params.data_size:
-            raise ValueError(f"traffic.size is above the data size of {self.params.data_size}")
+        if self.traffic.size > max(self.params.data_size, self.params.message_size):
+            limit = self.params.message_size or self.params.data_size
+            raise ValueError(f"traffic.size is above the data size of {limit}: set message_size")
+        if self.parts > 1 and self.traffic.protocol != "sphinx":
+            raise ValueError("only the protocol sphinx carries a traffic.size above data_size")
         if self.faults.dead_mixes >= self.count(Role.MIX):
             raise ValueError(f"faults.dead_mixes leaves none of {self.count(Role.MIX)} mixes")
         return self

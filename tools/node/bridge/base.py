@@ -85,4 +85,4 @@ def cause(error: BaseException) -> str:
             number = found.errno or 0
             return os.strerror(number) if number > 0 else found.strerror or "timed out"
         found = found.__cause__ or found.__context__
-    return f"the exchange broke off ({type(error).__name__})"
+    return f"the connection broke off ({type(error).__name__})"
