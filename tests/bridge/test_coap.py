@@ -285,6 +285,14 @@ async def test_the_forwarder_answers_any_bytes_and_asks_only_its_service(proxy, 
         assert crossing.decode(await proxy.forward(message)).code.is_response()
 
 
+async def test_malformed_datagrams_leave_no_trace(proxy, service, caplog):
+    program = proxy.raw()
+    for datagram in ("", "40", "4001 0001 b2 fffe", "4001 0002 b9", "4001 0003 f0"):
+        program.sock.send(bytes.fromhex(datagram))
+    assert (await program.ask(Message(code=Code.POST, payload=b"ab"))).payload == b"ba"
+    assert not caplog.text
+
+
 async def test_a_port_takes_one_tunnel(proxy, service):
     with pytest.raises(SphinxnetError, match=r"cannot listen on .* already in use"):
         await proxy.join(1)

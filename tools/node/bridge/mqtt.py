@@ -18,6 +18,7 @@ from .url import Url
 
 TAKEN = b"ok"
 _KEEPALIVE_S = 15
+_IN_FLIGHT_MAX = 10  # paho ignores the broker's Receive Maximum, which can be as low as this
 _PAUSE_S = (0.1, 2.0)  # between attempts to connect: the first and the longest
 _log = logging.getLogger("sphinxnet")
 
@@ -94,6 +95,7 @@ class MqttForwarder(Forwarder):
             password=self._config.password,
             tls_context=self._tls,
             protocol=aiomqtt.ProtocolVersion.V5,  # before it, a broker drops a message silently
+            max_inflight_messages=_IN_FLIGHT_MAX,
             keepalive=_KEEPALIVE_S,
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
             logger=UNLOGGED,

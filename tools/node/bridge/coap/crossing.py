@@ -1,13 +1,10 @@
 """A request or response as it crosses the network: 0xC1, the code, the options and the payload."""
 
-import logging
 from collections.abc import Container
 
 from aiocoap import Code, Message, OptionNumber, error
 
 VERSION = b"\xc1"
-LOGGER = "sphinxnet-coap"
-logging.getLogger(LOGGER).setLevel(logging.CRITICAL)  # aiocoap would log single requests
 
 _LOCAL = {
     OptionNumber.URI_HOST,

@@ -4,14 +4,14 @@ import asyncio
 import secrets
 import socket
 
-from aiocoap import Code, Context, Message, error
+from aiocoap import Code, Message, error
 
 from ...address import Address, Place
 from ...candidates import Candidates
 from ...tally import Tally
 from ..base import Forwarder, Limits, NotTaken, TooSlow, cause
 from ..url import Url
-from . import blocks, crossing
+from . import blocks, contexts, crossing
 from .crossing import Refusal
 
 
@@ -70,9 +70,7 @@ class CoapForwarder(Forwarder):
         if len(request.payload) > blocks.size(blocks.EXPONENT_MAX):
             # Linux may hand out a port again while the service still has its last transfer
             request.opt.request_tag = [secrets.token_bytes(8)]
-        context = await Context.create_client_context(
-            loggername=crossing.LOGGER, transports=["udp6"]
-        )
+        context = await contexts.client()
         try:
             return await context.request(request).response
         except error.Error as failure:

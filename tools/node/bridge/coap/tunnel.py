@@ -5,14 +5,14 @@ from collections.abc import Hashable
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
-from aiocoap import Code, Context, Message, OptionNumber, TransportTuning
+from aiocoap import Code, Message, OptionNumber, TransportTuning
 
 from ....model.errors import Discarded, NoAnswer, SphinxnetError
 from ...address import Address
 from ...tally import Tally
 from ..base import Limits, Send
 from ..url import Url
-from . import blocks, crossing
+from . import blocks, contexts, crossing
 from .crossing import Refusal
 
 WAITING_MAX = 1024
@@ -46,11 +46,8 @@ class CoapTunnel:
                 for sock in probes:
                     sock.close()
                 for place in places:
-                    context = await Context.create_server_context(
-                        self, place, loggername=crossing.LOGGER, transports=["udp6"]
-                    )
+                    context = await contexts.server(self, place, self._admit)
                     stack.push_async_callback(context.shutdown)
-                    self._intercept(context.request_interfaces[0].token_interface)
             except OSError as error:
                 raise SphinxnetError(f"cannot listen on {address}: {error.strerror}") from error
             self._contexts = stack.pop_all()
@@ -65,20 +62,13 @@ class CoapTunnel:
     def stop(self) -> None:
         self._open = False
 
-    def _intercept(self, manager: Any) -> None:
+    def _admit(self, message: Message) -> bool:
         """libcoap 4.3.1 drops the first block of a response that follows an empty ACK. So that
         is held back, unless the response cannot come in time anyway."""
-        dispatch = manager.dispatch_message
-        patient = TransportTuning()
-        patient.EMPTY_ACK_DELAY = HOLD_S
-
-        def dispatch_patiently(message: Message) -> None:
-            if self._open:
-                if 2 * self._limits.round_s < HOLD_S:
-                    message.transport_tuning = patient
-                dispatch(message)
-
-        manager.dispatch_message = dispatch_patiently
+        if self._open and 2 * self._limits.round_s < HOLD_S:
+            message.transport_tuning = TransportTuning()
+            message.transport_tuning.EMPTY_ACK_DELAY = HOLD_S
+        return self._open
 
     async def render_to_pipe(self, pipe: Any) -> None:
         """aiocoap calls it for each request."""
