@@ -154,3 +154,30 @@ def test_a_stranger_gets_no_answer(rig, asker):
     rig.inject("clock-1", reference.time_request(asker, bytes(16)))
     rig.run(1)
     assert (rig.wire, clock.drops) == ([], {"unknown_asker": 1})
+
+
+@pytest.mark.parametrize("off_s", [-130, 11, 72 * 3600, -(10**8)])
+@pytest.mark.parametrize("when", ["at the start", "while running"])
+def test_a_node_whose_time_is_far_off_recovers(make, off_s, when):
+    rig = make({"clients": 1, "mixes": 2, "servers": 1, "clocks": 1}).boot_all()
+    for name in ("client-1", "mix-1"):
+        if when == "at the start":
+            rig.boot(name, offset_ms=1000 * off_s)
+        else:
+            rig.run(20)
+            rig[name].engine.set_time(rig.unix_ms + 1000 * off_s)
+    rig.run(20)
+    for name in ("client-1", "mix-1"):
+        assert rig[name].ask("sphinx time") == f"sphinx: time: {rig.unix_ms // 1000}"
+    results = rig.send()
+    rig.run(15)
+    assert results[0].acknowledged and rig["client-1"].stats["retransmitted"] == 0
+
+
+def test_one_wrong_clock_among_several_moves_nobody(make):
+    rig = make({"clients": 1, "mixes": 2, "servers": 1, "clocks": 2}).boot_all()
+    rig.boot("clock-2", offset_ms=500_000)
+    for _ in range(100):
+        rig.run(200)
+        assert rig["client-1"].ask("sphinx time") == f"sphinx: time: {rig.unix_ms // 1000}"
+    assert rig["client-1"].drops["time_step"] > 2

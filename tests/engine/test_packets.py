@@ -219,7 +219,7 @@ def test_every_datagram_length(make):
     rig = make({"mesh": 4, "clocks": 1}).boot_all()
     source = random.Random(1)
     for length in range(1300):
-        for first in (1, 2, 3, 4):
+        for first in (1, 2, 3, 6):
             for name in ("node-1", "clock-1"):
                 rig.inject(name, (bytes([first]) + source.randbytes(length))[:length], "node-2")
     rig.run(1)

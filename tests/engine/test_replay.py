@@ -128,9 +128,12 @@ def test_a_clock_that_is_set_back_revives_nothing(rig):
     rig.run(91)  # one second after its epoch's tags have gone
     assert not passes(rig, old)
     now_s = rig.unix_ms // 1000
-    assert "error: time cannot go back" in mix.ask(f"sphinx time {now_s - 11}")
     assert mix.ask(f"sphinx time {now_s - 9}") == f"sphinx: time: {now_s}"
     assert not passes(rig, old)
+    assert passes(rig, fresh(rig))
+    for step_s in (40, 91, 86_400, 91, 0):
+        assert mix.ask(f"sphinx time {now_s - step_s}") == f"sphinx: time: {now_s - step_s}"
+        assert not passes(rig, old)
 
 
 def test_a_clock_that_is_set_forward_revives_nothing(rig):

@@ -9,7 +9,6 @@
 #include "subject.h"
 
 #define WORDS_MAX 16
-#define STAGED    80
 
 static void _print(void *arg, const char *text)
 {
@@ -82,12 +81,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
         .print_backends = _print_nothing,
     };
     input_t input = { data, length };
-    uint8_t staged[STAGED];
     sphinx_shell_t shell;
     char *rest;
 
     subject_start(&input);
-    sphinx_shell_init(&shell, &subject, &host, NULL, staged, sizeof(staged));
+    sphinx_shell_init(&shell, &subject, &host, NULL);
     _show_as_message(&shell, input);
     char *text = strndup((const char *)input.data, input.length);
     REQUIRE(text);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../modules/sphinx/board/board.h"
 #include "subject.h"
 
 #define NODES   (1 + SUBJECT_PEERS)
@@ -147,11 +148,14 @@ static void _release(void *arg)
 }
 
 /* CBOR and signatures are the host's part. Here the directory only loses its last node. */
-static const char *_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
-                                   size_t length, pki_directory_t *header)
+static const char *_read_directory(void *arg, const pki_trust_t *trust, unsigned forms,
+                                   const uint8_t *data, size_t length, pki_directory_t *header,
+                                   unsigned *form)
 {
     (void)arg;
-    (void)authority;
+    (void)trust;
+    (void)forms;
+    *form = PKI_FORM_FILE;
     *header = subject_directory;
     return sphinx_is_zero(data, length) || header->count == 0 ? "bad signature" : NULL;
 }
@@ -208,6 +212,8 @@ void subject_start(input_t *input)
         .open = _open,
         .close = _close,
         .transmit = _transmit,
+        .stage = sphinx_board_stage,
+        .staged = sphinx_board_staged,
         .read_directory = _read_directory,
         .keep_directory = _keep_directory,
         .built_in = &subject_directory,
@@ -237,7 +243,7 @@ void subject_start(input_t *input)
     sphinx_node_receive(&subject, _receive, NULL);
     REQUIRE(sphinx_node_set_key(&subject, _keys->private_key, true, false) == 0);
     if (!(first & 128) || sphinx_node_missing(&subject)) {
-        REQUIRE(sphinx_node_set_time(&subject, UNIX_MS, false) == 0);
+        REQUIRE(sphinx_node_set_time(&subject, UNIX_MS) == 0);
     }
     REQUIRE(sphinx_node_start(&subject) == 0);
 }
@@ -302,7 +308,7 @@ void subject_finish(void)
     uint8_t packet[SPHINX_PACKET_MAX] = { 0 };
 
     if (!core->has_time) {
-        REQUIRE(sphinx_node_set_time(&subject, UNIX_MS, false) == 0);
+        REQUIRE(sphinx_node_set_time(&subject, UNIX_MS) == 0);
     }
     /* a full table of replay tags refuses packets until its epoch ends */
     subject_run(1000 * EPOCH_S);

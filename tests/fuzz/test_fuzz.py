@@ -72,7 +72,7 @@ def link(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(ROOT)
         sources = [ROOT / path for path in build["sources"]()]
-    sources += [HERE / "subject.c"]
+    sources += [HERE / "subject.c", ROOT / "modules/sphinx/board/stage_ram.c"]
     # tests/sodium has the backend under sanitizers; here its coverage would only distract
     plain = [ROOT / path for path in ("tools/lab/sim/psa.c", *build["BACKEND"])]
     subprocess.run([*clang, "-O2", "-c", *plain], cwd=folder, check=True)

@@ -20,6 +20,7 @@ CC = [
     "-fsanitize=address,undefined",
     "-fno-sanitize-recover=all",
     "-DCONFIG_PKI_NODES_MAX=8",
+    "-DMODULE_PKI_CBOR",
     *(f"-DMODULE_SPHINX_{name}" for name in MODULES),
     *(f"-I{ROOT}/modules/{name}/include" for name in ("pki", "sphinx")),
     *shlex.split(os.environ.get("CFLAGS", "")),
@@ -31,8 +32,9 @@ def link_device(tmp_path_factory):
     """Links device.c with any more C files."""
     folder = tmp_path_factory.mktemp("device")
     sources = [path for path in ROOT.glob("modules/pki/*.c") if path.name != "static.c"]
-    for name in ("packet", "core", "continuous", "node", "shell"):
+    for name in ("packet", "core", "continuous", "parts", "node", "shell"):
         sources += sorted(ROOT.glob(f"modules/sphinx/{name}/*.c"))
+    sources += [ROOT / "modules/sphinx/board" / name for name in ("directory.c", "stage_ram.c")]
     whole = folder / "device.o"
     subprocess.run([*CC, "-r", "-o", whole, *sources, ROOT / "tests/keys/device.c"], check=True)
 

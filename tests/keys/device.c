@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pki/cbor.h"
+#include "../../modules/sphinx/board/board.h"
 #include "sphinx/shell.h"
 
 #define STORED_KEY 7
@@ -22,7 +22,6 @@ extern const pki_directory_t pki_static_directory __attribute__((weak));
 extern const uint8_t sphinx_static_key[PKI_KEY_SIZE] __attribute__((weak));
 
 static sphinx_node_t _node;
-static pki_cbor_t _file;
 static unsigned _agreements;
 
 #define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
@@ -114,24 +113,6 @@ static unsigned _add_entropy(void *arg, const uint8_t *data, size_t length)
     return 0;
 }
 
-static const char *_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
-                                   size_t length, pki_directory_t *header)
-{
-    const char *fault = pki_cbor_read(&_file, authority, data, length);
-
-    *header = _file.header;
-    return fault;
-}
-
-static const pki_directory_t *_keep_directory(void *arg)
-{
-    static pki_node_t nodes[CONFIG_PKI_NODES_MAX];
-    static pki_directory_t dir;
-
-    pki_cbor_copy(&_file, &dir, nodes);
-    return &dir;
-}
-
 static void _print_agreements(void *arg)
 {
     printf(",\"agreements\":%u", _agreements);
@@ -183,21 +164,22 @@ int main(void)
         .open = _open,
         .close = _nothing,
         .transmit = _transmit,
-        .read_directory = _read_directory,
-        .keep_directory = _keep_directory,
+        .stage = sphinx_board_stage,
+        .staged = sphinx_board_staged,
+        .read_directory = sphinx_board_read_directory,
+        .keep_directory = sphinx_board_keep_directory,
         .built_in = &pki_static_directory,
         .place.id = STORED_KEY,
     };
     static const sphinx_shell_host_t shell_host = {
         _print, _format_endpoint, _parse_endpoint, _add_entropy, _print_agreements, _nothing,
     };
-    static uint8_t staged[PKI_CBOR_SIZE_MAX(CONFIG_PKI_NODES_MAX)];
     static sphinx_shell_t shell;
     char line[2048];
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     sphinx_node_init(&_node, &sphinx_fixed_options, &host, NULL);
-    sphinx_shell_init(&shell, &_node, &shell_host, NULL, staged, sizeof(staged));
+    sphinx_shell_init(&shell, &_node, &shell_host, NULL);
     int res = sphinx_static_key ? sphinx_node_set_key(&_node, sphinx_static_key, false, false)
                                 : sphinx_node_restore_key(&_node);
     printf("sphinx: ready: %s\n", sphinx_strerror(res));

@@ -26,10 +26,11 @@ class Datagram:
 class Node(Host):
     keeps_history = True
 
-    def __init__(self, rig, entry, tables, ask_clocks):
+    def __init__(self, rig, entry, tables, roomy):
         self._rig, self.entry = rig, entry
         self.lines = []
-        self.engine = CNode(rig.binding, self, tables, ask_clocks=ask_clocks)
+        self.saved = None
+        self.engine = CNode(rig.binding, self, tables, ask_clocks=True, roomy=roomy)
 
     def now(self):
         return self._rig.now
@@ -46,6 +47,9 @@ class Node(Host):
 
     def close(self):
         pass
+
+    def save_directory(self, signed):
+        self.saved = signed
 
     def ask(self, line):
         """What a command prints."""
@@ -78,7 +82,9 @@ class Rig:
         binding.lib.sim_seed(seed)
         plan = Plan.parse({"nodes": nodes, "network": network})
         self.binding, self.params = binding, plan.params
-        self.use(generate(plan.members, plan.params, random.Random(seed).randbytes))
+        self._names = {}
+        source = random.Random(seed).randbytes
+        self.use(generate(plan.members, plan.params, source, now=UNIX_START_MS // 1000 - 3600))
         self.now = self._start = uptime_ms
         self.nodes = {}
         self.wire = []
@@ -93,7 +99,7 @@ class Rig:
         self.keyring = keyring
         self.outsider = Outsider(keyring, lambda: self.unix_ms / 1000)
         self._directory = CDirectory(self.binding.ffi, keyring.directory)
-        self._names = {entry.endpoint: entry.name for entry in keyring.directory.nodes}
+        self._names |= {entry.endpoint: entry.name for entry in keyring.directory.nodes}
 
     @property
     def unix_ms(self):
@@ -104,11 +110,11 @@ class Rig:
         """Scalar multiplications so far, by all nodes."""
         return self.binding.lib.sim_work.agreements
 
-    def boot(self, name, *, unused=True, offset_ms=0, with_time=True, **sizes):
+    def boot(self, name, *, unused=True, offset_ms=0, with_time=True, roomy=False, **sizes):
         """A node that is running loses its power first."""
         self.power_off(name)
-        tables = replace(BOARDS["iotlab-m3"].tables, **sizes)
-        node = self.nodes[name] = Node(self, self.keyring.directory.find(name), tables, True)
+        tables = replace(BOARDS["iotlab-m3"].tables, **{"staged_bytes": 4096} | sizes)
+        node = self.nodes[name] = Node(self, self.keyring.directory.find(name), tables, roomy)
         node.engine.set_directory(self._directory)
         node.engine.set_key(self.keyring.keys[name], unused=unused)
         if with_time:
@@ -117,8 +123,8 @@ class Rig:
         return node
 
     def boot_all(self, **options):
-        for name in self._names.values():
-            self.boot(name, **options)
+        for entry in self.keyring.directory.nodes:
+            self.boot(entry.name, **options)
         return self
 
     def power_off(self, name):

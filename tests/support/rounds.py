@@ -169,7 +169,7 @@ class Rig:
                 node.engine.set_directory(CDirectory(self.binding.ffi, self.directory))
 
     def set_clock(self, name, offset_ms):
-        self[name].engine.set_time(self.unix_ms + offset_ms, force=True)
+        self[name].engine.set_time(self.unix_ms + offset_ms)
 
     def send(self, data=b"hello", sender="client-1"):
         """The list that will get the message's result."""

@@ -8,11 +8,10 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-from ..model.directory import Trust
 from ..model.endpoint import Endpoint
-from ..model.errors import SphinxnetError
+from .directories import Directories
 from .host import Host, Topic
-from .structs import CDirectory, to_bytes, to_endpoint
+from .structs import to_bytes, to_endpoint
 
 _NODE = (
     "now",
@@ -24,10 +23,9 @@ _NODE = (
     "radio",
     "observe",
     "remember",
-    "read_directory",
-    "keep_directory",
     "save_directory",
 )
+_DIRECTORIES = ("stage", "staged", "read_directory", "keep_directory")
 _SHELL = (
     "print",
     "format_endpoint",
@@ -60,18 +58,15 @@ class Result:
 
 
 class Callbacks:
-    def __init__(self, binding: ModuleType, host: Host) -> None:
+    def __init__(self, binding: ModuleType, host: Host, directories: Directories) -> None:
         self._ffi, self._lib = binding.ffi, binding.lib
         self._host = host
         self._line = b""
         self._topic: Topic | None = None
         self._blocks: list[Any] = []
         self.records = bytearray()
-        self._fault: Any = None
-        self._verified: tuple[tuple[Trust, bytes], CDirectory] | None = None
-        self._read: CDirectory | None = None
+        self.directories = directories
         self.shell = self._ffi.new("sphinx_shell_t *")
-        self.directory: CDirectory | None = None
         self.listener: Callable[[bytes], None] | None = None
         self.receiver: Callable[[bytes, bytes], bool] | None = None
         self.waiting: dict[bytes, Callable[[Result], None]] = {}
@@ -93,9 +88,8 @@ class Callbacks:
             self.records += self._ffi.buffer(record)
 
     def open(self, node: Any) -> int:
-        assert self.directory
         try:
-            self._host.open(self.directory.directory.find(self._ffi.string(node.name).decode()))
+            self._host.open(self.directories.current.find(self._ffi.string(node.name).decode()))
         except OSError as error:
             in_use = error.errno == errno.EADDRINUSE
             return int(self._lib.SPHINX_ERR_PORT if in_use else self._lib.SPHINX_ERR_ADDRESS)
@@ -137,31 +131,9 @@ class Callbacks:
     def add_entropy(self, _data: Any, _length: int) -> int:
         return 0  # Mbed TLS takes all that it needs from the kernel
 
-    def read_directory(self, authority: Any, data: Any, length: int, header: Any) -> Any:
-        try:
-            trust = Trust(to_bytes(self._ffi, authority, 65))
-            self._read = self.verify(trust, to_bytes(self._ffi, data, length))
-        except (SphinxnetError, ValueError) as error:
-            cause = str(error) if isinstance(error, SphinxnetError) else "its signature is wrong"
-            self._fault = self._ffi.new("char[]", cause.encode())
-            return self._fault
-        header[0] = self._read.pointer[0]
-        return self._ffi.NULL
-
-    def verify(self, trust: Trust, signed: bytes) -> CDirectory:
-        """Any thread may call it. The latest result is kept."""
-        latest = self._verified
-        if not latest or latest[0] != (trust, signed):
-            latest = self._verified = (trust, signed), CDirectory(self._ffi, trust.read(signed))
-        return latest[1]
-
-    def keep_directory(self) -> Any:
-        assert self._read
-        self.directory = self._read
-        return self.directory.pointer
-
-    def save_directory(self, _authority: Any, data: Any, length: int) -> None:
-        self._host.save_directory(to_bytes(self._ffi, data, length))
+    def save_directory(self, _trust: Any, data: Any, length: int) -> None:
+        if data:
+            self._host.save_directory(to_bytes(self._ffi, data, length))
 
     def print_stats(self) -> None:
         for name, value in self._host.counters().items():
@@ -190,23 +162,26 @@ class Callbacks:
 def _topics(lib: Any) -> dict[int, Topic]:
     kinds = ("SENT", "RETRANSMITTED", "ACKNOWLEDGED", "DISCARDED", "RECEIVED")
     messages = {getattr(lib, f"SPHINX_EVENT_{kind}"): Topic.MESSAGE for kind in kinds}
-    return messages | {lib.SPHINX_EVENT_DROPPED: Topic.TROUBLE}
+    troubles = (lib.SPHINX_EVENT_DROPPED, lib.SPHINX_EVENT_REFUSED, lib.SPHINX_EVENT_STRANGER)
+    return messages | dict.fromkeys(troubles, Topic.TROUBLE)
 
 
 @cache
 def host_structs(binding: ModuleType) -> tuple[Any, Any]:
     """A sphinx_host_t and a sphinx_shell_host_t whose argument points to Callbacks' handle."""
     ffi, lib = binding.ffi, binding.lib
-    for name in (*_NODE, *_SHELL, *_APPLICATION):
+    for name in (*_NODE, *_DIRECTORIES, *_SHELL, *_APPLICATION):
         _connect(ffi, name)
     return (
-        ffi.new("sphinx_host_t *", {name: getattr(lib, f"on_{name}") for name in _NODE}),
+        ffi.new(
+            "sphinx_host_t *", {name: getattr(lib, f"on_{name}") for name in _NODE + _DIRECTORIES}
+        ),
         ffi.new("sphinx_shell_host_t *", {name: getattr(lib, f"on_{name}") for name in _SHELL}),
     )
 
 
 def _connect(ffi: Any, name: str) -> None:
-    method = getattr(Callbacks, name)
+    method = getattr(Directories if name in _DIRECTORIES else Callbacks, name)
     handle_at = -1 if name in _APPLICATION else 0
     failed = {"open": -errno.EIO, "read_directory": ffi.new("char[]", b"the host failed")}
 
@@ -214,7 +189,7 @@ def _connect(ffi: Any, name: str) -> None:
         rest = list(arguments)
         callbacks = ffi.from_handle(ffi.cast("void **", rest.pop(handle_at))[0])
         try:
-            return method(callbacks, *rest)
+            return method(callbacks.directories if name in _DIRECTORIES else callbacks, *rest)
         except BaseException as error:
             callbacks.raised = callbacks.raised or error
             raise

@@ -7,13 +7,14 @@ from itertools import count
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..model.directory import Directory, Trust
+from ..model.directory import Directory, Form, Trust
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from ..model.tables import Tables
 from .callbacks import Callbacks, Result, host_structs
+from .directories import Directories
 from .host import Host
-from .structs import CDirectory
+from .structs import CDirectory, from_trust
 
 if TYPE_CHECKING:
     from .pump import Pump
@@ -42,18 +43,20 @@ class CNode:
         pace_ms: int = 0,
         ask_clocks: bool = False,
         trace: bool = False,
+        roomy: bool = True,
         pump: "Pump | None" = None,
     ) -> None:
         ffi, lib = self._ffi, self._lib = binding.ffi, binding.lib
         self._host = host
-        self._callbacks = Callbacks(binding, host)
+        self.pointer = self._node = ffi.new("sphinx_node_t *")
+        self._directories = Directories(binding, self._node, tables.staged_bytes)
+        self._loaded: Any = None
+        self._callbacks = Callbacks(binding, host, self._directories)
         self._pump = pump
         self._python = ffi.new_handle(self._callbacks)
         self._handle = pump.pointer if pump else ffi.new("void **", self._python)
-        sizes = asdict(tables)
-        self._staged = ffi.new("uint8_t[]", sizes.pop("staged_bytes"))
-        self.pointer = self._node = ffi.new("sphinx_node_t *")
-        options = sizes | {"pace_ms": pace_ms, "ask_clocks": ask_clocks, "trace": trace}
+        options = asdict(tables) | {"pace_ms": pace_ms, "ask_clocks": ask_clocks}
+        options |= {"trace": trace, "roomy": roomy}
         node_host, shell_host = host_structs(binding)
         if pump:
             node_host = self._own_host = ffi.new("sphinx_host_t *", node_host[0])
@@ -61,8 +64,7 @@ class CNode:
         lib.sphinx_node_init(
             self._node, ffi.new("sphinx_options_t *", options), node_host, self._handle
         )
-        shell, staged = self._callbacks.shell, self._staged
-        lib.sphinx_shell_init(shell, self._node, shell_host, self._handle, staged, len(staged))
+        lib.sphinx_shell_init(self._callbacks.shell, self._node, shell_host, self._handle)
         lib.sphinx_node_on_notice(self._node, lib.on_notice, self._handle)
         lib.sphinx_node_receive(self._node, lib.on_receive, self._handle)
 
@@ -75,16 +77,32 @@ class CNode:
 
     def set_directory(self, directory: CDirectory) -> None:
         """Take one that the caller has verified."""
-        self._accept("directory", self._lib.sphinx_node_set_directory, directory.pointer)
-        self._callbacks.directory = directory
+        pointer = self._directories.keep(directory)
+        self._accept("directory", self._lib.sphinx_node_set_directory, pointer)
 
     def load(self, signed: bytes) -> None:
         """Take a signed directory, or raise SphinxnetError and keep the old one."""
         self._accept("directory", self._lib.sphinx_node_load_directory, signed, len(signed))
+        self._loaded = signed  # unless it is roomy, the node points into these bytes
+
+    def restore(self, trust: Trust, signed: bytes) -> None:
+        """Take back one that the node had accepted, with what it trusted then."""
+        restore = self._lib.sphinx_node_restore_directory
+        self._accept("directory", restore, from_trust(self._ffi, trust), signed, len(signed))
+        self._loaded = signed
 
     def prepare(self, trust: Trust, signed: bytes) -> None:
         """In any thread: do the slow part of a load() ahead of it."""
-        self._callbacks.verify(trust, signed)
+        self._directories.verify(trust, signed, Form.ANY & ~Form.ROUTES)
+
+    @property
+    def trusted(self) -> Trust:
+        return self._directories.trust
+
+    @property
+    def next_directory(self) -> Directory | None:
+        """In a roomy node, the one that waits for its start."""
+        return self._directories.next
 
     def show_directory(self) -> None:
         self._call(self._lib.sphinx_shell_show_directory, self._callbacks.shell)
@@ -92,14 +110,13 @@ class CNode:
     @property
     def directory(self) -> Directory:
         """The one in use, which a command may replace."""
-        assert self._callbacks.directory
-        return self._callbacks.directory.directory
+        return self._directories.current
 
     def set_key(self, private_key: bytes, *, unused: bool) -> None:
         self._check(self._lib.sphinx_node_set_key, self._node, private_key, unused, False)
 
-    def set_time(self, unix_ms: int, *, force: bool = False) -> None:
-        self._check(self._lib.sphinx_node_set_time, self._node, unix_ms, force)
+    def set_time(self, unix_ms: int) -> None:
+        self._check(self._lib.sphinx_node_set_time, self._node, unix_ms)
 
     def start(self) -> None:
         self._check(self._lib.sphinx_node_start, self._node)

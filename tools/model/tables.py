@@ -18,4 +18,4 @@ class Tables:
     assemblies: int = 64
     message_max: int = 8192
     """These three take memory only in a network with long messages."""
-    staged_bytes: int = 65
+    staged_bytes: int = 8192

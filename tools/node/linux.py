@@ -74,8 +74,7 @@ class LinuxNode(Host):
 
         self._accepted = b""
         self.node = CNode(_linux, self, TABLES, trace=trace, pump=self._pump)
-        self._trust = folder.trust()
-        self.node.trust(self._trust.anchor)
+        self.node.trust(folder.trust().anchor)
         self._take_latest(folder.directory(), name)
         self.entry = self.directory.find(name)
         self.node.set_key(folder.private_key(self.entry, self.directory.suite), unused=False)
@@ -87,7 +86,7 @@ class LinuxNode(Host):
     @property
     def latest(self) -> Directory:
         """The newest that the node has accepted."""
-        return self.node.directory
+        return self.node.next_directory or self.node.directory
 
     def start(self) -> None:
         """Raises SphinxnetError."""
@@ -136,8 +135,9 @@ class LinuxNode(Host):
 
     async def reload_gently(self) -> bool:
         """The same, while the node goes on serving: a large directory takes a while to check."""
+        trust = self.node.trusted
         with contextlib.suppress(SphinxnetError):
-            await asyncio.to_thread(lambda: self.node.prepare(self._trust, self._read_directory()))
+            await asyncio.to_thread(lambda: self.node.prepare(trust, self._read_directory()))
         return self.reload()
 
     def offer(self, signed: bytes, source: str) -> bool:
@@ -324,7 +324,7 @@ class LinuxNode(Host):
         if self._clock_offset is None or abs(offset - self._clock_offset) > _CLOCK_STEP_MS:
             self._clock_offset = offset
             try:
-                self.node.set_time(unix_ms, force=True)
+                self.node.set_time(unix_ms)
             except SphinxnetError:
                 self.report(
                     Topic.TROUBLE, "sphinx: error: the system's clock is past the year 2106"

@@ -26,8 +26,9 @@ const uint8_t *sphinx_board_staged(void *arg);
 
 /* directory.c, or directory_flash.c for a sensor */
 
-const char *sphinx_board_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
-                                        size_t length, pki_directory_t *header);
+const char *sphinx_board_read_directory(void *arg, const pki_trust_t *trust, unsigned forms,
+                                        const uint8_t *data, size_t length, pki_directory_t *header,
+                                        unsigned *form);
 const pki_directory_t *sphinx_board_keep_directory(void *arg);
 
 /* storage_flash.c, or riot/files.c */

@@ -6,13 +6,15 @@
 
 static pki_cbor_t _file;
 
-const char *sphinx_board_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
-                                        size_t length, pki_directory_t *header)
+const char *sphinx_board_read_directory(void *arg, const pki_trust_t *trust, unsigned forms,
+                                        const uint8_t *data, size_t length, pki_directory_t *header,
+                                        unsigned *form)
 {
     (void)arg;
-    const char *fault = pki_cbor_read(&_file, authority, data, length);
+    const char *fault = pki_cbor_open(&_file, trust, forms, data, length);
 
     *header = _file.header;
+    *form = _file.form;
     return fault;
 }
 

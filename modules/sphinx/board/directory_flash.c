@@ -31,14 +31,16 @@ __attribute__((noinline)) static bool _write(const pki_cbor_t *file)
             sphinx_writer_finish(&writer));
 }
 
-const char *sphinx_board_read_directory(void *arg, const uint8_t *authority, const uint8_t *data,
-                                        size_t length, pki_directory_t *header)
+const char *sphinx_board_read_directory(void *arg, const pki_trust_t *trust, unsigned forms,
+                                        const uint8_t *data, size_t length, pki_directory_t *header,
+                                        unsigned *form)
 {
     (void)arg;
     pki_cbor_t file;
-    const char *fault = pki_cbor_read(&file, authority, data, length);
+    const char *fault = pki_cbor_open(&file, trust, forms, data, length);
 
     *header = file.header;
+    *form = file.form;
     return fault || _write(&file) ? fault : "the flash has failed";
 }
 

@@ -73,7 +73,7 @@ const char *sphinx_board_restore_directory(sphinx_node_t *node)
     if (res) {
         return res == -ENOENT ? NULL : "it cannot be read";
     }
-    return sphinx_node_restore_directory(node, trust.anchor, bytes.data, bytes.length);
+    return sphinx_node_restore_directory(node, &trust, bytes.data, bytes.length);
 }
 
 /* The history of a continuous node changes with each packet, which no flash would stand. */

@@ -13,7 +13,10 @@ int sphinx_client_send(sphinx_continuous_t *engine, uint64_t now, const sphinx_r
     size_t in_flight = 1;
 
     if (!engine->core->has_time) {
-        return SPHINX_ERR_NO_TIME;
+        return engine->refresh.stranger ? SPHINX_ERR_NOT_MEMBER : SPHINX_ERR_NO_TIME;
+    }
+    if (sphinx_is_expired(engine, now)) {
+        return SPHINX_ERR_EXPIRED;
     }
     for (size_t i = 0; i < engine->core->options.messages; i++) {
         if (engine->messages[i].recipient) {
@@ -116,7 +119,7 @@ static uint64_t _discard_at(const sphinx_continuous_t *engine, const sphinx_mess
     if (!engine->core->self) {
         return 0;
     }
-    return message->tries >= engine->core->directory->params.tries ? message->due : SPHINX_NEVER;
+    return sphinx_message_has_tries(engine, message) ? SPHINX_NEVER : message->due;
 }
 
 bool sphinx_client_discard_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)

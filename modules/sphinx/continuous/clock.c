@@ -17,6 +17,7 @@
 
 #define FIRST_MS     1000 /* spreads the first requests after a power cut */
 #define RETRY_MS     4000 /* jitter on top of the longest wait for an answer */
+#define PROBE_AFTER  2    /* requests without an answer, before the node asks if it is known */
 #define RESYNC_SKEWS 200  /* a clock 500 ppm off drifts by a tenth of the skew in this many */
 
 static uint32_t _longest_exchange_ms(const sphinx_continuous_t *engine)
@@ -50,13 +51,17 @@ static void _send(sphinx_output_t *out, uint8_t type, const pki_endpoint_t *to)
     out->to = *to;
 }
 
+/* Clocks do not ask each other, so no error can go round in a circle. */
+static bool _asks(const sphinx_core_t *core)
+{
+    return core->options.ask_clocks && !(core->self->roles & PKI_ROLE_CLOCK) &&
+           pki_count(core->directory, PKI_ROLE_CLOCK) > 0;
+}
+
 void sphinx_clock_start(sphinx_continuous_t *engine, uint64_t now)
 {
-    /* clocks do not ask each other, so no error can go round in a circle */
-    bool asks = engine->core->options.ask_clocks && !(engine->core->self->roles & PKI_ROLE_CLOCK) &&
-                pki_count(engine->core->directory, PKI_ROLE_CLOCK) > 0;
-
-    engine->clock.ask.due = asks ? now + sphinx_draw_jitter(FIRST_MS) : SPHINX_NEVER;
+    engine->clock.ask.offset = engine->core->time_offset;
+    engine->clock.ask.due = _asks(engine->core) ? now + sphinx_draw_jitter(FIRST_MS) : SPHINX_NEVER;
 }
 
 void sphinx_clock_stop(sphinx_continuous_t *engine)
@@ -65,14 +70,35 @@ void sphinx_clock_stop(sphinx_continuous_t *engine)
     engine->clock.tell.asker = 0;
 }
 
+/* All nodes change over at one moment, so those that are content do not ask then. */
+void sphinx_clock_follow(sphinx_continuous_t *engine, uint64_t now)
+{
+    const sphinx_clock_t *clock = &engine->clock;
+
+    engine->clock.tell.asker = 0;
+    if (clock->ask.clock || clock->ask.due == SPHINX_NEVER || !_asks(engine->core)) {
+        sphinx_clock_stop(engine);
+        sphinx_clock_start(engine, now);
+    }
+}
+
 static void _ask(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
     sphinx_clock_t *clock = &engine->clock;
-    const pki_node_t *node = sphinx_draw_node(engine, PKI_ROLE_CLOCK, 0);
+    const bool second_opinion =
+        !clock->ask.clock && pki_count(engine->core->directory, PKI_ROLE_CLOCK) > 1;
+    const pki_node_t *node =
+        sphinx_draw_node(engine, PKI_ROLE_CLOCK, second_opinion ? clock->ask.doubted : 0);
 
-    sphinx_wipe(&clock->ask, sizeof(clock->ask));
+    clock->ask.unanswered = clock->ask.clock ? clock->ask.unanswered + 1 : 0;
+    if (clock->ask.unanswered == PROBE_AFTER) {
+        clock->ask.unanswered = 0;
+        sphinx_refresh_probe(engine);
+    }
+    clock->ask.clock = 0;
+    clock->ask.offset = engine->core->time_offset;
     clock->ask.due = now + _longest_exchange_ms(engine) + sphinx_draw_jitter(RETRY_MS);
-    if (engine->core->has_time) {
+    if (engine->core->has_time && !clock->ask.doubted) {
         clock->ask.due += 4 * _longest_exchange_ms(engine); /* there is no hurry */
     }
     if (!node || sphinx_random(clock->ask.nonce, SPHINX_NONCE_SIZE) ||
@@ -86,6 +112,30 @@ static void _ask(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out
     sphinx_put(&out->control[REQUEST_ID], engine->core->self->id, 2);
     memcpy(&out->control[REQUEST_NONCE], clock->ask.nonce, SPHINX_NONCE_SIZE);
     _send(out, SPHINX_TYPE_TIME_REQUEST, &node->endpoint);
+}
+
+static bool _is_near(const sphinx_continuous_t *engine, uint64_t offset, uint64_t other)
+{
+    uint64_t skew_ms = 1000 * (uint64_t)engine->core->directory->params.skew_s;
+
+    return offset - other + skew_ms <= 2 * skew_ms;
+}
+
+/* A step above the skew takes two answers in a row that agree, so that one wrong clock among
+ * several does not throw every node that asks it. */
+static bool _believes(sphinx_continuous_t *engine, uint64_t now, uint16_t teller, uint64_t offset)
+{
+    sphinx_clock_t *clock = &engine->clock;
+    const bool believed =
+        !engine->core->has_time || _is_near(engine, offset, engine->core->time_offset) ||
+        (clock->ask.doubted && _is_near(engine, offset, clock->ask.doubted_offset));
+
+    if (!believed && !clock->ask.doubted) {
+        clock->ask.due = now + SPHINX_CLOCK_GAP_MS + sphinx_draw_jitter(FIRST_MS);
+    }
+    clock->ask.doubted = believed ? 0 : teller;
+    clock->ask.doubted_offset = offset;
+    return believed;
 }
 
 void sphinx_clock_answer(sphinx_continuous_t *engine, uint64_t now, const uint8_t *answer,
@@ -105,24 +155,25 @@ void sphinx_clock_answer(sphinx_continuous_t *engine, uint64_t now, const uint8_
         sphinx_drop(engine->core, SPHINX_DROP_bad_time, out);
         return;
     }
+    const uint16_t teller = clock->ask.clock;
     clock->ask.clock = 0;
     sphinx_wipe(clock->ask.key, SPHINX_KEY_SIZE);
+    engine->refresh.stranger = false;
 
     uint64_t round_trip = now - clock->ask.sent;
     uint64_t time = sphinx_get(&answer[ANSWER_TIME], 8) + round_trip / 2;
-    uint64_t own = sphinx_time(engine->core, now);
-    uint64_t skew_ms = 1000 * (uint64_t)skew_s;
     bool first = !engine->core->has_time;
     if (round_trip > _longest_exchange_ms(engine)) {
         sphinx_drop(engine->core, SPHINX_DROP_slow_time, out);
     }
-    else if ((!first && (time > own + skew_ms || time + skew_ms < own)) ||
+    else if (!_believes(engine, now, teller, time - now) ||
              !sphinx_adjust_time(engine->core, now, time)) {
         sphinx_drop(engine->core, SPHINX_DROP_time_step, out);
     }
     else {
         uint32_t period = RESYNC_SKEWS * 1000 * skew_s;
         clock->ask.due = now + period / 2 + sphinx_draw_jitter(period / 2);
+        clock->ask.offset = engine->core->time_offset;
         engine->core->stats.times_learnt++;
         out->event.kind = first ? SPHINX_EVENT_TIME : SPHINX_EVENT_NONE;
     }
@@ -183,7 +234,7 @@ bool sphinx_clock_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_
         _tell(engine, now, out);
         return true;
     }
-    if (engine->clock.ask.due <= now) {
+    if (sphinx_clock_deadline(engine) <= now) {
         _ask(engine, now, out);
         return true;
     }
@@ -192,5 +243,10 @@ bool sphinx_clock_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_
 
 uint64_t sphinx_clock_deadline(const sphinx_continuous_t *engine)
 {
-    return engine->clock.tell.asker ? 0 : engine->clock.ask.due;
+    const sphinx_clock_t *clock = &engine->clock;
+    /* a time that was set by hand is checked at once */
+    const bool moved = clock->ask.due != SPHINX_NEVER &&
+                       !_is_near(engine, engine->core->time_offset, clock->ask.offset);
+
+    return clock->tell.asker || moved ? 0 : clock->ask.due;
 }

@@ -4,6 +4,8 @@
 
 #include "internal.h"
 
+#define SPARE_MAX 32 /* transmissions of a message that do not count as tries */
+
 /* the message that is next in line for a transmission, or NULL */
 static sphinx_message_t *_next_message(const sphinx_continuous_t *engine)
 {
@@ -11,7 +13,7 @@ static sphinx_message_t *_next_message(const sphinx_continuous_t *engine)
 
     for (size_t i = 0; i < engine->core->options.messages; i++) {
         sphinx_message_t *message = &engine->messages[i];
-        if (message->recipient && message->tries < engine->core->directory->params.tries &&
+        if (message->recipient && sphinx_message_has_tries(engine, message) &&
             (!next || message->due < next->due)) {
             next = message;
         }
@@ -103,6 +105,16 @@ static int _seal(sphinx_continuous_t *engine, uint64_t now)
     return 0;
 }
 
+/* Whether a packet that leaves now may pass nodes on both sides of a change-over */
+static bool _meets_change(const sphinx_continuous_t *engine, uint64_t now)
+{
+    const sphinx_core_t *core = engine->core;
+    const pki_params_t *params = &core->directory->params;
+    uint64_t reach = sphinx_time(core, now) + params->timeout_ms + 1000 * (uint64_t)params->skew_s;
+
+    return now < engine->unsettled_until || (core->update.start && reach > core->update.start);
+}
+
 /* Ends a transmission. One that could not be built uses up a try as well, so every message ends. */
 static void _end(sphinx_continuous_t *engine, uint64_t now, bool built, sphinx_output_t *out)
 {
@@ -121,6 +133,7 @@ static void _end(sphinx_continuous_t *engine, uint64_t now, bool built, sphinx_o
 
     if (message) {
         message->tries++;
+        message->spare += _meets_change(engine, now) && message->spare < SPARE_MAX;
         message->due = now + wait;
         out->event.id = message->id;
     }

@@ -2,6 +2,8 @@
 
 /* The engine's life, and the order of its work. */
 
+#include <string.h>
+
 #include "internal.h"
 
 #define IS_HOP (SPHINX_BUILT_MIX || SPHINX_BUILT_SERVER)
@@ -33,6 +35,7 @@ static void *_create(sphinx_core_t *core)
         return NULL;
     }
     engine->core = core;
+    engine->notice_serial = core->directory->routes.notice_serial;
     engine->cells = sphinx_allocate(core, options->pool * sizeof(*engine->cells), &ok);
     engine->recent = sphinx_allocate(core, options->recent * sizeof(*engine->recent), &ok);
     engine->messages = sphinx_allocate(core, options->messages * sizeof(*engine->messages), &ok);
@@ -66,41 +69,15 @@ static void _start(void *state, uint64_t now)
     sphinx_continuous_t *engine = state;
 
     engine->cover_due = 0;
+    engine->routes_serial = engine->core->directory->routes.serial;
     sphinx_format_init(&engine->format, engine->core->directory);
     sphinx_clock_start(engine, now);
+    sphinx_refresh_start(engine, now);
     _follow_time(engine, now);
 }
 
-static void _follow(void *state, uint64_t now)
+static void _drop_packets(sphinx_continuous_t *engine)
 {
-    sphinx_continuous_t *engine = state;
-    const pki_directory_t *dir = engine->core->directory;
-
-    /* Gaps are uniform from 0.5 to 1.5 times the mean, so drawing again would show the reload on
-     * the air. The next slot stays where it is, unless the new mean allows no gap that long. */
-    if (engine->cover_due > now + 3 * (uint64_t)dir->params.cover_ms / 2) {
-        engine->cover_due = 0;
-    }
-    sphinx_clock_stop(engine);
-    sphinx_clock_start(engine, now);
-    if (!SPHINX_BUILT_CLIENT) {
-        return;
-    }
-    sphinx_create_abort(engine); /* its path may have lost a node */
-    /* a message to a node that is no longer a server is not sent again, but waits for its reply */
-    for (size_t i = 0; i < engine->core->options.messages; i++) {
-        sphinx_message_t *message = &engine->messages[i];
-        const pki_node_t *recipient = pki_by_id(dir, message->recipient);
-        if (message->recipient && !(recipient && (recipient->roles & PKI_ROLE_SERVER))) {
-            message->tries = UINT8_MAX;
-        }
-    }
-}
-
-static void _stop(void *state)
-{
-    sphinx_continuous_t *engine = state;
-
     if (SPHINX_BUILT_CLIENT) {
         sphinx_create_abort(engine);
         sphinx_ticket_expire(engine, SPHINX_NEVER);
@@ -110,7 +87,56 @@ static void _stop(void *state)
             sphinx_pool_drop(engine, &engine->cells[i], SPHINX_DROP_stopped, NULL);
         }
     }
-    sphinx_clock_stop(engine);
+}
+
+static void _follow(void *state, uint64_t now)
+{
+    sphinx_continuous_t *engine = state;
+    const pki_directory_t *dir = engine->core->directory;
+    sphinx_format_t format;
+
+    sphinx_format_init(&format, dir);
+    if (memcmp(format.context, engine->format.context, sizeof(format.context)) != 0) {
+        _drop_packets(engine);
+        engine->format = format;
+        _follow_time(engine, now);
+    }
+    const bool rerouted = dir->routes.serial != engine->routes_serial;
+    if (rerouted) {
+        engine->routes_serial = dir->routes.serial;
+        engine->unsettled_until = now + 1000 * (uint64_t)dir->params.skew_s;
+    }
+    /* Gaps are uniform from 0.5 to 1.5 times the mean, so drawing again would show the reload on
+     * the air. The next slot stays where it is, unless the new mean allows no gap that long. */
+    if (engine->cover_due > now + 3 * (uint64_t)dir->params.cover_ms / 2) {
+        engine->cover_due = 0;
+    }
+    sphinx_clock_follow(engine, now);
+    sphinx_refresh_follow(engine, now);
+    if (!SPHINX_BUILT_CLIENT) {
+        return;
+    }
+    if (!engine->core->next) {
+        sphinx_create_abort(engine); /* its path may have lost a node */
+    }
+    /* a message that no longer has a server, or room, is not sent again, but waits for its reply */
+    for (size_t i = 0; i < engine->core->options.messages; i++) {
+        sphinx_message_t *message = &engine->messages[i];
+        const pki_node_t *recipient = pki_by_id(dir, message->recipient);
+        if (message->recipient && (!recipient || !(recipient->roles & PKI_ROLE_SERVER) ||
+                                   message->length > dir->params.data_size)) {
+            message->tries = UINT8_MAX;
+        }
+        else if (rerouted && message->tries > 0 && message->spare == 0) {
+            message->spare = 1;
+        }
+    }
+}
+
+static void _stop(void *state)
+{
+    _drop_packets(state);
+    sphinx_clock_stop(state);
 }
 
 static void _status(const void *state, uint64_t now, sphinx_status_t *status)
@@ -118,6 +144,9 @@ static void _status(const void *state, uint64_t now, sphinx_status_t *status)
     const sphinx_continuous_t *engine = state;
 
     status->held = engine->cells_used;
+    status->obstacle = engine->refresh.stranger         ? SPHINX_ERR_NOT_MEMBER
+                       : sphinx_is_expired(engine, now) ? SPHINX_ERR_EXPIRED
+                                                        : 0;
     if (SPHINX_PLAYS(engine->core, PKI_ROLE_MIX | PKI_ROLE_SERVER) && engine->core->has_time) {
         status->wait_ms = sphinx_replay_wait(&engine->replay, now);
     }
@@ -139,6 +168,12 @@ static void _input(void *state, uint64_t now, const pki_endpoint_t *from, const 
     }
     else if (length == SPHINX_TIME_SIZE && datagram[0] == SPHINX_TYPE_TIME_ANSWER) {
         sphinx_clock_answer(engine, now, datagram, out);
+    }
+    else if (length > 0 && datagram[0] == SPHINX_TYPE_BLOCK_REQUEST) {
+        sphinx_refresh_request(engine, from, datagram, length, out);
+    }
+    else if (length > 0 && datagram[0] == SPHINX_TYPE_BLOCK_ANSWER) {
+        sphinx_refresh_answer(engine, now, datagram, length, out);
     }
     else {
         sphinx_drop(engine->core, SPHINX_DROP_malformed, out);
@@ -168,6 +203,11 @@ static bool _process_step(sphinx_continuous_t *engine, uint64_t now, sphinx_outp
     return true;
 }
 
+static bool _has_notice(const sphinx_continuous_t *engine)
+{
+    return engine->core->directory->routes.notice_serial != engine->notice_serial;
+}
+
 static void _step(void *state, uint64_t now, sphinx_output_t *out)
 {
     sphinx_continuous_t *engine = state;
@@ -181,10 +221,17 @@ static void _step(void *state, uint64_t now, sphinx_output_t *out)
     _follow_time(engine, now);
     sphinx_pool_start_delays(engine, now);
 
+    if (_has_notice(engine)) {
+        engine->notice_serial = engine->core->directory->routes.notice_serial;
+        out->event.kind = SPHINX_EVENT_NOTICE;
+        return;
+    }
+
     /* creation comes last, so a node that is building a packet keeps forwarding */
     bool busy = sphinx_link_step(engine, now, out) ||
                 (SPHINX_PLAYS(engine->core, PKI_ROLE_SERVER) && sphinx_server_step(engine, now)) ||
-                sphinx_clock_step(engine, now, out) || _process_step(engine, now, out);
+                sphinx_clock_step(engine, now, out) || sphinx_refresh_step(engine, now, out) ||
+                _process_step(engine, now, out);
     if (!busy && SPHINX_PLAYS(engine->core, PKI_ROLE_CLIENT)) {
         sphinx_ticket_expire(engine, now);
         sphinx_create_step(engine, now, out);
@@ -199,13 +246,14 @@ static uint64_t _deadline(const void *state)
     if (!engine->core->self) {
         return due;
     }
-    if ((engine->core->history_lost && engine->core->has_time) ||
+    if ((engine->core->history_lost && engine->core->has_time) || _has_notice(engine) ||
         sphinx_pool_first(engine, SPHINX_CELL_RECEIVED) ||
         sphinx_pool_first(engine, SPHINX_CELL_PROCESSED)) {
         return 0;
     }
     due = sphinx_earlier(due, sphinx_link_deadline(engine));
     due = sphinx_earlier(due, sphinx_clock_deadline(engine));
+    due = sphinx_earlier(due, sphinx_refresh_deadline(engine));
     if (SPHINX_PLAYS(engine->core, PKI_ROLE_SERVER)) {
         due = sphinx_earlier(due, sphinx_server_deadline(engine));
     }

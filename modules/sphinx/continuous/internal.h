@@ -8,6 +8,7 @@
  *   server.c  the wait for the application's answer
  *   client.c  the wait for a reply, the next cover slot
  *   ticket.c  the expiry of reply keys
+ *   refresh.c the next request for the serial or a block
  *   clock.c   the next time request
  *
  * A `_step` function returns whether it did something, and a `_deadline` one when it next will. */
@@ -19,10 +20,17 @@ enum {
     SPHINX_TYPE_RECEIPT = 1,
     SPHINX_TYPE_TIME_REQUEST,
     SPHINX_TYPE_TIME_ANSWER,
+    SPHINX_TYPE_BLOCK_REQUEST,
+    SPHINX_TYPE_BLOCK_ANSWER,
 };
 
 #define SPHINX_RECEIPT_SIZE (1 + SPHINX_MAC_SIZE)
 #define SPHINX_TIME_SIZE    SPHINX_CONTROL_MAX
+
+static inline bool sphinx_is_expired(const sphinx_continuous_t *engine, uint64_t now)
+{
+    return pki_is_expired(engine->core->directory, sphinx_time(engine->core, now) / 1000);
+}
 
 /* draw.c */
 
@@ -110,6 +118,12 @@ void sphinx_create_abort(sphinx_continuous_t *engine);
 
 /* the message in flight with this id, or NULL */
 sphinx_message_t *sphinx_message_find(const sphinx_continuous_t *engine, const sphinx_id_t *id);
+/* whether a message may be transmitted once more */
+static inline bool sphinx_message_has_tries(const sphinx_continuous_t *engine,
+                                            const sphinx_message_t *message)
+{
+    return message->tries < engine->core->directory->params.tries + message->spare;
+}
 /* a free ticket, or else the least useful one */
 sphinx_ticket_t *sphinx_ticket_take(sphinx_continuous_t *engine);
 sphinx_ticket_t *sphinx_ticket_find(const sphinx_continuous_t *engine, const uint8_t *token);
@@ -117,9 +131,23 @@ sphinx_ticket_t *sphinx_ticket_find(const sphinx_continuous_t *engine, const uin
 void sphinx_ticket_expire(sphinx_continuous_t *engine, uint64_t now);
 uint64_t sphinx_ticket_deadline(const sphinx_continuous_t *engine);
 
+/* refresh.c */
+
+void sphinx_refresh_start(sphinx_continuous_t *engine, uint64_t now);
+void sphinx_refresh_follow(sphinx_continuous_t *engine, uint64_t now);
+/* asks a clock now whether it knows the node, with or without `refresh_s` */
+void sphinx_refresh_probe(sphinx_continuous_t *engine);
+void sphinx_refresh_request(sphinx_continuous_t *engine, const pki_endpoint_t *from,
+                            const uint8_t *request, size_t length, sphinx_output_t *out);
+void sphinx_refresh_answer(sphinx_continuous_t *engine, uint64_t now, const uint8_t *answer,
+                           size_t length, sphinx_output_t *out);
+bool sphinx_refresh_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out);
+uint64_t sphinx_refresh_deadline(const sphinx_continuous_t *engine);
+
 /* clock.c */
 
 void sphinx_clock_start(sphinx_continuous_t *engine, uint64_t now);
+void sphinx_clock_follow(sphinx_continuous_t *engine, uint64_t now);
 void sphinx_clock_stop(sphinx_continuous_t *engine);
 void sphinx_clock_request(sphinx_continuous_t *engine, uint64_t now, const pki_endpoint_t *from,
                           const uint8_t *request, sphinx_output_t *out);

@@ -116,10 +116,26 @@ static uint32_t _floor(const sphinx_replay_t *replay, uint32_t epoch)
     return after_loss > floor ? after_loss : floor;
 }
 
+/* Epochs of another length have other numbers, so all that is known of them goes. */
+static bool _set_epoch_s(sphinx_replay_t *replay, uint32_t epoch_s)
+{
+    const bool changed = replay->epoch_s && epoch_s && replay->epoch_s != epoch_s;
+
+    if (changed) {
+        _clear(replay, &replay->tables[0]);
+        _clear(replay, &replay->tables[1]);
+        replay->spans = 0;
+    }
+    replay->epoch_s = epoch_s ? epoch_s : replay->epoch_s;
+    return changed;
+}
+
 void sphinx_replay_follow_time(sphinx_replay_t *replay, uint64_t now)
 {
     sphinx_core_t *core = replay->core;
+    const bool counts_anew = replay->epoch_s != core->directory->params.epoch_s;
 
+    core->history_lost |= _set_epoch_s(replay, core->directory->params.epoch_s);
     replay->epoch = sphinx_epoch_of(core, sphinx_time(core, now));
     if (core->history_lost) {
         _clear(replay, &replay->tables[0]);
@@ -132,9 +148,9 @@ void sphinx_replay_follow_time(sphinx_replay_t *replay, uint64_t now)
         replay->fixed_floor = replay->epoch + 1;
     }
     uint32_t floor = _floor(replay, replay->epoch);
-    if (floor != replay->floor) {
+    if (floor != replay->floor || counts_anew) {
         replay->floor = floor;
-        _remember(replay, SPHINX_RECORD_FLOOR, floor, 0);
+        _remember(replay, SPHINX_RECORD_FLOOR, floor, replay->epoch_s);
     }
 }
 
@@ -183,6 +199,7 @@ void sphinx_replay_import(sphinx_replay_t *replay, const sphinx_record_t *record
     uint32_t second = (uint32_t)sphinx_get(&record->value[4], 4);
 
     if (record->kind == SPHINX_RECORD_FLOOR) {
+        _set_epoch_s(replay, second);
         replay->floor = replay->fixed_floor = first;
     }
     else if (record->kind == SPHINX_RECORD_EPOCHS && first <= second) {
@@ -195,7 +212,7 @@ void sphinx_replay_import(sphinx_replay_t *replay, const sphinx_record_t *record
 
 void sphinx_replay_export(const sphinx_replay_t *replay)
 {
-    _remember(replay, SPHINX_RECORD_FLOOR, replay->floor, 0);
+    _remember(replay, SPHINX_RECORD_FLOOR, replay->floor, replay->epoch_s);
     for (size_t i = 0; i < replay->spans; i++) {
         _remember(replay, SPHINX_RECORD_EPOCHS, replay->used[i].first, replay->used[i].last);
     }

@@ -31,9 +31,10 @@ typedef struct {
         used[SPHINX_SPANS_MAX]; /* in rising order; they cover each epoch that had a tag */
     size_t spans;               /* entries of `used` */
     uint32_t epoch;             /* the current one */
-    uint32_t floor;             /* earlier epochs may have had tags that were lost */
-    uint32_t fixed_floor;       /* what that would be without `lost_at` */
-    uint64_t lost_at; /* when it first had the time after losing its history, or SPHINX_NEVER */
+    uint32_t epoch_s;     /**< the length of the epochs that these fields count; 0 if not known */
+    uint32_t floor;       /* earlier epochs may have had tags that were lost */
+    uint32_t fixed_floor; /* what that would be without `lost_at` */
+    uint64_t lost_at;     /* when it first had the time after losing its history, or SPHINX_NEVER */
 } sphinx_replay_t;
 
 /* the epoch of a time, in Unix milliseconds */

@@ -8,7 +8,9 @@
 #include "sphinx/deliveries.h"
 #include "sphinx/packet.h"
 
-#define SPHINX_NONCE_SIZE 16 /* bytes in the nonce of a time request */
+#define SPHINX_NONCE_SIZE         16  /* bytes in the nonce of a time request */
+#define SPHINX_REFRESH_NONCE_SIZE 8   /* and in that of a block request */
+#define SPHINX_BLOCK_DATAGRAM_MAX 184 /* two frames */
 
 /** @brief  The life of a packet in the pool, and what `at` means in each state */
 typedef enum {
@@ -40,6 +42,7 @@ typedef struct {
     void *arg;                            /**< likewise */
     uint16_t recipient;                   /**< 0 if the entry is free */
     uint8_t tries;                        /**< transmissions so far */
+    uint8_t spare;                        /**< those of them that met a change-over */
     uint8_t length;                       /**< bytes of @p data */
     sphinx_id_t id;                       /**< the same in each transmission */
     uint8_t data[CONFIG_SPHINX_DATA_MAX]; /**< the engine's own copy */
@@ -61,6 +64,10 @@ typedef struct {
         uint16_t clock;                   /**< who was asked; 0 if no request is open */
         uint8_t nonce[SPHINX_NONCE_SIZE]; /**< of that request */
         uint8_t key[SPHINX_KEY_SIZE];     /**< checks its answer */
+        uint16_t doubted;                 /**< who has last named a far time; 0 if nobody has */
+        uint8_t unanswered;               /**< requests in a row */
+        uint64_t doubted_offset;          /**< that time, as `time_offset` would be */
+        uint64_t offset;                  /**< `time_offset` when it last asked or was told */
     } ask;                                /**< as a node that asks */
     struct {
         uint64_t free_at;                 /**< when the next request is taken */
@@ -70,11 +77,28 @@ typedef struct {
     } tell;                               /**< as a clock */
 } sphinx_clock_t;
 
+/** @brief  The exchange that brings a new directory */
+typedef struct {
+    uint64_t due;                                /**< when to ask for the serial, or ask again */
+    uint64_t block_due;                          /**< when to ask for the next block */
+    uint32_t after;                              /**< of the open request */
+    uint32_t offset;                             /**< likewise */
+    uint16_t clock;                              /**< who is asked; 0 during a pause */
+    uint8_t tries;                               /**< transmissions; 0 if no request is open */
+    bool stranger;                               /**< the last answer did not know the node */
+    uint8_t nonce[SPHINX_REFRESH_NONCE_SIZE];    /**< of the open request */
+    uint8_t datagram[SPHINX_BLOCK_DATAGRAM_MAX]; /**< the one that is being sent */
+} sphinx_refresh_t;
+
 /** @brief  One node. The core's options give the length of each table */
 typedef struct {
     sphinx_core_t *core;            /**< the node */
     sphinx_format_t format;         /**< of the directory */
     sphinx_clock_t clock;           /**< asks for the time, or tells it */
+    sphinx_refresh_t refresh;       /**< asks for the directory, or serves it */
+    uint32_t routes_serial;         /**< of the routes that it follows */
+    uint64_t unsettled_until;       /**< until then, other nodes may follow the ones before */
+    uint32_t notice_serial;         /**< of the last notice that the application has had */
     sphinx_replay_t replay;         /**< mix and server; outlives a stop */
     sphinx_deliveries_t deliveries; /**< server; outlives a stop */
 

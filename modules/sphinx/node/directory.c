@@ -1,39 +1,69 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* Whose directories a node takes, and what a new one does to it. */
+/* Whose directories a node takes, when it changes over, and what that does to it. */
 
 #include <string.h>
 
 #include "internal.h"
 #include "sphinx/packet.h"
+#include "sphinx/rounds.h"
+#include "sphinx/wired.h"
+
+#define BY_HAND (PKI_FORM_FILE | PKI_FORM_PAIR | PKI_FORM_EXTRACT)
+
+/* What a directory's bytes have turned out to be */
+typedef struct {
+    pki_directory_t header;
+    unsigned form;
+    pki_bytes_t bytes;
+} read_t;
 
 const char *sphinx_node_trust(sphinx_node_t *node, const uint8_t *authority, size_t length)
 {
-    if (length != PKI_AUTHORITY_SIZE || authority[0] != 4) {
-        return "an authority's key is an uncompressed P-256 point of 65 bytes";
+    pki_trust_t *trust = &node->core.trust;
+
+    if (length != PKI_HASH_SIZE && (length != PKI_AUTHORITY_SIZE || authority[0] != 4)) {
+        return "an authority is an uncompressed P-256 point of 65 bytes, or a digest of 32";
     }
-    if (node->core.directory && node->authority[0] &&
-        memcmp(node->authority, authority, PKI_AUTHORITY_SIZE) != 0) {
+    /* Directories have named its authorities since. One of another network will be refused. */
+    if (trust->serial > 0) {
+        return NULL;
+    }
+    if (node->core.directory && trust->length &&
+        (trust->length != length || memcmp(trust->anchor, authority, length) != 0)) {
         return "the node belongs to another authority until it is reset";
     }
-    memcpy(node->authority, authority, PKI_AUTHORITY_SIZE);
+    memcpy(trust->anchor, authority, length);
+    trust->length = (uint8_t)length;
     return NULL;
 }
 
-static const char *_check(const sphinx_node_t *node, const pki_directory_t *next)
+static const char *_fits(const pki_directory_t *next)
 {
     const char *fault = pki_check_header(next);
 
-    if (!fault && !sphinx_has_suite(next->params.suite)) {
-        fault = sphinx_strerror(SPHINX_ERR_SUITE);
+    if (fault) {
+        return fault;
     }
-    if (!fault && !sphinx_format_fits(&next->params)) {
-        fault = sphinx_strerror(SPHINX_ERR_GEOMETRY);
+    if (!sphinx_has_suite(next->params.suite)) {
+        return sphinx_strerror(SPHINX_ERR_SUITE);
     }
-    if (!fault && node->core.directory) {
-        fault = pki_check_successor(node->core.directory, next);
+    bool fits = (pki_is_rounds(next) ? sphinx_round_fits : sphinx_format_fits)(&next->params);
+    return fits ? NULL : sphinx_strerror(SPHINX_ERR_GEOMETRY);
+}
+
+static const char *_read(const sphinx_core_t *core, const pki_trust_t *trust, unsigned forms,
+                         read_t *read)
+{
+    if (!core->host->read_directory) {
+        return "this build has no room for one: add the module pki_cbor";
     }
-    return fault;
+    if (trust && !trust->length) {
+        return "no authority: name it with `sphinx pki trust` first";
+    }
+    const char *fault = core->host->read_directory(core->arg, trust, forms, read->bytes.data,
+                                                   read->bytes.length, &read->header, &read->form);
+    return fault ? fault : _fits(&read->header);
 }
 
 static bool _can_go_on(const sphinx_node_t *node, const pki_node_t *self, const pki_node_t *before)
@@ -54,6 +84,8 @@ static void _change(sphinx_node_t *node, const pki_directory_t *next)
     const pki_node_t before = core->self ? *core->self : (pki_node_t){ 0 };
 
     core->directory = next ? next : core->host->keep_directory(core->arg);
+    core->next = NULL;
+    core->update.start = 0;
     if (!core->self) {
         return;
     }
@@ -68,55 +100,158 @@ static void _change(sphinx_node_t *node, const pki_directory_t *next)
     }
 }
 
+/* The Unix millisecond at which the node changes over; 0 if it has no reason to wait */
+static uint64_t _start_of(const sphinx_node_t *node, const pki_directory_t *next)
+{
+    const sphinx_core_t *core = &node->core;
+    uint64_t start = 1000 * (uint64_t)next->routes.start;
+
+    /* a sensor's engine keeps what it needs of the old routes */
+    if (!core->self || !core->has_time || core->self->gateway ||
+        next->routes.serial == core->directory->routes.serial) {
+        return 0;
+    }
+    if (pki_is_rounds(next) && (core->self->roles & (PKI_ROLE_MIX | PKI_ROLE_SERVER))) {
+        start += sphinx_wired_change_ms(core->directory->params.round_s, next->params.round_s);
+    }
+    return start > sphinx_time(core, sphinx_node_now(node)) ? start : 0;
+}
+
+/* `kept` is NULL if the host has only read the directory. */
+static void _take(sphinx_node_t *node, const pki_directory_t *header, const pki_directory_t *kept)
+{
+    sphinx_core_t *core = &node->core;
+
+    core->update.start = _start_of(node, header);
+    if (!core->update.start) {
+        _change(node, kept);
+        return;
+    }
+    core->update.waiting_serial = header->serial;
+    core->next = kept || !core->options.roomy ? kept : core->host->keep_directory(core->arg);
+    if (core->next) {
+        node->engine->follow(node->state, sphinx_node_now(node));
+    }
+}
+
+static void _take_read(sphinx_node_t *node, const read_t *read)
+{
+    if (!node->core.options.roomy) {
+        node->core.update.latest = read->bytes;
+        node->core.update.is_file = read->form == PKI_FORM_FILE;
+    }
+    _take(node, &read->header, NULL);
+}
+
+static pki_verdict_t _judge(const sphinx_core_t *core, pki_trust_t *trust,
+                            const pki_directory_t *next, unsigned form, uint64_t now,
+                            const char **fault)
+{
+    if (core->update.start && form != PKI_FORM_ROUTES &&
+        next->serial < core->update.waiting_serial) {
+        *fault = "it is older than the one that waits for its start";
+        return PKI_REFUSED;
+    }
+    return pki_judge(trust, core->next ? core->next : core->directory, next, form, now, fault);
+}
+
+/* An expired directory is taken, as a node needs one to ask for the next. */
 const char *sphinx_node_set_directory(sphinx_node_t *node, const pki_directory_t *next)
 {
-    const char *fault = _check(node, next);
+    const char *fault = _fits(next);
 
-    if (!fault) {
-        _change(node, next);
+    if (!fault && _judge(&node->core, &node->core.trust, next, PKI_FORM_FILE, 0, &fault)) {
+        node->core.update.latest = (pki_bytes_t){ 0 };
+        _take(node, next, next);
     }
     return fault;
 }
 
-static const char *_read(sphinx_node_t *node, const uint8_t *authority, const uint8_t *data,
-                         size_t length)
+const char *sphinx_node_restore_directory(sphinx_node_t *node, const pki_trust_t *trust,
+                                          const uint8_t *data, size_t length)
 {
-    const sphinx_host_t *host = node->core.host;
-    pki_directory_t header;
+    read_t read = { .bytes = { data, length } };
+    pki_trust_t own = { 0 };
+    /* after a link, the trust is ahead of the directory */
+    const char *fault = _read(&node->core, trust->serial ? NULL : trust, BY_HAND, &read);
 
-    if (!host->read_directory) {
-        return "this build has no room for one: add the module pki_cbor";
+    if (!fault && _judge(&node->core, &own, &read.header, read.form, 0, &fault)) {
+        node->core.trust = own.serial > trust->serial ? own : *trust;
+        _take_read(node, &read);
     }
-    if (!authority[0]) {
-        return "no authority: name it with `sphinx pki trust` first";
+    return fault;
+}
+
+static const char *_load(sphinx_node_t *node, const uint8_t *data, size_t length, unsigned forms)
+{
+    sphinx_core_t *core = &node->core;
+    read_t read = { .bytes = { data, length } };
+    const char *fault = _read(core, &core->trust, forms, &read);
+    pki_verdict_t verdict = PKI_REFUSED;
+
+    if (!fault) {
+        /* of an extract from the air, only the routes have come */
+        unsigned form = forms == PKI_FORM_EXTRACT ? PKI_FORM_ROUTES : read.form;
+        uint64_t now = sphinx_time(core, sphinx_node_now(node)) / 1000;
+        verdict = _judge(core, &core->trust, &read.header, form, now, &fault);
     }
-    const char *fault = host->read_directory(node->core.arg, authority, data, length, &header);
-    return fault ? fault : _check(node, &header);
+    if (verdict == PKI_REFUSED) {
+        core->stats.directories_refused++;
+        return fault;
+    }
+    if (core->host->save_directory) {
+        core->host->save_directory(core->arg, &core->trust, verdict == PKI_LINK ? NULL : data,
+                                   verdict == PKI_LINK ? 0 : length);
+    }
+    if (verdict == PKI_ACCEPTED) {
+        core->stats.directories_taken++;
+        _take_read(node, &read);
+    }
+    return NULL;
 }
 
 const char *sphinx_node_load_directory(sphinx_node_t *node, const uint8_t *data, size_t length)
 {
-    const sphinx_host_t *host = node->core.host;
-    const char *fault = _read(node, node->authority, data, length);
-
-    if (fault) {
-        return fault;
-    }
-    if (host->save_directory) {
-        host->save_directory(node->core.arg, node->authority, data, length);
-    }
-    _change(node, NULL);
-    return NULL;
+    return _load(node, data, length, BY_HAND);
 }
 
-const char *sphinx_node_restore_directory(sphinx_node_t *node,
-                                          const uint8_t authority[PKI_AUTHORITY_SIZE],
-                                          const uint8_t *data, size_t length)
+const char *sphinx_directory_load_fetched(sphinx_node_t *node)
 {
-    const char *fault = _read(node, authority, data, length);
+    size_t length;
+    const uint8_t *data = sphinx_node_staged(node, &length);
 
-    if (!fault && !(fault = sphinx_node_trust(node, authority, PKI_AUTHORITY_SIZE))) {
-        _change(node, NULL);
+    if (!data) {
+        node->core.stats.directories_refused++;
+        return "it could not be gathered";
+    }
+    return _load(node, data, length, sphinx_update_forms(&node->core));
+}
+
+const char *sphinx_directory_change_over(sphinx_node_t *node)
+{
+    sphinx_core_t *core = &node->core;
+    read_t read = { .bytes = core->update.latest };
+    const char *fault = core->next ? NULL : _read(core, &core->trust, BY_HAND, &read);
+
+    core->update.start = 0;
+    if (!fault) {
+        _change(node, core->next);
     }
     return fault;
+}
+
+bool sphinx_node_stage(sphinx_node_t *node, size_t offset, const uint8_t *data, size_t length)
+{
+    /* what is there may be a fetch, which has taken the place of the caller's bytes */
+    return (offset == 0 || node->core.update.size == 0) &&
+           sphinx_stage(&node->core, offset, data, length);
+}
+
+const uint8_t *sphinx_node_staged(const sphinx_node_t *node, size_t *length)
+{
+    const sphinx_core_t *core = &node->core;
+    const uint8_t *data = core->host->staged ? core->host->staged(core->arg) : NULL;
+
+    *length = data ? core->update.staged : 0;
+    return data;
 }

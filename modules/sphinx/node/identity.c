@@ -140,8 +140,7 @@ int sphinx_node_reset(sphinx_node_t *node)
     node->core.key = 0;
     node->key_is_own = false;
     node->place = (sphinx_key_place_t){ 0 };
-    node->core.directory = host->built_in;
-    memset(node->authority, 0, sizeof(node->authority));
+    sphinx_node_forget_directory(node);
     sphinx_node_release(node);
     return (!host->erase || host->erase(node->core.arg)) && gone ? 0 : SPHINX_ERR_STORAGE;
 }

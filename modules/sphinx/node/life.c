@@ -7,6 +7,21 @@
 #include "../parts/parts.h"
 #include "internal.h"
 
+void sphinx_node_forget_directory(sphinx_node_t *node)
+{
+    sphinx_core_t *core = &node->core;
+    const char *fault;
+
+    core->directory = core->host->built_in;
+    core->next = NULL;
+    core->update = (sphinx_update_t){ 0 };
+    core->trust = (pki_trust_t){ 0 };
+    if (core->directory) {
+        /* version 2 names those who sign its successor; a start finds any fault */
+        pki_judge(&core->trust, NULL, core->directory, PKI_FORM_FILE, 0, &fault);
+    }
+}
+
 void sphinx_node_init(sphinx_node_t *node, const sphinx_options_t *options,
                       const sphinx_host_t *host, void *arg)
 {
@@ -14,7 +29,7 @@ void sphinx_node_init(sphinx_node_t *node, const sphinx_options_t *options,
     node->core.host = host;
     node->core.arg = arg;
     node->core.options = *options;
-    node->core.directory = host->built_in;
+    sphinx_node_forget_directory(node);
 }
 
 void sphinx_node_release(sphinx_node_t *node)
@@ -35,17 +50,13 @@ void sphinx_node_deinit(sphinx_node_t *node)
     node->core.key = 0;
 }
 
-int sphinx_node_set_time(sphinx_node_t *node, uint64_t unix_ms, bool force)
+int sphinx_node_set_time(sphinx_node_t *node, uint64_t unix_ms)
 {
     sphinx_core_t *core = &node->core;
     uint64_t now = sphinx_node_now(node);
 
     if (!node->engine) {
         core->has_time = false; /* it has never run, so nothing rests on the old time */
-    }
-    else if (!force &&
-             unix_ms + 1000ULL * core->directory->params.skew_s < sphinx_time(core, now)) {
-        return SPHINX_ERR_TIME_STEP;
     }
     return sphinx_adjust_time(core, now, unix_ms) ? 0 : SPHINX_ERR_TIME_STEP;
 }
@@ -145,7 +156,7 @@ void sphinx_node_stop(sphinx_node_t *node)
     sphinx_parts_stop(node);
     core->host->close(core->arg);
     /* a result callback may start the node again */
-    while (!core->self && sphinx_node_step(node) != SPHINX_NEVER) {
+    while (!core->self && sphinx_work_step(node) != SPHINX_NEVER) {
     }
 }
 

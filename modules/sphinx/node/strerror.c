@@ -36,7 +36,7 @@ const char *sphinx_strerror(int error)
     case SPHINX_ERR_STOPPED:
         return "the node is not running: see `sphinx status`";
     case SPHINX_ERR_TIME_STEP:
-        return "time cannot go back by more than the skew: restart the node to set it";
+        return "that time is after the year 2106";
     case SPHINX_ERR_NOT_CLIENT:
         return "this node is not a client";
     case SPHINX_ERR_DESTINATION:
@@ -60,7 +60,7 @@ const char *sphinx_strerror(int error)
     case SPHINX_ERR_MEMORY:
         return "not enough memory for the node's tables";
     case SPHINX_ERR_NOT_MEMBER:
-        return "the network does not know this node: its gateway's directory lacks its key";
+        return "the network does not know this node: its gateway or clock lacks its key";
     case SPHINX_ERR_EXPIRED:
         return "the directory has expired: its authorities must sign a new one";
     case SPHINX_ERR_TIME_BEHIND:

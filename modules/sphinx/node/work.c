@@ -155,17 +155,17 @@ void sphinx_node_input(sphinx_node_t *node, const pki_endpoint_t *from, const ui
     _dispatch(node, &out);
 }
 
-uint64_t sphinx_node_deadline(const sphinx_node_t *node)
+uint64_t sphinx_work_deadline(const sphinx_node_t *node)
 {
     return node->engine
                ? sphinx_earlier(node->engine->deadline(node->state), sphinx_parts_deadline(node))
                : SPHINX_NEVER;
 }
 
-uint64_t sphinx_node_step(sphinx_node_t *node)
+uint64_t sphinx_work_step(sphinx_node_t *node)
 {
     uint64_t now = sphinx_node_now(node);
-    uint64_t due = sphinx_node_deadline(node);
+    uint64_t due = sphinx_work_deadline(node);
 
     if (due > now) {
         return due;
@@ -179,5 +179,5 @@ uint64_t sphinx_node_step(sphinx_node_t *node)
         node->engine->step(node->state, now, &out);
         _dispatch(node, &out);
     }
-    return sphinx_node_deadline(node);
+    return sphinx_work_deadline(node);
 }

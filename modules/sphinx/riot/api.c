@@ -61,7 +61,7 @@ static int _set_time(void *arg)
 {
     const uint32_t *seconds = arg;
 
-    return sphinx_node_set_time(_node, (uint64_t)*seconds * 1000, false);
+    return sphinx_node_set_time(_node, (uint64_t)*seconds * 1000);
 }
 
 int sphinx_set_time(uint32_t unix_seconds)

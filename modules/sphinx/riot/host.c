@@ -73,13 +73,10 @@ static void _radio(void *arg, bool on)
     sphinx_radio_exchange(on);
 }
 
-static void _save_directory(void *arg, const uint8_t *authority, const uint8_t *data, size_t length)
+static void _save_directory(void *arg, const pki_trust_t *trust, const uint8_t *data, size_t length)
 {
     (void)arg;
-    pki_trust_t trust = { .length = PKI_AUTHORITY_SIZE };
-
-    memcpy(trust.anchor, authority, PKI_AUTHORITY_SIZE);
-    if (!sphinx_board_save_directory(&trust, data, length)) {
+    if (!sphinx_board_save_directory(trust, data, length)) {
         puts("sphinx: error: the directory is in use, but could not be stored");
     }
 }
@@ -122,6 +119,8 @@ static const sphinx_host_t _host = {
     .radio = SPHINX_BUILT_SENSOR ? _radio : NULL,
     .observe = IS_USED(MODULE_SPHINX_SHELL) ? sphinx_riot_shell_event : NULL,
     .remember = SPHINX_STORES ? sphinx_board_remember : NULL,
+    .stage = sphinx_board_stage,
+    .staged = sphinx_board_staged,
     .read_directory = IS_USED(MODULE_PKI_CBOR) ? sphinx_board_read_directory : NULL,
     .keep_directory = IS_USED(MODULE_PKI_CBOR) ? sphinx_board_keep_directory : NULL,
     .save_directory = SPHINX_STORES ? _save_directory : NULL,

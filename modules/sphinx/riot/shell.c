@@ -102,9 +102,7 @@ void sphinx_riot_shell_boot(void)
         .print_backends = _print_backends,
     };
 
-    static uint8_t staged[SPHINX_BOARD_SIGNED_MAX];
-
-    sphinx_shell_init(&_shell, &sphinx_riot_node, &host, NULL, staged, sizeof(staged));
+    sphinx_shell_init(&_shell, &sphinx_riot_node, &host, NULL);
     sphinx_shell_autostart(&_shell);
 }
 

@@ -7,14 +7,12 @@
 #include "internal.h"
 
 void sphinx_shell_init(sphinx_shell_t *shell, sphinx_node_t *node, const sphinx_shell_host_t *host,
-                       void *arg, uint8_t *buffer, size_t size)
+                       void *arg)
 {
     memset(shell, 0, sizeof(*shell));
     shell->node = node;
     shell->host = host;
     shell->arg = arg;
-    shell->staged = buffer;
-    shell->staged_size = size;
 }
 
 static const struct {

@@ -2,6 +2,8 @@
 
 /* The lines that a node prints unasked. */
 
+#include <string.h>
+
 #include "internal.h"
 
 static const char *const _missing_answers[] = {
@@ -32,6 +34,15 @@ static void _print_notice(const sphinx_shell_t *shell, const pki_routes_t *route
     sphinx_print(shell, "sphinx: notice: ");
     sphinx_print_escaped(shell, routes->notice, routes->notice_length);
     sphinx_print(shell, "\n");
+}
+
+static void _print_fault(const sphinx_shell_t *shell, const char *what, const char *fault)
+{
+    if (fault) {
+        sphinx_printf(shell, "sphinx: %s: ", what);
+        sphinx_print_escaped(shell, fault, strlen(fault));
+        sphinx_print(shell, "\n");
+    }
 }
 
 static void _print_drop(sphinx_shell_t *shell, sphinx_drop_t reason)
@@ -94,6 +105,13 @@ void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event)
         break;
     case SPHINX_EVENT_NOTICE:
         _print_notice(shell, &sphinx_node_directory(shell->node)->routes);
+        break;
+    case SPHINX_EVENT_DIRECTORY:
+        sphinx_shell_show_directory(shell);
+        _print_fault(shell, "stopped", event->fault);
+        break;
+    case SPHINX_EVENT_REFUSED:
+        _print_fault(shell, "update refused", event->fault);
         break;
     case SPHINX_EVENT_NONE:
     case SPHINX_EVENT_FORWARDED:

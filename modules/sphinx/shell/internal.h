@@ -30,6 +30,8 @@ sphinx_shell_handler_t sphinx_shell_pki;
 sphinx_shell_handler_t sphinx_shell_data;
 sphinx_shell_handler_t sphinx_shell_entropy;
 sphinx_shell_handler_t sphinx_shell_time;
+/* ends what `sphinx data` has brought and gives it, or no bytes if something has replaced it */
+pki_bytes_t sphinx_shell_staged(sphinx_shell_t *shell);
 /* wipes what `sphinx data` has brought */
 void sphinx_shell_unstage(sphinx_shell_t *shell);
 

@@ -52,11 +52,12 @@ static int _import(sphinx_shell_t *shell, int argc, char **argv)
             return SPHINX_SHELL_USAGE;
         }
     }
-    if (shell->staged_length != PKI_KEY_SIZE) {
+    const pki_bytes_t key = sphinx_shell_staged(shell);
+    if (key.length != PKI_KEY_SIZE) {
         return sphinx_shell_fail(shell, "a key is 32 bytes: give them with `sphinx data` first",
                                  NULL);
     }
-    int res = sphinx_node_set_key(shell->node, shell->staged, unused, keep);
+    int res = sphinx_node_set_key(shell->node, key.data, unused, keep);
     if (res) {
         return sphinx_shell_error(shell, res);
     }

@@ -8,10 +8,16 @@
 
 int sphinx_shell_show_directory(const sphinx_shell_t *shell)
 {
-    const pki_directory_t *dir = sphinx_node_directory(shell->node);
+    sphinx_status_t status;
 
+    sphinx_node_status(shell->node, &status);
+    const pki_directory_t *dir = status.directory;
     if (!dir) {
         return sphinx_shell_error(shell, SPHINX_ERR_NO_DIRECTORY);
+    }
+    if (status.next_ms) {
+        sphinx_printf(shell, "sphinx: next directory: serial %lu, from %lu\n",
+                      (unsigned long)status.next_serial, (unsigned long)(status.next_ms / 1000));
     }
     sphinx_print(shell, "sphinx: directory: network ");
     sphinx_print_hex(shell, dir->network_id, PKI_NETWORK_ID_SIZE);
@@ -22,8 +28,10 @@ int sphinx_shell_show_directory(const sphinx_shell_t *shell)
 
 static int _trust(sphinx_shell_t *shell)
 {
-    const char *fault = sphinx_node_trust(shell->node, shell->staged, shell->staged_length);
+    const pki_bytes_t bytes = sphinx_shell_staged(shell);
+    const char *fault = sphinx_node_trust(shell->node, bytes.data, bytes.length);
 
+    sphinx_shell_unstage(shell);
     if (fault) {
         return sphinx_shell_fail(shell, "authority refused", fault);
     }
@@ -34,13 +42,15 @@ static int _trust(sphinx_shell_t *shell)
 static int _load(sphinx_shell_t *shell)
 {
     bool was_running = sphinx_node_running(shell->node);
-    const char *fault =
-        sphinx_node_load_directory(shell->node, shell->staged, shell->staged_length);
+    const pki_bytes_t bytes = sphinx_shell_staged(shell);
+    const char *fault = sphinx_node_load_directory(shell->node, bytes.data, bytes.length);
     sphinx_status_t status;
 
     if (fault) {
+        sphinx_shell_unstage(shell);
         return sphinx_shell_fail(shell, "directory refused", fault);
     }
+    shell->staged_length = 0; /* the bytes are the node's now */
     sphinx_shell_show_directory(shell);
     sphinx_node_status(shell->node, &status);
     if (was_running && !status.running) {
@@ -65,7 +75,5 @@ int sphinx_shell_pki(sphinx_shell_t *shell, int argc, char **argv)
     if (!trust && !(argc == 1 && strcmp(argv[0], "load") == 0)) {
         return SPHINX_SHELL_USAGE;
     }
-    int res = trust ? _trust(shell) : _load(shell);
-    sphinx_shell_unstage(shell);
-    return res;
+    return trust ? _trust(shell) : _load(shell);
 }

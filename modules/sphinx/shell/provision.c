@@ -13,25 +13,38 @@
 
 static const char _not_hex[] = "the data is not pairs of hex digits";
 
+pki_bytes_t sphinx_shell_staged(sphinx_shell_t *shell)
+{
+    pki_bytes_t bytes = { (const uint8_t *)"", 0 };
+    size_t length = 0;
+
+    if (shell->staged_length && sphinx_node_stage(shell->node, shell->staged_length, NULL, 0)) {
+        const uint8_t *data = sphinx_node_staged(shell->node, &length);
+        bytes = data ? (pki_bytes_t){ data, length } : bytes;
+    }
+    return bytes;
+}
+
 void sphinx_shell_unstage(sphinx_shell_t *shell)
 {
-    sphinx_wipe(shell->staged, shell->staged_length);
+    if (shell->staged_length) {
+        sphinx_node_stage(shell->node, 0, NULL, 0);
+    }
     shell->staged_length = 0;
 }
 
 static const char *_stage(sphinx_shell_t *shell, uint32_t offset, const char *bytes, size_t length)
 {
-    if (offset == 0) {
-        sphinx_shell_unstage(shell);
-    }
-    if (offset != shell->staged_length) {
+    if (offset != 0 && offset != shell->staged_length) {
         return "data out of order: a line was lost";
     }
-    if (length > shell->staged_size - offset) {
+    if (offset != 0 && !sphinx_node_stage(shell->node, offset, NULL, 0)) {
+        return "an update over the air came in between: begin again";
+    }
+    if (!sphinx_node_stage(shell->node, offset, (const uint8_t *)bytes, length)) {
         return "more data than this build has room for: see CONFIG_PKI_NODES_MAX";
     }
-    memcpy(shell->staged + offset, bytes, length);
-    shell->staged_length += length;
+    shell->staged_length = offset + length;
     return NULL;
 }
 
@@ -89,7 +102,7 @@ int sphinx_shell_time(sphinx_shell_t *shell, int argc, char **argv)
         if (!sphinx_parse_number(argv[0], &seconds) || seconds < EARLIEST_TIME) {
             return sphinx_shell_fail(shell, "not a time in Unix seconds", argv[0]);
         }
-        int res = sphinx_node_set_time(node, (uint64_t)seconds * 1000, false);
+        int res = sphinx_node_set_time(node, (uint64_t)seconds * 1000);
         if (res) {
             return sphinx_shell_error(shell, res);
         }

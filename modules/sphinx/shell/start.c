@@ -21,7 +21,7 @@ static void _print_obstacle(const sphinx_shell_t *shell, const sphinx_status_t *
 
 void sphinx_print_waiting(const sphinx_shell_t *shell, const sphinx_status_t *status)
 {
-    if (pki_is_rounds(status->directory)) {
+    if (pki_is_rounds(status->directory) || status->obstacle) {
         _print_obstacle(shell, status);
     }
     else if (!status->has_time) {

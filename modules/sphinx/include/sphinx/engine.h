@@ -21,19 +21,36 @@ extern "C" {
 
 #define SPHINX_CONTROL_MAX 41 /**< most bytes in a datagram that an output holds itself */
 
+/** @brief  A directory on its way in, or waiting for its start. Engines use sphinx/update.h */
+typedef struct {
+    uint64_t start;          /**< Unix milliseconds of the next change-over; 0 if none waits */
+    uint32_t waiting_serial; /**< of the directory that waits */
+    pki_bytes_t latest;      /**< without `roomy`: the last one taken, until others are staged */
+    uint32_t staged;         /**< bytes in the host's staging area */
+    uint32_t wanted;         /**< the serial that the network is said to have */
+    uint32_t serial;         /**< of the blocks that are being gathered */
+    uint32_t size;           /**< of their whole; 0 if none are */
+    uint32_t received;       /**< bytes of it so far */
+    bool is_file;            /**< @p latest has the chain too */
+    bool too_large;          /**< a refusal is yet to be reported */
+} sphinx_update_t;
+
 /** @brief  What a node shares with its engine. It outlives a stop */
 typedef struct {
     const sphinx_host_t *host;        /**< an engine reaches it only through the functions below */
     void *arg;                        /**< for @p host */
     sphinx_options_t options;         /**< the host's */
     const pki_directory_t *directory; /**< NULL until it is set */
-    const pki_node_t *self;           /**< NULL unless running */
-    psa_key_id_t key;                 /**< the node's private key; 0 until it is set */
-    bool history_lost;                /**< the key may have done more than the engine knows */
-    bool has_time;                    /**< whether the next two count */
-    uint64_t time_offset;             /**< Unix milliseconds minus `now`, modulo 2^64 */
-    uint64_t not_before;              /**< the time before the last small step back */
-    sphinx_stats_t stats;             /**< the counters */
+    const pki_directory_t *next; /**< with `roomy`: the one that waits for its start, or NULL */
+    pki_trust_t trust;           /**< who signs the next directory */
+    sphinx_update_t update;      /**< the way to it */
+    const pki_node_t *self;      /**< NULL unless running */
+    psa_key_id_t key;            /**< the node's private key; 0 until it is set */
+    bool history_lost;           /**< the key may have done more than the engine knows */
+    bool has_time;               /**< whether the next two count */
+    uint64_t time_offset;        /**< Unix milliseconds minus `now`, modulo 2^64 */
+    uint64_t not_before;         /**< the time before the last small step back */
+    sphinx_stats_t stats;        /**< the counters */
 } sphinx_core_t;
 
 /** @brief  At most one datagram to send and one event */
@@ -64,7 +81,7 @@ typedef struct {
     void *(*create)(sphinx_core_t *core);
     /** `core->self` has just been set */
     void (*start)(void *state, uint64_t now);
-    /** The directory has changed, but not the packet format or the node's own entry */
+    /** `directory` or `next` has changed, but not the node's own entry */
     void (*follow)(void *state, uint64_t now);
     /** Drops its packets. `core->self` is then cleared, and the steps that are due discard the
      *  messages in flight */

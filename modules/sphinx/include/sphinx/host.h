@@ -30,8 +30,10 @@ typedef enum {
     SPHINX_EVENT_DROPPED,       /**< a datagram was dropped */
     SPHINX_EVENT_TIME,          /**< a node that had no time has it from the network */
     SPHINX_EVENT_JOINED,        /**< a sensor's gateway has answered it for the first time */
-    SPHINX_EVENT_STRANGER,      /**< its gateway does not know it */
+    SPHINX_EVENT_STRANGER,      /**< the node's gateway or clock does not know it */
     SPHINX_EVENT_NOTICE,        /**< the notice in the directory's routes is new, and in force */
+    SPHINX_EVENT_DIRECTORY,     /**< one has come over the air, or has reached its start */
+    SPHINX_EVENT_REFUSED,       /**< one from the air is refused */
 } sphinx_event_kind_t;
 
 /** @brief  An event */
@@ -41,6 +43,7 @@ typedef struct {
     sphinx_answer_status_t answer_status; /**< of an acknowledgement */
     sphinx_result_cb_t callback;          /**< of a result */
     void *arg;                            /**< of a result */
+    const char *fault;                    /**< of a refusal, or why a directory has stopped it */
     sphinx_id_t id;                       /**< of the message */
     uint8_t length;                       /**< bytes of @p data */
     uint8_t data[CONFIG_SPHINX_DATA_MAX]; /**< a message or an answer */
@@ -65,8 +68,8 @@ static inline const uint8_t *sphinx_event_data(const sphinx_event_t *event, size
 
 /** @brief  What a record says. Hosts store these numbers, so none ever changes its meaning */
 typedef enum {
-    SPHINX_RECORD_TAG = 1,                               /**< epoch (4), replay tag (4) */
-    SPHINX_RECORD_FLOOR = 2,                             /**< earliest epoch with all tags (4) */
+    SPHINX_RECORD_TAG = 1,   /**< epoch (4), replay tag (4) */
+    SPHINX_RECORD_FLOOR = 2, /**< first epoch with all tags (4), epoch_s (4) */
     SPHINX_RECORD_EPOCHS = SPHINX_RECORD_DURABLE | 3,    /**< first (4), last (4) that had tags */
     SPHINX_RECORD_DELIVERED = SPHINX_RECORD_DURABLE | 4, /**< message id (7) */
     SPHINX_RECORD_SENSOR = SPHINX_RECORD_DURABLE | 8,    /**< see rounds/sensor_history.c */
@@ -82,19 +85,21 @@ typedef struct {
 
 /** @brief  How a host wants its node; sphinx/config.h says what each table limits */
 typedef struct {
-    uint32_t pool;        /**< packets held at once, at most 65,535 */
-    uint32_t recent;      /**< packets whose repeats are recognised */
-    uint32_t tags;        /**< mix and server: packets accepted in an epoch */
-    uint32_t ids;         /**< server: messages that are not delivered again */
-    uint32_t answers;     /**< server: answers that are repeated to a copy */
-    uint32_t messages;    /**< client: messages in flight */
-    uint32_t tickets;     /**< client: transmissions whose replies can be read */
-    uint32_t transfers;   /**< client: long messages and answers under way */
-    uint32_t assemblies;  /**< server: the same */
-    uint32_t message_max; /**< most bytes in one of those, at most PKI_MESSAGE_MAX */
-    uint32_t pace_ms;     /**< shortest time from one packet to the next */
-    bool ask_clocks;      /**< take the time from the network */
-    bool trace;           /**< events say which packet became which */
+    uint32_t pool;         /**< packets held at once, at most 65,535 */
+    uint32_t recent;       /**< packets whose repeats are recognised */
+    uint32_t tags;         /**< mix and server: packets accepted in an epoch */
+    uint32_t ids;          /**< server: messages that are not delivered again */
+    uint32_t answers;      /**< server: answers that are repeated to a copy */
+    uint32_t messages;     /**< client: messages in flight */
+    uint32_t tickets;      /**< client: transmissions whose replies can be read */
+    uint32_t transfers;    /**< client: long messages and answers under way */
+    uint32_t assemblies;   /**< server: the same */
+    uint32_t message_max;  /**< most bytes in one of those, at most PKI_MESSAGE_MAX */
+    uint32_t pace_ms;      /**< shortest time from one packet to the next */
+    uint32_t staged_bytes; /**< the most that `stage` takes; 0 if that is not known */
+    bool roomy;      /**< `keep_directory` spares the one in use, and whole files are fetched */
+    bool ask_clocks; /**< take the time from the network */
+    bool trace;      /**< events say which packet became which */
 } sphinx_options_t;
 
 /** @brief  The system under a node; each function gets the node's `arg` */
@@ -119,14 +124,20 @@ typedef struct {
     /** Stores a record before any later datagram or event gets out; may be NULL */
     void (*remember)(void *arg, const sphinx_record_t *record);
 
-    /** Verifies a signed directory and fills in all but its entries; NULL, or what is wrong.
+    /** Appends to the bytes that are on their way in; offset 0 wipes them first. False if
+     *  @p offset is not their end, or there is no room. May be NULL */
+    bool (*stage)(void *arg, size_t offset, const uint8_t *data, size_t length);
+    /** Ends those bytes and gives them, or NULL. They stay until @p stage starts anew */
+    const uint8_t *(*staged)(void *arg);
+    /** As pki_cbor_open(): verifies a signed directory, and gives its form and all but its entries.
      *  May be NULL if the build has no room for a loaded directory */
-    const char *(*read_directory)(void *arg, const uint8_t *authority, const uint8_t *data,
-                                  size_t length, pki_directory_t *header);
-    /** Makes the directory just read last, in the place of the one kept before */
+    const char *(*read_directory)(void *arg, const pki_trust_t *trust, unsigned forms,
+                                  const uint8_t *data, size_t length, pki_directory_t *header,
+                                  unsigned *form);
+    /** Makes the directory just read last; without `roomy`, in the place of the one kept before */
     const pki_directory_t *(*keep_directory)(void *arg);
-    /** Stores a directory that the node has accepted; may be NULL */
-    void (*save_directory)(void *arg, const uint8_t *authority, const uint8_t *data, size_t length);
+    /** Stores the node's trust and, unless @p data is NULL, its new directory; may be NULL */
+    void (*save_directory)(void *arg, const pki_trust_t *trust, const uint8_t *data, size_t length);
     /** Erases the stored key, directory and history; false if a copy may be left. May be NULL */
     bool (*erase)(void *arg);
     /** The directory that the node begins with, and has again after a reset; may be NULL */
@@ -139,16 +150,20 @@ typedef struct {
 typedef struct {
     bool running;                     /**< between a start and a stop */
     const pki_directory_t *directory; /**< NULL if there is none */
-    const pki_node_t *self;           /**< NULL without a key and a directory that has it */
-    const uint8_t *public_key;        /**< NULL without a key */
-    uint8_t suite;                    /**< of the key */
+    const pki_directory_t *next;  /**< with `roomy`: the one that waits for its start, or NULL */
+    uint32_t next_serial;         /**< of a directory that waits for its start */
+    uint64_t next_ms;             /**< the Unix time of that; 0 if none waits */
+    const pki_trust_t *trust;     /**< who signs the next one */
+    const pki_node_t *self;       /**< NULL without a key and a directory that has it */
+    const uint8_t *public_key;    /**< NULL without a key */
+    uint8_t suite;                /**< of the key */
     bool key_is_own;              /**< it was made or is stored here; only a reset replaces it */
     sphinx_key_place_t key_place; /**< where it is */
     bool has_time;                /**< whether @p unix_ms counts */
     uint64_t unix_ms;             /**< the network's time */
     uint64_t wait_ms;             /**< until it accepts packets that could now be replays */
     size_t held;                  /**< packets that a stop would lose */
-    int obstacle;                 /**< sensor: why it would refuse a message, or 0 */
+    int obstacle;                 /**< client: why it would refuse a message, or 0 */
     uint64_t silence_ms; /**< sensor: since its gateway was heard; 0 while they are in contact */
     size_t members;      /**< gateway: its sensors */
     size_t present;      /**< gateway: those in the last batch */

@@ -24,20 +24,19 @@ extern "C" {
 
 /** @brief  A node. It is complete only so that a host can place it: every field is private */
 typedef struct {
-    sphinx_core_t core;                    /**< shared with the engine */
-    const sphinx_engine_t *engine;         /**< NULL before the first start */
-    void *state;                           /**< of @p engine */
-    sphinx_parts_t parts;                  /**< long messages */
-    sphinx_notice_cb_t listener;           /**< may be NULL */
-    void *listener_arg;                    /**< for @p listener */
-    sphinx_receive_cb_t receiver;          /**< NULL acknowledges each message at once */
-    void *receiver_arg;                    /**< for @p receiver */
-    uint8_t authority[PKI_AUTHORITY_SIZE]; /**< signs directories; starts with 0 until it is set */
-    uint8_t public_key[PKI_KEY_SIZE];      /**< says which node this is */
-    uint8_t suite;                         /**< of the key */
-    bool key_is_own;                       /**< see ::sphinx_status_t */
-    sphinx_key_place_t place;              /**< of the key */
-    bool radio_off;                        /**< what the host was last told */
+    sphinx_core_t core;               /**< shared with the engine */
+    const sphinx_engine_t *engine;    /**< NULL before the first start */
+    void *state;                      /**< of @p engine */
+    sphinx_parts_t parts;             /**< long messages */
+    sphinx_notice_cb_t listener;      /**< may be NULL */
+    void *listener_arg;               /**< for @p listener */
+    sphinx_receive_cb_t receiver;     /**< NULL acknowledges each message at once */
+    void *receiver_arg;               /**< for @p receiver */
+    uint8_t public_key[PKI_KEY_SIZE]; /**< says which node this is */
+    uint8_t suite;                    /**< of the key */
+    bool key_is_own;                  /**< see ::sphinx_status_t */
+    sphinx_key_place_t place;         /**< of the key */
+    bool radio_off;                   /**< what the host was last told */
 } sphinx_node_t;
 
 /**
@@ -127,25 +126,39 @@ int sphinx_node_fingerprint(const sphinx_node_t *node, uint8_t out[SPHINX_FINGER
 /**
  * @name    Directory
  *
- * Each function returns NULL, or why it refuses, which leaves the node as it was. A running node
- * goes on with a new directory, unless its own entry has changed. Then it stops, and may be started
- * again.
+ * Each function that returns text gives NULL, or why it refuses, which leaves the node as it was.
+ * A running node changes over at the directory's start, and any other at once. It goes on with the
+ * new one, unless its own entry has changed. Then it stops. If that happens in a step, it starts
+ * again by itself.
+ *
+ * Without the option `roomy`, the bytes of a directory must stay until others are staged.
  * @{
  */
 
-/** @brief  Names the key that must sign the node's directories */
+/** @brief  Names the key, or the digest of the set, that must sign the node's first directory */
 const char *sphinx_node_trust(sphinx_node_t *node, const uint8_t *authority, size_t length);
 
 /** @brief  Takes a signed directory, and has the host store it */
 const char *sphinx_node_load_directory(sphinx_node_t *node, const uint8_t *data, size_t length);
 
-/** @brief  Takes back what the host has stored. The signature is checked again */
-const char *sphinx_node_restore_directory(sphinx_node_t *node,
-                                          const uint8_t authority[PKI_AUTHORITY_SIZE],
+/** @brief  Takes back what the host has stored, expired or not. Signatures are checked again */
+const char *sphinx_node_restore_directory(sphinx_node_t *node, const pki_trust_t *trust,
                                           const uint8_t *data, size_t length);
 
 /** @brief  Takes a directory that the host vouches for, and keeps for as long as it is in use */
 const char *sphinx_node_set_directory(sphinx_node_t *node, const pki_directory_t *next);
+
+/**
+ * @brief   Appends to the host's staging area, which updates over the air use too
+ *
+ * @param   offset  0 wipes what is there
+ *
+ * @return  false if @p offset is not the end of the caller's bytes, or there is no room
+ */
+bool sphinx_node_stage(sphinx_node_t *node, size_t offset, const uint8_t *data, size_t length);
+
+/** @brief  Ends the staging, and gives the bytes; NULL if that fails */
+const uint8_t *sphinx_node_staged(const sphinx_node_t *node, size_t *length);
 
 /** @} */
 
@@ -155,13 +168,10 @@ const char *sphinx_node_set_directory(sphinx_node_t *node, const pki_directory_t
  */
 
 /**
- * @brief   Sets the time from a trusted source
- *
- * @param   force   a node that has run takes a step back of more than `skew_s` too
- *
+ * @brief   Sets the time from a trusted source, by a step of any size
  * @return  0, or SPHINX_ERR_TIME_STEP
  */
-int sphinx_node_set_time(sphinx_node_t *node, uint64_t unix_ms, bool force);
+int sphinx_node_set_time(sphinx_node_t *node, uint64_t unix_ms);
 
 /** @brief  The host's clock */
 uint64_t sphinx_node_now(const sphinx_node_t *node);
@@ -189,7 +199,7 @@ uint64_t sphinx_node_step(sphinx_node_t *node);
  * @param[out] id   may be NULL
  *
  * @return  0, or SPHINX_ERR_STOPPED, _NOT_CLIENT, _NO_TIME, _DESTINATION, _NOT_SERVER, _TOO_LONG,
- *          _IN_FLIGHT or _CRYPTO; in rounds also _NOT_MEMBER, _EXPIRED or _TIME_BEHIND
+ *          _IN_FLIGHT, _NOT_MEMBER, _EXPIRED or _CRYPTO; in rounds also _TIME_BEHIND
  */
 int sphinx_node_send(sphinx_node_t *node, unsigned recipient, const uint8_t *data, size_t length,
                      sphinx_result_cb_t callback, void *arg, sphinx_id_t *id);

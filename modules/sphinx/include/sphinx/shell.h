@@ -38,16 +38,14 @@ typedef struct {
     sphinx_node_t *node;             /**< what it drives */
     const sphinx_shell_host_t *host; /**< the system */
     void *arg;                       /**< for @p host */
-    uint8_t *staged;                 /**< what `sphinx data` has brought */
-    size_t staged_length;            /**< bytes in use */
-    size_t staged_size;              /**< bytes of room; at least PKI_AUTHORITY_SIZE */
+    size_t staged_length;            /**< bytes that `sphinx data` has brought */
     bool held;                       /**< `sphinx stop` keeps the node from starting itself */
     uint64_t quiet_until;            /**< when the next line about a drop may come */
 } sphinx_shell_t;
 
-/** @brief  Sets up the shell of @p node, with @p size bytes at @p buffer for `sphinx data` */
+/** @brief  Sets up the shell of @p node */
 void sphinx_shell_init(sphinx_shell_t *shell, sphinx_node_t *node, const sphinx_shell_host_t *host,
-                       void *arg, uint8_t *buffer, size_t size);
+                       void *arg);
 
 /**
  * @brief   Runs a command, whose first word is `sphinx`. It prints one line or more

@@ -20,7 +20,7 @@
     X(taken) X(repeats) X(transmitted) X(resent) X(receipts) X(late_receipts) \
     X(forwarded) X(delivered) X(copies) X(decoys_received) X(answers_missed) \
     X(parts_refused) X(parts_expired) \
-    X(times_told) X(times_learnt) \
+    X(times_told) X(times_learnt) X(directories_taken) X(directories_refused) X(blocks_served) \
     X(rounds) X(rounds_missed) X(joins) X(fetches) X(radio_ms) \
     X(pool_max) X(tags_max) X(in_flight_max) \
     X(rtt_min_ms) X(rtt_mean_ms) X(rtt_max_ms)
@@ -31,7 +31,7 @@
     X(restarted) X(replay) X(tags_full) X(unknown_hop) X(bad_payload) X(unknown_kind) \
     X(bad_reply) X(no_ticket) X(no_receipt) X(send_failed) X(stopped) X(crypto) \
     X(clock_busy) X(unknown_asker) X(bad_time) X(slow_time) X(time_step) X(id_clash) \
-    X(stray_receipt) X(wrong_round) X(not_member) X(bad_proof)
+    X(stray_receipt) X(stray_block) X(wrong_round) X(not_member) X(bad_proof)
 
 /** @cond */
 #define SPHINX_AS_FIELD(name) uint32_t name;

@@ -76,7 +76,7 @@ typedef enum {
     SPHINX_ERR_ADDRESS = -EADDRNOTAVAIL,    /**< the node cannot use its address */
     SPHINX_ERR_RUNNING = -EBUSY,            /**< the node must be stopped for this */
     SPHINX_ERR_STOPPED = -ENETDOWN,         /**< the node must be running for this */
-    SPHINX_ERR_TIME_STEP = -ERANGE,         /**< the time is too far from the node's */
+    SPHINX_ERR_TIME_STEP = -ERANGE,         /**< the time is after the year 2106 */
     SPHINX_ERR_NOT_CLIENT = -EPERM,         /**< the node may not send */
     SPHINX_ERR_DESTINATION = -EHOSTUNREACH, /**< the directory has no such node */
     SPHINX_ERR_NOT_SERVER = -ECONNREFUSED,  /**< the destination takes no messages */
@@ -88,7 +88,7 @@ typedef enum {
     SPHINX_ERR_HAS_KEY = -EEXIST,           /**< the node has a key that exists nowhere else */
     SPHINX_ERR_NO_STORAGE = -ENODEV,        /**< the build cannot store a key */
     SPHINX_ERR_MEMORY = -ENOMEM,            /**< the host has no room for the node's tables */
-    SPHINX_ERR_NOT_MEMBER = -ENXIO,         /**< the sensor's gateway does not know it */
+    SPHINX_ERR_NOT_MEMBER = -ENXIO,         /**< the node's gateway or clock does not know it */
     SPHINX_ERR_EXPIRED = -ESTALE,           /**< the directory has run out */
     SPHINX_ERR_TIME_BEHIND = -EDOM, /**< the gateway's time is before the last valid reply */
 } sphinx_error_t;
