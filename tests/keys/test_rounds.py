@@ -127,7 +127,7 @@ def test_a_mix_is_replaced_in_its_place_three_rounds_later(net):
     assert new.routes.start % 60 == 0
     assert before + 180 <= new.routes.start <= time.time() + 240
     assert new.packet_keys(new.find("mix-3")) == old.packet_keys(old.find("mix-3"))
-    for line in ("Start mix-4", "Switch mix-2 off at", "The sensors fetch the routes"):
+    for line in ("Start mix-4", "Switch mix-2 off after", "The sensors fetch the routes"):
         assert line in told
     assert net.folder.seed_files("mix-2"), "it works until then"
     assert "verified" in net("verify")

@@ -122,7 +122,7 @@ def needs(old: Directory, new: Directory) -> Iterator[str]:
     yield _handing_out(old, new)
 
     start = new.routes.start if new.routes and new.routes != old.routes else 0
-    when = f"at {moment(start)}" if start else "now"
+    when = f"after {moment(start + old.params.round_s)}" if start else "now"
     sensors = [node for node in fresh + rekeyed + moved if node.gateway]
     if sensors:
         yield f"Provision {_names(sensors)}, or copy the files and start it if it is a Linux node"

@@ -76,7 +76,7 @@ def headline(directory: Directory) -> str:
 
 
 def tell_needs(old: Directory | None, new: Directory) -> None:
-    first, *others = changes.needs(old, new) if old else ["Give this directory to every node"]
+    first, *others = changes.needs(old, new) if old else ["The nodes can start with it"]
     click.echo("\n".join([f"{headline(new)}: {first[0].lower()}{first[1:]}", *others]))
 
 
@@ -104,8 +104,8 @@ def changing(place: AuthorityFolder, when: float | None) -> Iterator[Draft]:
         tell_lacking(place.proposal_file, lacking)
     else:
         tell_needs(old, new)
-    if seeded := [name for name in draft.seeds if old.get(name)]:
-        click.echo(f"Move keys/NAME.*.seed to where each of {', '.join(seeded)} runs, if not here")
+    for name in filter(old.get, draft.seeds):
+        click.echo(f"If {name} runs from another folder, move keys/{name}.*.seed there")
     warn(risks(old, new, authority.now))
 
 
