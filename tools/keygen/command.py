@@ -77,6 +77,8 @@ def keygen(
     for name, keys in enrolled.items():
         click.echo(f"Enrolled {name}: fingerprint {directory.suite.fingerprint(keys.public_key)}")
     click.echo("\n".join(_facts(directory)))
+    if keyring.seeds:
+        click.echo("Move keys/*.seed to where their nodes run: a copy keeps old traffic open.")
     if lacking:
         options.tell_lacking(folder.proposal_file, lacking)
     options.warn([*advice.warnings(plan, members), expiry_warning(directory, time.time())])

@@ -20,6 +20,9 @@ from .c_source import directory_source
 from .generate import Keyring
 from .issued import Issued
 
+_SYNCS_MAX = 500
+"""For more nodes than this, one sync of the disk is quicker than one of each file."""
+
 
 class AuthorityFolder(Folder):
     @property
@@ -71,17 +74,20 @@ class AuthorityFolder(Folder):
         return [self.authority_key_file, *self.path.glob("keys/*.key"), *self.seed_files("*")]
 
     def write_keys(self, keyring: Keyring, progress: Callable[[int], object]) -> None:
+        many = len(keyring.keys) > _SYNCS_MAX
         for name, key in keyring.keys.items():
-            self.write_key(name, keyring.directory.suite, key)
+            self.write_key(name, keyring.directory.suite, key, sync=not many)
             progress(1)
+        if many:
+            os.sync()
         for name, seed in keyring.seeds.items():
             Seeds(self, name).add(seed)
 
-    def write_key(self, name: str, suite: Suite, key: bytes) -> None:
+    def write_key(self, name: str, suite: Suite, key: bytes, *, sync: bool = True) -> None:
         """The key has just been made."""
         _remove([self.path / "state" / f"{name}.journal"])
-        pem.write(self.key_file(name), suite.wrap(key))
-        History(suite.public_key(key)).save(self.state_file(name))
+        pem.write(self.key_file(name), suite.wrap(key), sync=sync)
+        History(suite.public_key(key)).save(self.state_file(name), sync=sync)
 
     def write_trust(self, directory: Directory) -> None:
         assert directory.routes
@@ -136,6 +142,4 @@ class AuthorityFolder(Folder):
 
 
 def _remove(paths: list[Path]) -> None:
-    for path in paths:
-        if os.path.lexists(path) and not path.is_dir():
-            files.remove(path)
+    files.remove(*(path for path in paths if os.path.lexists(path) and not path.is_dir()))

@@ -30,8 +30,11 @@ def read_text(path: Path, limit: int = TEXT_SIZE_MAX) -> str:
         raise SphinxnetError(f"{path} is not UTF-8 text") from error
 
 
-def write(path: Path, contents: bytes, *, private: bool = False) -> None:
-    """Replace the file in one step. After a power cut it has the old contents or the new."""
+def write(path: Path, contents: bytes, *, private: bool = False, sync: bool = True) -> None:
+    """Replace the file in one step. After a power cut it has the old contents or the new.
+
+    Without `sync`, that holds only once the caller has synced the disk.
+    """
     try:
         path.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
         descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
@@ -40,7 +43,8 @@ def write(path: Path, contents: bytes, *, private: bool = False) -> None:
                 os.fchmod(descriptor, 0o600 if private else 0o644)
                 file.write(contents)
                 file.flush()
-                os.fsync(descriptor)
+                if sync:
+                    os.fsync(descriptor)
             Path(temporary).replace(path)
         finally:
             Path(temporary).unlink(missing_ok=True)
@@ -48,11 +52,13 @@ def write(path: Path, contents: bytes, *, private: bool = False) -> None:
         raise SphinxnetError(f"cannot write {path}: {error.strerror}") from error
 
 
-def remove(path: Path) -> None:
-    """Remove the file so that it stays removed after a power cut."""
+def remove(*paths: Path) -> None:
+    """Remove the files so that they stay removed after a power cut."""
     try:
-        path.unlink()
-        _sync_folder(path)
+        for path in paths:
+            path.unlink()
+        for path in {path.parent: path for path in paths}.values():
+            _sync_folder(path)
     except OSError as error:
         raise SphinxnetError(f"cannot remove {path}: {error.strerror}") from error
 

@@ -36,8 +36,8 @@ class History:
         )
         return body + hashlib.sha256(body).digest()
 
-    def save(self, path: Path) -> None:
-        files.write(path, self.encode(), private=True)
+    def save(self, path: Path, *, sync: bool = True) -> None:
+        files.write(path, self.encode(), private=True, sync=sync)
 
     @classmethod
     def read(cls, path: Path, public_key: bytes) -> "History":
