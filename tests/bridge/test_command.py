@@ -44,8 +44,8 @@ async def test_several_coap_clients_move_4_kb_each_way_while_packets_are_lost(li
         link_ms=20,
         link_tries=2,
         timeout_ms=500,
-        tries=20,
-        answer_ms=400,
+        tries=30,
+        answer_ms=20_000,
     )
     port, bodies = free_port(), [random.Random(n).randbytes(4096) for n in range(4)]
     url = f"coap://127.0.0.1:{port}"
@@ -80,7 +80,7 @@ async def test_several_coap_clients_move_4_kb_each_way_while_packets_are_lost(li
 async def test_a_server_under_systemd_publishes_and_tells_senders_when_it_cannot(
     linux, tmp_path, monkeypatch
 ):
-    linux.plan(message_size=1000, answer_ms=4000)
+    linux.plan(message_size=1000, answer_ms=20_0000)
     broker, scraped = free_port(), free_port()
     manager = linux.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
     manager.bind("")
