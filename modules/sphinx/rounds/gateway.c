@@ -107,7 +107,8 @@ void sphinx_gateway_advance(sphinx_gateway_t *gateway, uint64_t now)
     uint64_t time = sphinx_time(core, now);
 
     if (_has_left(round, time)) {
-        const pki_directory_t *dir = core->directory;
+        bool changes = core->next && core->next->routes.start <= time / 1000;
+        const pki_directory_t *dir = changes ? core->next : core->directory;
         uint32_t start = sphinx_round_of(time, dir->params.round_s);
         bool in_step = round->round_s && start == round->start + round->round_s;
 

@@ -12,7 +12,7 @@
 
 static const pki_directory_t *_newest(const sphinx_core_t *core)
 {
-    return core->directory;
+    return core->next ? core->next : core->directory;
 }
 
 static sphinx_gateway_answer_t _response(const sphinx_gateway_t *gateway, uint64_t now,

@@ -60,6 +60,10 @@ static void _follow(void *state, uint64_t now)
     const pki_node_t *gateway = pki_by_id(core->directory, core->self->gateway);
 
     sphinx_sensor_learn(sensor, now, core->directory);
+    sensor->fetch.proofs = (sphinx_pause_t){ 0 };
+    /* routes that come late may have another timetable */
+    sensor->round.left |=
+        sphinx_sensor_routes(sensor, sensor->round.start)->round_s != sensor->round.round_s;
     if (sphinx_member_key(core->directory, SPHINX_MEMBER_GATEWAY, core->key, gateway->public_key,
                           sensor->link.key) &&
         sphinx_random(sensor->link.key, sizeof(sensor->link.key))) {

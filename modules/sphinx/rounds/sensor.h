@@ -122,7 +122,6 @@ typedef struct {
         uint64_t sent;                              /**< host's time of the last request */
         uint64_t join_at;                           /**< host's time before which none is sent */
         uint64_t upload_at;                         /**< host's time of the next attempt */
-        uint32_t serial;                            /**< of the gateway's newest routes */
         uint16_t turn;                              /**< gives the offset */
         uint8_t pace;                               /**< exchanges that fit into a turn */
         uint8_t awaiting;                           /**< type of the open request, or 0 */
@@ -142,6 +141,7 @@ typedef struct {
             uint8_t length;          /**< of its data, which is in the buffer */
             bool waits;              /**< else there is no block */
         } block;                     /**< the last answer */
+        uint32_t offered; /**< serial of the gateway's newest routes */
         uint32_t serial;             /**< of the proof's routes */
         uint32_t period;             /**< of the proof */
         uint16_t offset;             /**< bytes of the proof so far */

@@ -7,6 +7,7 @@
 
 #include "pki/periods.h"
 #include "sensor_parts.h"
+#include "sphinx/update.h"
 
 #define RETRY_GAP_MS    250 /* longest wait after a failed exchange */
 #define MISSES_IN_TURN  2   /* before it waits for its turn */
@@ -41,18 +42,41 @@ static uint32_t _next_change(const sphinx_sensor_t *sensor)
 
 static need_t _need(const sphinx_sensor_t *sensor)
 {
-    uint32_t change = _next_change(sensor);
+    const uint32_t start = sensor->round.start;
+    const uint32_t change = _next_change(sensor);
+    uint32_t after, offset;
+    bool routes = sphinx_update_next(sensor->core, &after, &offset);
+    bool proofs = !sensor->fetch.proofs.rounds;
 
     if (sensor->fetch.count >= SPHINX_FETCHES_MAX) {
         return (need_t){ 0 };
     }
-    if (!sensor->fetch.proofs.rounds && _lacks_keys(sensor, sensor->round.start)) {
-        return (need_t){ FETCH_PROOF, sensor->round.start };
+    /* after a join, its routes may be so old that the gateway has no proofs for them */
+    if (proofs && !(routes && sensor->fetch.eager) && _lacks_keys(sensor, start)) {
+        return (need_t){ FETCH_PROOF, start };
     }
-    if (!sensor->fetch.proofs.rounds && _lacks_keys(sensor, change)) {
+    bool routes_first = routes && (sensor->fetch.eager || change > sensor->round.end);
+    if (proofs && !routes_first && _lacks_keys(sensor, change)) {
         return (need_t){ FETCH_PROOF, change };
     }
-    return (need_t){ 0 };
+    return (need_t){ routes ? FETCH_ROUTES : 0, 0 };
+}
+
+static void _pause(sphinx_pause_t *pause)
+{
+    pause->rounds = (uint8_t)(1U << pause->failures);
+    pause->failures += pause->failures < PAUSE_DOUBLINGS;
+}
+
+void sphinx_sensor_fetch_heard(sphinx_sensor_t *sensor, uint32_t serial)
+{
+    if (sensor->fetch.offered != serial) {
+        sensor->fetch.offered = serial;
+        sensor->fetch.routes = (sphinx_pause_t){ 0 };
+    }
+    if (!sensor->fetch.routes.rounds) {
+        sphinx_update_heard(sensor->core, serial);
+    }
 }
 
 void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, uint64_t now, bool changed)
@@ -65,7 +89,7 @@ void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, uint64_t now, bool chang
     sensor->fetch.count = 0;
     sensor->fetch.credit = 0;
     sensor->fetch.late = false;
-    if (!sensor->fetch.eager && _lacks_keys(sensor, sensor->round.start)) {
+    if (!sensor->fetch.eager && !sphinx_sensor_key_set(sensor, sensor->round.start)) {
         /* Others may lack them too. The first fifth of a round is free on the air. */
         sensor->fetch.eager = true;
         sensor->fetch.due = now + sphinx_sensor_jitter((uint64_t)sensor->round.round_s * AT_MIXED);
@@ -131,7 +155,14 @@ void sphinx_sensor_fetch(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t 
         }
         sensor->fetch.credit -= sensor->fetch.credit > 0;
     }
-    _ask_for_proof(sensor, need.second, &query);
+    if (need.what == FETCH_PROOF) {
+        _ask_for_proof(sensor, need.second, &query);
+    }
+    else {
+        uint32_t offset;
+        sphinx_update_next(sensor->core, &query.serial, &offset);
+        query.offset = (uint16_t)offset;
+    }
     sensor->fetch.what = need.what;
     sensor->fetch.count++;
     sensor->core->stats.fetches++;
@@ -150,12 +181,6 @@ void sphinx_sensor_fetch_missed(sphinx_sensor_t *sensor, uint64_t now)
         uint64_t second = sphinx_sensor_turn(sensor, AT_CHANCES);
         sensor->fetch.due = first > now ? first : second > now ? second : first + round_ms;
     }
-}
-
-static void _pause(sphinx_pause_t *pause)
-{
-    pause->rounds = (uint8_t)(1U << pause->failures);
-    pause->failures += pause->failures < PAUSE_DOUBLINGS;
 }
 
 /* Takes the block's whole pieces; false if the proof is wrong */
@@ -197,12 +222,37 @@ static bool _take_proof(sphinx_sensor_t *sensor)
     return good;
 }
 
+/* After the last block, the node checks the routes in a step of its own. The pause is set for the
+ * case that it refuses them: if it takes them, it goes on to what follows without being told. */
+static void _take_routes(sphinx_sensor_t *sensor)
+{
+    sphinx_block_t block = {
+        .serial = sensor->fetch.block.serial,
+        .size = sensor->fetch.block.size,
+        .data = sensor->buffer,
+        .length = sensor->fetch.block.length,
+    };
+    uint32_t after;
+
+    sphinx_update_next(sensor->core, &after, &block.offset);
+    if (sphinx_update_take(sensor->core, &block)) {
+        sphinx_update_heard(sensor->core, 0);
+        _pause(&sensor->fetch.routes);
+    }
+    else if (block.offset + block.length == block.size) {
+        _pause(&sensor->fetch.routes);
+    }
+}
+
 void sphinx_sensor_fetch_take(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
 {
     sensor->fetch.block.waits = false;
     sensor->fetch.misses -= sensor->fetch.misses > 0;
     sensor->fetch.due = now;
-    if (!_take_proof(sensor)) {
+    if (sensor->fetch.what == FETCH_ROUTES) {
+        _take_routes(sensor);
+    }
+    else if (!_take_proof(sensor)) {
         sensor->fetch.offset = 0;
         _pause(&sensor->fetch.proofs);
         if (sensor->fetch.block.size) {

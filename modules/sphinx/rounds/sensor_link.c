@@ -184,10 +184,7 @@ static void _take_header(sphinx_sensor_t *sensor, uint64_t now,
     sensor->link.stranger = false;
     sensor->link.turn = response->turn;
     sensor->link.pace = response->pace < PACE_MAX ? response->pace : PACE_MAX;
-    if (sensor->link.serial != response->serial) {
-        sensor->link.serial = response->serial;
-        sensor->fetch.routes = (sphinx_pause_t){ 0 };
-    }
+    sphinx_sensor_fetch_heard(sensor, response->serial);
 }
 
 static void _take_upload_response(sphinx_sensor_t *sensor, uint64_t now,
