@@ -14,7 +14,7 @@ from support.rig import flip
 from support.rounds import NODES
 
 NETWORKS = pytest.mark.parametrize(
-    ("mixes", "suite", "data_size"), [(3, "x25519", 128), (4, "x25519", 255), (2, "p256", 39)]
+    ("mixes", "suite", "data_size"), [(3, "x25519", 128), (5, "x25519", 255), (2, "p256", 39)]
 )
 
 

@@ -10,7 +10,8 @@ from sphinxnet.binding import CDirectory, CNode, Host
 from sphinxnet.binding.wired import Batch, Request, Wired
 from sphinxnet.keygen import generate
 from sphinxnet.model.boards import BOARDS
-from sphinxnet.model.directory import Role
+from sphinxnet.model.directory import Role, Trust
+from sphinxnet.model.directory.decode import decode
 from sphinxnet.model.plan import Plan
 
 START_S = 1_800_057_600  # a midnight, and so the start of a round and of a key period
@@ -107,6 +108,7 @@ class Rig:
         """Each gives the bytes that arrive, or None for a loss."""
         self.refusals = []
         """Of wired messages: who refused, and why."""
+        self._seeds = []
         self._due, self._order, self._names = [], count(), {}
 
     @property
@@ -133,13 +135,16 @@ class Rig:
         """A node that is running loses its power first. A sensor is provisioned only once."""
         self.power_off(name)
         keyring = keyring or self.keyring
+        self._seeds.append(keyring.seeds)
         directory, entry = keyring.directory, keyring.directory.find(name)
-        tables = replace(BOARDS["iotlab-m3"].tables, **sizes)
+        tables = replace(BOARDS["iotlab-m3"].tables, **{"staged_bytes": 2048} | sizes)
         node = self.nodes[name] = Node(self, entry, tables, trace)
         self._names[entry.endpoint] = name
         if entry.roles == Role.CLIENT:
-            directory = directory.extract(entry)
-        node.engine.set_directory(CDirectory(self.binding.ffi, directory))
+            stored = self.stored.setdefault(name, directory.extract(entry).signed)
+            node.engine.restore(Trust(b"").after(decode(stored)), stored)
+        else:
+            node.engine.set_directory(CDirectory(self.binding.ffi, directory))
         node.engine.set_key(keyring.keys[name], unused=True)
         if entry.roles != Role.CLIENT:
             node.engine.set_time(self.unix_ms + offset_ms)
@@ -162,8 +167,13 @@ class Rig:
             self.nodes.pop(name).engine.close()
 
     def publish(self, **changes):
-        """Sign the next directory, and give it to all running nodes but the sensors."""
-        self.keyring = self.keyring.revise(self.unix_ms / 1000, **changes)
+        """Sign the next directory, and adopt it."""
+        self.adopt(self.keyring.revise(self.unix_ms / 1000, **changes))
+
+    def adopt(self, keyring):
+        """Give its directory to all running nodes but the sensors."""
+        self.keyring = keyring
+        self._seeds.append(keyring.seeds)
         for node in self.nodes.values():
             if node.entry.roles != Role.CLIENT:
                 node.engine.set_directory(CDirectory(self.binding.ffi, self.directory))
@@ -230,11 +240,18 @@ class Rig:
         self.history[node.name] = self.history.get(node.name, b"") + node.engine.new_records()
         for output in node.wired.outputs():
             if isinstance(output, Batch):
-                output.set_key(self.keyring.seeds[node.name].private_key(output.period))
+                output.set_key(self._packet_key(node, output.period))
                 output.open(0, output.count)
                 output.commit()
             else:
                 self._send_wired(node, output)
+
+    def _packet_key(self, node, period):
+        directory = node.engine.directory
+        public_key = directory.packet_keys(node.entry).of(period)
+        seeds = (each[node.name] for each in reversed(self._seeds) if node.name in each)
+        keys = filter(None, (seed.private_key(period) for seed in seeds))
+        return next(key for key in keys if directory.suite.public_key(key) == public_key)
 
     def _send_wired(self, node, output):
         peer = node.engine.directory.by_id[output.peer].name

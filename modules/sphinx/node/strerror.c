@@ -12,7 +12,8 @@ const char *sphinx_strerror(int error)
     case SPHINX_ERR_NO_KEY:
         return "no key: load one with `sphinxnet provision`, or build with SPHINX_KEY";
     case SPHINX_ERR_NO_TIME:
-        return "no time: set it with `sphinx time <unix seconds>`, or run a clock";
+        return "no time: set it with `sphinx time <unix seconds>`, or run a clock; "
+               "in rounds, wait for the gateway";
     case SPHINX_ERR_WRONG_KEY:
         return "the key is not in the directory";
     case SPHINX_ERR_BAD_DIRECTORY:

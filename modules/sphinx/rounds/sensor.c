@@ -271,7 +271,7 @@ static void _step(void *state, uint64_t now, sphinx_output_t *out)
         sphinx_sensor_upload(sensor, now, out);
         break;
     case WORK_FETCH:
-        sphinx_sensor_fetch(sensor, now, out);
+        sphinx_sensor_request(sensor, now, sphinx_sensor_fetch_next(sensor), out);
         break;
     }
 }

@@ -141,7 +141,7 @@ typedef struct {
             uint8_t length;          /**< of its data, which is in the buffer */
             bool waits;              /**< else there is no block */
         } block;                     /**< the last answer */
-        uint32_t offered; /**< serial of the gateway's newest routes */
+        uint32_t offered;            /**< serial of the gateway's newest routes */
         uint32_t serial;             /**< of the proof's routes */
         uint32_t period;             /**< of the proof */
         uint16_t offset;             /**< bytes of the proof so far */

@@ -143,7 +143,7 @@ static void _ask_for_proof(sphinx_sensor_t *sensor, uint32_t second, sphinx_quer
     query->offset = sensor->fetch.offset;
 }
 
-void sphinx_sensor_fetch(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
+sphinx_query_t sphinx_sensor_fetch_next(sphinx_sensor_t *sensor)
 {
     need_t need = _need(sensor);
     sphinx_query_t query = { .type = TYPE_FETCH, .what = need.what };
@@ -166,7 +166,7 @@ void sphinx_sensor_fetch(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t 
     sensor->fetch.what = need.what;
     sensor->fetch.count++;
     sensor->core->stats.fetches++;
-    sphinx_sensor_request(sensor, now, &query, out);
+    return query;
 }
 
 void sphinx_sensor_fetch_missed(sphinx_sensor_t *sensor, uint64_t now)

@@ -18,27 +18,20 @@
 /* the last round must end within 32 bits of seconds, with the one after it */
 #define LATEST_MS (1000ULL * (UINT32_MAX - 3 * SPHINX_ROUND_S_MAX))
 
-uint32_t sphinx_sensor_jitter(uint64_t bound)
-{
-    uint32_t random;
-
-    return bound == 0 || sphinx_random(&random, sizeof(random)) ? 0 : random % (uint32_t)bound;
-}
-
 bool sphinx_sensor_in_contact(const sphinx_sensor_t *sensor)
 {
     return sensor->clock.known && !sensor->link.stranger && sensor->link.silent <= SILENT_ROUNDS;
 }
 
-void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t *query,
+void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t query,
                            sphinx_output_t *out)
 {
     sphinx_core_t *core = sensor->core;
 
-    query->id = core->self->id;
+    query.id = core->self->id;
     out->length =
-        sphinx_query_write(query, sensor->link.key, sensor->buffer, sensor->link.answer_key);
-    sensor->link.awaiting = query->type;
+        sphinx_query_write(&query, sensor->link.key, sensor->buffer, sensor->link.answer_key);
+    sensor->link.awaiting = query.type;
     sensor->link.sent = now;
     if (out->length == 0) {
         sphinx_drop(core, SPHINX_DROP_crypto, out);
@@ -64,7 +57,7 @@ void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *
     sphinx_query_t query = { .type = TYPE_JOIN, .public_key = core->self->public_key };
 
     core->stats.joins++;
-    sphinx_sensor_request(sensor, now, &query, out);
+    sphinx_sensor_request(sensor, now, query, out);
 }
 
 static void _put_off_join(sphinx_sensor_t *sensor, uint64_t now)
@@ -104,7 +97,7 @@ void sphinx_sensor_upload(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t
         return;
     }
     (*(sensor->link.attempts++ ? &stats->resent : &stats->transmitted))++;
-    sphinx_sensor_request(sensor, now, &query, out);
+    sphinx_sensor_request(sensor, now, query, out);
 }
 
 static void _repeat_upload(sphinx_sensor_t *sensor, uint64_t now)

@@ -46,6 +46,14 @@ static inline uint64_t sphinx_sensor_turn(const sphinx_sensor_t *sensor, unsigne
                     span * sensor->link.turn / TURNS);
 }
 
+/* A wait of less than `bound` milliseconds */
+static inline uint32_t sphinx_sensor_jitter(uint64_t bound)
+{
+    uint32_t random;
+
+    return bound == 0 || sphinx_random(&random, sizeof(random)) ? 0 : random % (uint32_t)bound;
+}
+
 /* sensor_routes.c: which routes and keys hold when. A `second` is a Unix second. */
 
 void sphinx_sensor_learn(sphinx_sensor_t *sensor, uint64_t now, const pki_directory_t *dir);
@@ -90,10 +98,8 @@ void sphinx_sensor_export(const void *state);
 
 /* sensor_link.c */
 
-/* A wait of less than `bound` milliseconds */
-uint32_t sphinx_sensor_jitter(uint64_t bound);
 bool sphinx_sensor_in_contact(const sphinx_sensor_t *sensor);
-void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t *request,
+void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t query,
                            sphinx_output_t *out);
 uint64_t sphinx_sensor_join_due(const sphinx_sensor_t *sensor);
 void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
@@ -111,6 +117,7 @@ void sphinx_sensor_fetch_heard(sphinx_sensor_t *sensor, uint32_t serial);
 /* Whether there is something to fetch before the packet is built */
 bool sphinx_sensor_fetch_first(const sphinx_sensor_t *sensor);
 uint64_t sphinx_sensor_fetch_due(const sphinx_sensor_t *sensor);
-void sphinx_sensor_fetch(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
+/* What to ask for, once that is due */
+sphinx_query_t sphinx_sensor_fetch_next(sphinx_sensor_t *sensor);
 void sphinx_sensor_fetch_missed(sphinx_sensor_t *sensor, uint64_t now);
 void sphinx_sensor_fetch_take(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
