@@ -49,6 +49,9 @@ static uint8_t _member_key[SPHINX_KEY_SIZE];
 static uint8_t _digest[SPHINX_KEY_SIZE]; /* of the sensor's last request */
 static size_t _asked;                    /* bytes in the gateway's last request */
 
+static uint8_t _staging[PKI_EXTRACT_SIZE_MAX];
+static bool _newer; /* the gateway claims to have newer routes */
+
 static letter_t _queue[QUEUE_SIZE];
 static unsigned _head, _tail;
 static input_t *_input;
@@ -103,6 +106,42 @@ static int _open(void *arg, const pki_node_t *self)
 static void _close(void *arg)
 {
     (void)arg;
+}
+
+static bool _stage(void *arg, size_t offset, const uint8_t *data, size_t length)
+{
+    REQUIRE(_index(arg) == SENSOR);
+    if (length > sizeof(_staging) - offset) {
+        return false;
+    }
+    memcpy(_staging + offset, data, length);
+    return true;
+}
+
+static const uint8_t *_staged(void *arg)
+{
+    (void)arg;
+    return _staging;
+}
+
+static const char *_read_directory(void *arg, const pki_trust_t *trust, unsigned forms,
+                                   const uint8_t *data, size_t length, pki_directory_t *header,
+                                   unsigned *form)
+{
+    pki_cbor_t file;
+    const char *fault = pki_cbor_open(&file, trust, forms, data, length);
+
+    (void)arg;
+    *header = file.header;
+    *form = file.form;
+    return fault;
+}
+
+/* no other routes have been signed */
+static const pki_directory_t *_keep_directory(void *arg)
+{
+    (void)arg;
+    return &_directory;
 }
 
 static void _radio(void *arg, bool on)
@@ -187,6 +226,10 @@ static void _deliver(letter_t *letter)
 {
     sphinx_node_t *node = &_stations[letter->to].node;
 
+    if (_newer && letter->kind == DATAGRAM && letter->from == GATEWAY) {
+        letter->data[letter->data[0] == TYPE_BLOCK ? 4 : 14]++;
+        _sign(letter);
+    }
     if (_spoil >> letter->from & 1) {
         _spoil &= ~(1U << letter->from);
         _change(letter);
@@ -250,6 +293,10 @@ static void _boot(unsigned index)
         .close = _close,
         .transmit = _transmit,
         .radio = _radio,
+        .stage = _stage,
+        .staged = _staged,
+        .read_directory = _read_directory,
+        .keep_directory = _keep_directory,
         .built_in = &_directory,
     };
     sphinx_node_t *node = &_stations[index].node;
@@ -284,6 +331,7 @@ static void _act(uint8_t action, uint8_t value)
         break;
     case 1:
         _spoil |= value;
+        _newer = value >> 7;
         break;
     case 2:
         _send(value);
@@ -325,7 +373,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
     _input = &input;
     _now = 1;
     _head = _tail = _spoil = 0;
-    _bad_history = false;
+    _bad_history = _newer = false;
     for (unsigned i = 0; i < NODES; i++) {
         _boot(i);
     }
@@ -336,6 +384,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
 
     /* Whatever has happened, the network works again once all are honest. */
     _spoil = 0;
+    _newer = false;
     _set_clock(GATEWAY, 0);
     for (unsigned tries = 0, before = _acknowledged; _acknowledged == before; tries++) {
         if (tries == 12) {

@@ -57,7 +57,7 @@ REACHES = {
     "parts": ["sphinx_recipient_answer", "sphinx_sender_adopt", "sphinx_recipient_sweep"],
     "receipts": ["sphinx_link_receipt"],
     "clock": ["sphinx_clock_answer", "sphinx_clock_request"],
-    "rounds": ["sphinx_round_payload", "sphinx_sensor_prove", "sphinx_sensor_import"],
+    "rounds": ["sphinx_round_payload", "sphinx_sensor_prove", "sphinx_update_take", "sphinx_sensor_import"],
     "shell": ["sphinx_node_send", "sphinx_node_load_directory", "sphinx_node_reset"],
 }
 
