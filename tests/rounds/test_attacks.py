@@ -266,3 +266,19 @@ def test_small_corrections_add_up_to_a_step_but_drift_does_not(make, ppm, away):
     since = rig.now
     Member(rig).rewrite(lambda _, a: replace(a, time=a.time + (rig.now - since) * ppm // 10**6))
     assert (set() in streams(rig, 30)[2:]) == away
+
+
+def test_a_round_that_a_gateway_makes_begin_does_not_show_the_time_that_results_take(make):
+    def watch(callback_ms):
+        rig = make().ready()
+
+        def slow(_):
+            rig.now += callback_ms
+
+        rig["client-1"].engine.send(rig.directory.cascade[-1].id, b"x", slow)
+        rig.rounds(2)
+        lie_once(rig, time=70_000)
+        rig.rounds(1)
+        return on_the_air(rig)
+
+    assert watch(0) == watch(500) != watch(7000)

@@ -31,6 +31,7 @@
          : SPHINX_FETCH_SIZE)
 
 /* The timetable, in thousandths of a round */
+#define AT_QUIET   100 /* a sensor has done what depends on its messages and replies */
 #define AT_MIXED   200 /* the replies of the round before are final */
 #define AT_UPLOADS 210 /* the first offset */
 #define AT_CHANCES 600 /* past the last offset */

@@ -120,13 +120,16 @@ static void _begin(sphinx_sensor_t *sensor, uint64_t now)
     }
     sensor->link.silent += sensor->link.silent < UINT8_MAX;
     sensor->link.attempts = 0;
+    /* A gateway can make a round begin at any time. The next request must not show how long the
+     * results, the callbacks and the flash have taken. Before the first round there are none. */
+    sensor->round.quiet = sensor->round.end ? now + (uint64_t)routes->round_s * AT_QUIET : now;
     sensor->round.start = start;
     sensor->round.end = start + routes->round_s;
     sensor->round.round_s = routes->round_s;
     sensor->round.phase = PHASE_RESULT;
     sensor->round.left = false;
     sensor->core->stats.rounds++;
-    sphinx_sensor_fetch_begin(sensor, now, changed);
+    sphinx_sensor_fetch_begin(sensor, changed);
 }
 
 /* A notice is in the history before the application hears it, so it is never heard twice. */
@@ -209,6 +212,9 @@ static uint64_t _next(const sphinx_sensor_t *sensor, work_t *work)
     }
     uint64_t end = sensor->round.left ? 0 : sphinx_sensor_when(sensor, 1000ULL * sensor->round.end);
     uint64_t due = _next_in_round(sensor, work);
+    if (*work != WORK_BUILD && due < sensor->round.quiet) {
+        due = sensor->round.quiet;
+    }
     if (due < end) {
         return due;
     }

@@ -109,6 +109,7 @@ typedef struct {
     } clock;             /**< network time */
 
     struct {
+        uint64_t quiet;   /**< host's time before which nothing is sent */
         uint32_t start;   /**< in Unix seconds */
         uint32_t end;     /**< the next one's start; 0 before the first */
         uint32_t round_s; /**< its length */

@@ -79,7 +79,7 @@ void sphinx_sensor_fetch_heard(sphinx_sensor_t *sensor, uint32_t serial)
     }
 }
 
-void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, uint64_t now, bool changed)
+void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, bool changed)
 {
     if (changed) {
         sensor->fetch.proofs = (sphinx_pause_t){ 0 };
@@ -92,7 +92,9 @@ void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, uint64_t now, bool chang
     if (!sensor->fetch.eager && !sphinx_sensor_key_set(sensor, sensor->round.start)) {
         /* Others may lack them too. The first fifth of a round is free on the air. */
         sensor->fetch.eager = true;
-        sensor->fetch.due = now + sphinx_sensor_jitter((uint64_t)sensor->round.round_s * AT_MIXED);
+        sensor->fetch.due =
+            sensor->round.quiet +
+            sphinx_sensor_jitter((uint64_t)sensor->round.round_s * (AT_MIXED - AT_QUIET));
     }
 }
 

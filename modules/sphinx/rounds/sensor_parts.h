@@ -111,7 +111,7 @@ void sphinx_sensor_give_up(sphinx_sensor_t *sensor, uint64_t now);
 
 /* sensor_fetch.c */
 
-void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, uint64_t now, bool changed);
+void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, bool changed);
 /* The gateway has routes with this serial. */
 void sphinx_sensor_fetch_heard(sphinx_sensor_t *sensor, uint32_t serial);
 /* Whether there is something to fetch before the packet is built */
