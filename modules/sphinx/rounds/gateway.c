@@ -100,7 +100,8 @@ static bool _has_left(const sphinx_gateway_round_t *round, uint64_t time)
            time + sphinx_wired_skew_ms(round->round_s) < _at(round, 0);
 }
 
-void sphinx_gateway_advance(sphinx_gateway_t *gateway, uint64_t now)
+/* Brings the rounds up to the clock */
+static void _advance(sphinx_gateway_t *gateway, uint64_t now)
 {
     const sphinx_core_t *core = gateway->core;
     sphinx_gateway_round_t *round = &gateway->round;
@@ -130,10 +131,17 @@ void sphinx_gateway_advance(sphinx_gateway_t *gateway, uint64_t now)
     }
 }
 
+static void _input(void *state, uint64_t now, const pki_endpoint_t *from, const uint8_t *datagram,
+                   size_t length, sphinx_output_t *out)
+{
+    _advance(state, now);
+    sphinx_gateway_serve(state, now, from, datagram, length, out);
+}
+
 static void _step(void *state, uint64_t now, sphinx_output_t *out)
 {
     (void)out;
-    sphinx_gateway_advance(state, now);
+    _advance(state, now);
 }
 
 /* The host's time at a point of the current round; 0 if that was before its clock began */
@@ -158,7 +166,7 @@ bool sphinx_gateway_request(void *state, uint64_t now, sphinx_wired_output_t *ou
 {
     sphinx_gateway_t *gateway = state;
 
-    sphinx_gateway_advance(gateway, now);
+    _advance(gateway, now);
     if (!gateway->batch.unsent) {
         return false;
     }
@@ -187,7 +195,7 @@ const char *sphinx_gateway_response(void *state, uint64_t now, unsigned peer, co
     sphinx_gateway_t *gateway = state;
     uint8_t header[SPHINX_WIRED_HEADER_SIZE];
 
-    sphinx_gateway_advance(gateway, now);
+    _advance(gateway, now);
     if (!gateway->batch.awaited || gateway->batch.unsent ||
         peer != gateway->batch.round.first_mix) {
         return "no replies are awaited from this node";
@@ -222,7 +230,7 @@ static void _status(const void *state, uint64_t now, sphinx_status_t *status)
 static void _start(void *state, uint64_t now)
 {
     _follow(state, now);
-    sphinx_gateway_advance(state, now);
+    _advance(state, now);
 }
 
 const sphinx_engine_t sphinx_gateway_engine = {
@@ -232,7 +240,7 @@ const sphinx_engine_t sphinx_gateway_engine = {
     .start = _start,
     .follow = _follow,
     .stop = _stop,
-    .input = sphinx_gateway_input,
+    .input = _input,
     .step = _step,
     .deadline = _deadline,
     .status = _status,

@@ -63,9 +63,6 @@ typedef struct {
 
 /* gateway.c */
 
-/* Brings the rounds up to the clock */
-void sphinx_gateway_advance(sphinx_gateway_t *gateway, uint64_t now);
-
 /* For the wired side: see sphinx/wired.h. `state` is that of sphinx_gateway_engine. */
 bool sphinx_gateway_request(void *state, uint64_t now, sphinx_wired_output_t *out);
 size_t sphinx_gateway_response_max(const void *state);
@@ -80,5 +77,5 @@ sphinx_seat_t *sphinx_gateway_member(const sphinx_gateway_t *gateway, unsigned i
 
 /* gateway_serve.c */
 
-void sphinx_gateway_input(void *state, uint64_t now, const pki_endpoint_t *from,
+void sphinx_gateway_serve(sphinx_gateway_t *gateway, uint64_t now, const pki_endpoint_t *from,
                           const uint8_t *datagram, size_t length, sphinx_output_t *out);

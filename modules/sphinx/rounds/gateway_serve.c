@@ -147,10 +147,9 @@ static void _serve_member(sphinx_gateway_t *gateway, uint64_t now, sphinx_seat_t
     }
 }
 
-void sphinx_gateway_input(void *state, uint64_t now, const pki_endpoint_t *from,
+void sphinx_gateway_serve(sphinx_gateway_t *gateway, uint64_t now, const pki_endpoint_t *from,
                           const uint8_t *datagram, size_t length, sphinx_output_t *out)
 {
-    sphinx_gateway_t *gateway = state;
     sphinx_core_t *core = gateway->core;
     sphinx_gateway_answer_t answer = { 0 };
     sphinx_query_t query;
@@ -159,7 +158,6 @@ void sphinx_gateway_input(void *state, uint64_t now, const pki_endpoint_t *from,
         uint8_t answer[SPHINX_ANSWER_KEY_SIZE];
     } keys;
 
-    sphinx_gateway_advance(gateway, now);
     if (!sphinx_query_read(datagram, length, &query)) {
         sphinx_drop(core, SPHINX_DROP_malformed, out);
         return;
