@@ -278,7 +278,7 @@ static void _set_clock(unsigned index, int64_t error_ms)
 {
     uint64_t unix_ms = 1000ULL * NETWORK_START_S + _now + (uint64_t)error_ms;
 
-    REQUIRE(!sphinx_node_set_time(&_stations[index].node, unix_ms, true));
+    REQUIRE(!sphinx_node_set_time(&_stations[index].node, unix_ms));
     _pump(index);
 }
 
