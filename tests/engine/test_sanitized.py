@@ -1,36 +1,55 @@
-"""The other tests of this folder, and those of rounds, again, on an engine built with ASan and UBSan."""
+"""The tests of the engines again, on a build with ASan and UBSan."""
 
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
-HERE = Path(__file__)
-ROOT = HERE.parents[2]
-FOLDERS = [HERE.parent, ROOT / "tests/rounds"]
-FOLDERS += [ROOT / f"tests/cascade/test_{name}.py" for name in ("first_mix", "mixes", "server")]
-SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all"
-BUILD = "import runpy; print(runpy.run_path('tools/binding/build.py')['simulated']().compile())"
+import pytest
+
+from support.objects import ROOT, SANITIZE, binding_build, objects
+
+GROUPS = {
+    "continuous": ["engine", "parts"],
+    "rounds": ["rounds", *(f"cascade/test_{name}.py" for name in ("first_mix", "mixes", "server"))],
+}
 
 
-def run(command, folder, **variables):
+@pytest.fixture
+def extension(tmp_path, monkeypatch):
+    build = binding_build()
+    monkeypatch.chdir(ROOT)
+    build["simulated"]().emit_c_code(str(tmp_path / "glue.c"))
+    compiler = ["gcc", "-g1", "-fPIC", "-fvisibility=hidden", *build["FLAGS"]]
+    sources = [*build["SOURCES"], *(ROOT / path for path in build["BACKEND"])]
+    made = objects([*compiler, *SANITIZE], [*sources, ROOT / "tools/lab/sim/psa.c"])
+    made += objects([*compiler, f"-I{sysconfig.get_path('include')}"], [tmp_path / "glue.c"])
+    wraps = [f"-Wl,--wrap={name}" for name in build["SIMULATED"]]
+    path = tmp_path / "_simulated.so"
+    link = ["gcc", "-shared", *SANITIZE, *made, *wraps, *build["BACKEND_LINK"], "-o", path]
+    subprocess.run(link, check=True)
+    assert b"__asan_report" in path.read_bytes()
+    return path
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_under_sanitizers(extension, group):
+    runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-qxs",
+        *(f"tests/{path}" for path in GROUPS[group]),
+        "--ignore",
+        Path(__file__),
+    ]
     done = subprocess.run(
-        command, cwd=folder, env=os.environ | variables, capture_output=True, text=True
+        [*command, "--engine", extension],
+        env=os.environ
+        | {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0", "PYTHONMALLOC": "malloc"},
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
-    return done.stdout.strip()
-
-
-def test_the_engine_under_sanitizers(tmp_path):
-    for name in ("modules", "sys", "tools"):
-        subprocess.run(["cp", "-r", ROOT / name, tmp_path], check=True)
-    flags = {name: f"{os.environ.get(name, '')} {SANITIZE}" for name in ("CFLAGS", "LDFLAGS")}
-    engine = run([sys.executable, "-c", BUILD], tmp_path, CC="gcc", **flags).splitlines()[-1]
-    assert b"__asan_report" in Path(engine).read_bytes()
-    run(
-        [sys.executable, "-m", "pytest", "-qxs", *FOLDERS, "--ignore", HERE, "--engine", engine],
-        ROOT,
-        LD_PRELOAD=run(["gcc", "-print-file-name=libasan.so"], ROOT),
-        ASAN_OPTIONS="detect_leaks=0",
-        PYTHONMALLOC="malloc",
-    )

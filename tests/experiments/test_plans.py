@@ -98,7 +98,7 @@ BAD = [
     ("[nodes\n", "is not valid TOML"),
     (NODES.encode("utf-16"), "is not UTF-8 text"),
     (NODES + "[nodes]", "is not valid TOML"),
-    (NODES + "mesh = " + "9" * 5000, "is not valid TOML"),
+    (NODES + "mesh = " + "9" * 5000, "a number with too many digits"),
     ("nodes = " + "[" * 5000, "is not valid TOML"),
     ("version = 2\n" + NODES, "version = 2"),
     ("nodes = 5", "nodes must be a table"),

@@ -1,0 +1,52 @@
+"""Compiles C for tests. Objects are kept in build/, so that workers and later runs share them."""
+
+import fcntl
+import functools
+import hashlib
+import runpy
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+_KEPT = ROOT / "build/test-objects"
+
+
+@functools.cache
+def binding_build():
+    """The names of tools/binding/build.py, with `SOURCES` and `FLAGS` for any folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(ROOT)
+        build = runpy.run_path("tools/binding/build.py")
+        build["SOURCES"] = [ROOT / path for path in build["sources"]()]
+    build["FLAGS"] = [f"-I{ROOT / path}" for path in build["INCLUDES"]]
+    build["FLAGS"] += [f"-D{name}={value}" for name, value in build["MACROS"]]
+    return build
+
+
+@functools.cache
+def _headers():
+    paths = sorted(
+        path for name in ("modules", "sys", "tests", "tools") for path in (ROOT / name).rglob("*.h")
+    )
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
+
+
+def objects(compiler, sources):
+    """An object file for each source; `compiler` has the flags."""
+    _KEPT.mkdir(parents=True, exist_ok=True)
+    made = []
+    for source in sources:
+        name = hashlib.sha256(
+            repr((compiler, source.name)).encode() + _headers() + source.read_bytes()
+        )
+        made.append(_KEPT / f"{source.stem}-{name.hexdigest()[:24]}.o")
+        with made[-1].with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not made[-1].exists():
+                partial = made[-1].with_suffix(".part")
+                subprocess.run([*compiler, "-c", source, "-o", partial], check=True)
+                partial.rename(made[-1])
+    return made
