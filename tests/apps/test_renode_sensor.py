@@ -8,12 +8,11 @@ import pytest
 from sphinxnet.keygen import AuthorityFolder
 from sphinxnet.model import lowpan, mac
 from sphinxnet.provision import bring_up_to_date
-from support.renode import emulated
+from support.renode import ROOM_FOR_INTERRUPTS, emulated
 from support.rounds import Rig
 
 READING = '[{"n":"temperature","u":"Cel","v":23.25}]'
 STORAGE = 0x100000 - 48 * 1024, 48 * 1024
-ROOM_FOR_INTERRUPTS = 192
 
 
 class Air(Rig):

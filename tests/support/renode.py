@@ -15,6 +15,8 @@ from sphinxnet.console import Console, ProcessConsole
 
 APPS = Path(__file__).parents[1] / "apps"
 PARTS = ("radio", "crystal", "timer", "uart")
+ROOM_FOR_INTERRUPTS = 192
+"""Bytes. One takes up to 72 of a thread's stack, and with DEVELHELP the MPU guards up to 64."""
 _UNTOUCHED = (0, 0xE7FEE7FE)  # besides a word's own address, with which RIOT fills a stack
 
 
@@ -79,10 +81,9 @@ async def stack_use(image, memory):
             if kind == "STT_OBJECT" and "stack" in symbol.name and size >= 256:
                 start = address + -address % 4
                 words = struct.unpack(f"<{size // 4}I", await memory(start, size // 4 * 4))
-                spare = next(
-                    i for i, w in enumerate(words) if w not in (start + 4 * i, *_UNTOUCHED)
-                )
-                found[source if symbol.name == "_stack" else symbol.name] = size - 4 * spare, size
+                used = [i for i, w in enumerate(words) if w not in (start + 4 * i, *_UNTOUCHED)]
+                name = source if symbol.name == "_stack" else symbol.name
+                found[name] = size - 4 * used[0] if used else 0, size
     return found
 
 
