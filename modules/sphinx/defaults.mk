@@ -37,6 +37,12 @@ else ifneq (,$(SPHINX_SMALL))
   $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,4)
 endif
 
+# enough for one authority's signatures, or for a few with fewer nodes
+ifneq (,$(and $(SPHINX_SMALL),$(filter pki_cbor,$(USEMODULE)),$(if $(filter sphinx_flash,$(USEMODULE)),,1)))
+  SPHINX_NODES := $(or $(CONFIG_PKI_NODES_MAX),$(patsubst -DCONFIG_PKI_NODES_MAX=%,%,$(filter -DCONFIG_PKI_NODES_MAX=%,$(CFLAGS))),64)
+  $(call sphinx_default,CONFIG_SPHINX_STAGE_SIZE,$(shell echo $$((660 + 89 * $(SPHINX_NODES)))))
+endif
+
 # X25519 tables of 1.5 kB: a sensor's for a whole cascade, and a client's as far as there is room
 ifneq (,$(filter sphinx_sensor,$(USEMODULE)))
   SPHINX_SENSOR_TABLES := $(if $(SPHINX_SMALL),4,6)

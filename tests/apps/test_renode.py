@@ -14,7 +14,7 @@ from sphinxnet.tasks import all_of
 from support.networks import Network
 
 PLATFORM = Path(__file__).with_name("nrf52840.repl")
-STACK_BYTES = 2304
+STACK_BYTES = 2560
 
 # The UART model lacks the shortcut that restarts reception, and writes a burst past the driver's
 # buffer of one byte. So each byte comes by itself, in emulated time, after a STARTRX.

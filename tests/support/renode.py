@@ -64,8 +64,11 @@ class Board(Console):
         await self._renode.write("machine Reset")
 
     async def memory(self, address, size):
-        call = f'python "dump({address}, {size})"'
-        return bytes.fromhex((await self._renode.command(call, r".*memory (\w+)"))[1])
+        data = b""
+        while len(data) < size:
+            call = f'python "dump({address + len(data)}, {min(size - len(data), 8192)})"'
+            data += bytes.fromhex((await self._renode.command(call, r".*memory (\w+)"))[1])
+        return data
 
     async def stacks(self):
         return await stack_use(self.image, self.memory)

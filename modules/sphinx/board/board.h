@@ -10,15 +10,6 @@
 
 #define SPHINX_BOARD_HEAD_MAX (6 + PKI_AUTHORITY_SIZE) /* stored before a directory */
 
-/* most bytes in a signed directory */
-#ifndef MODULE_PKI_CBOR
-#  define SPHINX_BOARD_SIGNED_MAX PKI_AUTHORITY_SIZE
-#elif SPHINX_SENSOR_ALONE
-#  define SPHINX_BOARD_SIGNED_MAX PKI_EXTRACT_SIZE_MAX
-#else
-#  define SPHINX_BOARD_SIGNED_MAX PKI_CBOR_SIZE_MAX(CONFIG_PKI_NODES_MAX)
-#endif
-
 /* stage_ram.c or stage_flash.c: bytes on their way in, from the shell or from the air */
 
 bool sphinx_board_stage(void *arg, size_t offset, const uint8_t *data, size_t length);

@@ -5,7 +5,7 @@
 #include "board.h"
 
 /* a stored directory comes back through here, with its head */
-static uint8_t _bytes[SPHINX_BOARD_HEAD_MAX + SPHINX_BOARD_SIGNED_MAX];
+static uint8_t _bytes[SPHINX_BOARD_HEAD_MAX + CONFIG_SPHINX_STAGE_SIZE];
 static size_t _length;
 
 bool sphinx_board_stage(void *arg, size_t offset, const uint8_t *data, size_t length)

@@ -5,7 +5,7 @@
 #include "board.h"
 #include "layout.h"
 
-_Static_assert(SPHINX_FLASH_BLOCK + SPHINX_BOARD_HEAD_MAX + SPHINX_BOARD_SIGNED_MAX <=
+_Static_assert(SPHINX_FLASH_BLOCK + SPHINX_BOARD_HEAD_MAX + CONFIG_SPHINX_STAGE_SIZE <=
                    2 * SPHINX_FLASH_UNIT,
                "sphinx_flash holds a directory of at most 64 nodes: lower CONFIG_PKI_NODES_MAX");
 

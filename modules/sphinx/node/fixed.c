@@ -35,6 +35,7 @@ const sphinx_options_t sphinx_fixed_options = {
     .assemblies = ASSEMBLIES,
     .message_max = LONG_SIZE,
     .pace_ms = CONFIG_SPHINX_PACE_MS,
+    .staged_bytes = CONFIG_SPHINX_STAGE_SIZE,
     .ask_clocks = true,
 };
 

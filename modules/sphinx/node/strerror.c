@@ -57,7 +57,7 @@ const char *sphinx_strerror(int error)
     case SPHINX_ERR_HAS_KEY:
         return "the node has a key: destroy it first with `sphinx key reset`";
     case SPHINX_ERR_NO_STORAGE:
-        return "this node cannot store a key: see the module sphinx_storage";
+        return "this node cannot store a key: see the modules sphinx_flash and sphinx_storage";
     case SPHINX_ERR_MEMORY:
         return "not enough memory for the node's tables";
     case SPHINX_ERR_NOT_MEMBER:

@@ -10,9 +10,14 @@
 #include "ztimer.h"
 #include "ztimer64.h"
 
+/* Checking a directory's signatures goes deepest, and a sensor has its header on the stack then. */
 #ifndef SPHINX_STACKSIZE
 #  if IS_USED(MODULE_PSA_ECDH_X25519_BACKEND_TWEETNACL)
-#    define SPHINX_STACKSIZE (THREAD_STACKSIZE_DEFAULT + 2304)
+#    define SPHINX_STACKSIZE (THREAD_STACKSIZE_DEFAULT + 2560)
+#  elif SPHINX_SENSOR_ALONE
+#    define SPHINX_STACKSIZE (THREAD_STACKSIZE_DEFAULT + 1792)
+#  elif IS_USED(MODULE_PKI_CBOR) || IS_USED(MODULE_PERIPH_CRYPTOCELL_310)
+#    define SPHINX_STACKSIZE (THREAD_STACKSIZE_DEFAULT + 1536)
 #  else
 #    define SPHINX_STACKSIZE (THREAD_STACKSIZE_DEFAULT + 1280)
 #  endif

@@ -94,7 +94,7 @@ static int _reset(sphinx_shell_t *shell)
     if (res) {
         return sphinx_shell_error(shell, res);
     }
-    if (status.key_place.id) {
+    if (status.key_place.id && !SPHINX_BUILT_FLASH) {
         sphinx_print(shell, "sphinx: flash keeps deleted files: erase it before disposal\n");
     }
     sphinx_print(shell, "sphinx: key destroyed\n");

@@ -11,7 +11,7 @@
  * The table sizes are what the RIOT port gives the engine. Other hosts bring their own.
  */
 
-#include "pki.h"
+#include "pki/cbor.h"
 
 /** @brief  Largest `data_size` that a directory may have */
 #ifndef CONFIG_SPHINX_DATA_MAX
@@ -133,6 +133,11 @@
 #else
 #  define SPHINX_BUILT_P256 0
 #endif
+#ifdef MODULE_SPHINX_FLASH
+#  define SPHINX_BUILT_FLASH 1
+#else
+#  define SPHINX_BUILT_FLASH 0
+#endif
 #ifdef MODULE_SPHINX_KEYGEN
 #  define SPHINX_BUILT_KEYGEN 1
 #else
@@ -146,5 +151,16 @@
 
 /** @brief  Whether the build is a sensor in rounds and nothing else */
 #define SPHINX_SENSOR_ALONE (SPHINX_BUILT_SENSOR && !SPHINX_BUILT_CONTINUOUS)
+
+/** @brief  Most bytes in a signed directory that a board takes */
+#ifndef CONFIG_SPHINX_STAGE_SIZE
+#  ifndef MODULE_PKI_CBOR
+#    define CONFIG_SPHINX_STAGE_SIZE PKI_AUTHORITY_SIZE
+#  elif SPHINX_SENSOR_ALONE
+#    define CONFIG_SPHINX_STAGE_SIZE PKI_EXTRACT_SIZE_MAX
+#  else
+#    define CONFIG_SPHINX_STAGE_SIZE PKI_PAIR_SIZE_MAX(CONFIG_PKI_NODES_MAX)
+#  endif
+#endif
 
 /** @} */
