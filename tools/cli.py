@@ -20,6 +20,7 @@ _COMMANDS = {
     "report": ".lab.report.command",
     "run": ".experiment",
     "size": ".bench.size_command",
+    "tables": ".keygen.tables_command",
 }
 _EXTRAS = {"bench": "bench", "report": "lab", "run": "lab", "size": "bench"}
 

@@ -7,6 +7,8 @@ from textwrap import indent
 
 P = 2**255 - 19
 COMB_BYTES = 768
+COMBS_MAX = 4
+DEFAULT_COMBS = 2
 _D = -121665 * pow(121666, -1, P) % P
 _COLUMNS = 63
 _TEETH = 4
