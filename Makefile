@@ -20,7 +20,7 @@ help:
 	@echo "make demo     send a message through a network of Linux nodes"
 	@echo "make test     run the tests; FIRMWARE=ELF adds those on RIOT native, SLOW=1 the long ones"
 	@echo "make lint     run the linters; make format mends the layout"
-	@echo "make bench    count instructions on emulated Cortex-M cores"
+	@echo "make bench    count instructions on emulated Cortex-M cores, and time the Linux mixes"
 	@echo "make fuzz     run each fuzz target for FUZZ_S=$(FUZZ_S) seconds"
 
 demo: .venv/built
@@ -49,7 +49,7 @@ format: .venv/dev
 
 bench: .venv/built
 	@.ci/need-packages $(ARM_PACKAGES)
-	@$(BIN)/sphinxnet bench
+	@$(BIN)/sphinxnet bench --linux
 
 fuzz: .venv/built .venv/dev
 	@.ci/need-packages $(FUZZ_PACKAGES)

@@ -9,13 +9,15 @@ import click
 from rich.console import Console
 from rich.progress import track
 
+from ..model.combs import COMBS_MAX, DEFAULT_COMBS
 from ..model.errors import SphinxnetError
-from . import plots, scalarmult, tables, toolchain
+from . import linux, plots, scalarmult, tables, toolchain
 from .baseline import Baseline
 from .cores import CORES, MODEL, Core
 from .firmware import Firmware, Report
 
 FORMAT_VERSION = 1
+DEFAULT_PACKETS = 100_000
 DEFAULT_OUT = Path("results", "bench")
 
 _PATH = click.Path(path_type=Path)
@@ -38,10 +40,16 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option(
     "--combs",
-    type=click.IntRange(1, 4),
-    default=scalarmult.DEFAULT_COMBS,
+    type=click.IntRange(1, COMBS_MAX),
+    default=DEFAULT_COMBS,
     show_default=True,
     help="The size of a point's table, in combs of 768 bytes.",
+)
+@click.option("--linux", "on_linux", is_flag=True, help="Also time real mixes on this computer.")
+@click.option(
+    "--packets",
+    type=click.IntRange(100, 1_000_000),
+    help=f"The packets in the batch of --linux.  [default: {DEFAULT_PACKETS}]",
 )
 @click.option("--profile", is_flag=True, help="Show the functions that take the most cycles.")
 @click.option(
@@ -55,16 +63,20 @@ def bench(
     firmware: Sequence[Path],
     baseline: Sequence[Path],
     combs: int,
+    on_linux: bool,
+    packets: int | None,
     profile: bool,
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Count instructions and estimate cycles on emulated Cortex-M cores.
+    """Count instructions and estimate cycles on emulated Cortex-M cores, and time Linux mixes.
 
     Needs arm-none-eabi-gcc.
     """
     if not firmware and (baseline or profile or out):
         raise click.UsageError("--baseline, --profile and --out need --firmware")
+    if packets and not on_linux:
+        raise click.UsageError("--packets needs --linux")
     images = [Firmware(path) for path in firmware]
     references = _references(baseline, images)
 
@@ -73,6 +85,7 @@ def bench(
     fixed = {core.name: scalarmult.measure_fixed(core, combs) for core in CORES}
     reports = [image.measure() for image in _progress(images, "Images")]
     baselines = {r.emulator.core: Baseline.measure(r) for r in _progress(references, "Baselines")}
+    mixes = _time_mixes(packets or DEFAULT_PACKETS) if on_linux else []
 
     if as_json:
         document = {
@@ -81,6 +94,7 @@ def bench(
             "cycle_model": MODEL,
             "x25519": {name: asdict(row) for name, row in figures.items()},
             "x25519_fixed": {name: asdict(row) for name, row in fixed.items()},
+            "linux": [asdict(row) for row in mixes],
             "firmware": [_describe(report, baselines) for report in reports],
             "baseline": {
                 core.name: {
@@ -98,6 +112,8 @@ def bench(
         console.print(f"Built by {compiler}.\n")
         _show(console, reports, baselines, profile)
         console.print(f"Run in an emulator, not on hardware. Cycles: {MODEL}.")
+        if mixes:
+            console.print("", tables.linux(mixes), "Measured on this computer, over loopback.")
 
     clocked = [report for report in reports if report.hz]
     if clocked and (out or not as_json):
@@ -114,6 +130,11 @@ def _references(paths: Sequence[Path], images: Sequence[Firmware]) -> list[Firmw
         if all(image.emulator.core is not core for image in images):
             raise SphinxnetError(f"{reference.path} is for the {core.name}, but no --firmware is")
     return references
+
+
+def _time_mixes(packets: int) -> list[linux.Figures]:
+    with Console(stderr=True).status("Timing the Linux mixes"):
+        return list(linux.measure(packets))
 
 
 def _progress(images: Sequence[Firmware], title: str) -> Iterable[Firmware]:

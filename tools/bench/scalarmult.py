@@ -17,7 +17,6 @@ MODULE = Path(__file__).parent / "x25519"
 FUNCTION = "x25519_scalarmult"
 TABLED = "x25519_scalarmult_table"
 BUILD = "x25519_table_build"
-DEFAULT_COMBS = 2
 
 _SCALAR = bytes(range(32))
 _POINT = bytes([9]).ljust(32, b"\0")

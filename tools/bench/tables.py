@@ -10,6 +10,7 @@ from . import footprint, scalarmult
 from .baseline import Baseline
 from .cores import Core
 from .firmware import Report, split
+from .linux import Figures as LinuxFigures
 
 _COUNTS = ("instructions\n(counted)", "cycles\n(estimated)")
 _PROFILED = ("create mixes=2", "forward", "round mixes=3")
@@ -46,6 +47,13 @@ def x25519_fixed(figures: Mapping[str, scalarmult.FixedFigures]) -> Table:
     return _table("The same with the point's table", headings, rows)
 
 
+def linux(figures: Sequence[LinuxFigures]) -> Table:
+    headings = ["mix", "cores", "packets", "processor\n(us)", "2 X25519\n(us)", "ratio"]
+    rows = [(*astuple(row)[:-1], row.peak_bytes and row.peak_bytes // 10**6) for row in figures]
+    headings += ["packets\na second", "memory\n(MB)"]
+    return _table("One packet in a Linux mix, against libsodium alone", headings, rows)
+
+
 def heading(number: int, report: Report) -> str:
     clock = f" at {report.hz / 1e6:g} MHz" if report.hz else ""
     return (
@@ -63,7 +71,9 @@ def operations(report: Report) -> Table:
         return label, cost.instructions, cost.cycles, milliseconds, cost.stack_bytes, layer
 
     headings = [*_COUNTS, "ms\n(est.)", "stack\n(bytes)"]
-    return _table("", ["", *headings, "PSA adds\n(cycles)"], map(row, report.costs))
+    table = _table("", ["", *headings, "PSA adds\n(cycles)"], map(row, report.costs))
+    table.caption = "Create and round are with a table for every hop's key, if the image has any."
+    return table
 
 
 def memory(parts: Mapping[str, footprint.Size]) -> Table:
