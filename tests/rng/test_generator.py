@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
 HERE = Path(__file__).parent
 MODULE = HERE.parents[1] / "sys/psa_crypto/psa_rng"
@@ -16,7 +17,8 @@ SEED = bytes(range(32))
 def run(tmp_path_factory):
     program = tmp_path_factory.mktemp("rng") / "main"
     command = ["gcc", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", f"-I{MODULE}"]
-    command += [HERE / "main.c", MODULE / "generator.c", "-lmbedcrypto", "-o", program]
+    command += [HERE / "main.c", MODULE / "generator.c", MODULE.parent / "psa_symmetric/chacha20.c"]
+    command += ["-lmbedcrypto", "-o", program]
     subprocess.run(command, check=True)
 
     def run(*words):
@@ -26,16 +28,17 @@ def run(tmp_path_factory):
     return run
 
 
-def step(key, use, block=0, data=b""):
-    return hashlib.sha256(key + bytes([use]) + block.to_bytes(4) + data).digest()
+def stream(key, nonce, length):
+    cipher = Cipher(algorithms.ChaCha20(key, bytes(4) + nonce.to_bytes(12, "little")), None)
+    return cipher.encryptor().update(bytes(length))
 
 
 def test_output_follows_the_description_and_the_key_moves_on(run):
-    key = step(bytes(32), 0, data=SEED)
+    key = hashlib.sha256(bytes(32) + SEED).digest()
     expected = []
     for length in (1, 32, 33, 100):
-        expected.append(b"".join(step(key, 1, block) for block in range(4))[:length].hex())
-        key = step(key, 2)
+        expected.append(stream(key, 0, length).hex())
+        key = stream(key, 1, 32)
 
     assert run("add", SEED, 256, "read", 1, "read", 32, "read", 33, "read", 100) == expected
 

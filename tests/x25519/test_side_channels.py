@@ -25,6 +25,7 @@ INPUTS = [
     (bytes(32), bytes(32)),
     (b"\xff" * 32, b"\xff" * 32),
     (_rng.randbytes(32), _rng.randbytes(32)),
+    # These two recode differently, which means nothing to the ladder.
     (b"\x08" + _rng.randbytes(31), _rng.randbytes(32)),
     (b"\x10" + _rng.randbytes(31), _rng.randbytes(32)),
 ]
@@ -54,7 +55,7 @@ def flawed_image(core):
 
 def prepared(core, image, function):
     """For each input, a new emulator and the arguments, which are at the same addresses in all."""
-    for scalar, u in INPUTS:
+    for scalar, u in INPUTS[: 3 if function == FUNCTION else None]:
         emulator = Emulator(core, image)
         arguments = [emulator.allocate(data) for data in (bytes(32), scalar, u)]
         if function == TABLED:

@@ -4,6 +4,7 @@ No start-up code runs and there are no peripherals. The image's variables start 
 values and keep their contents from call to call.
 """
 
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -100,12 +101,15 @@ class Emulator:
         self.write(stack_pointer, b"".join(word.to_bytes(4, "little") for word in stacked))
         self._cpu.reg_write(arm_const.UC_ARM_REG_SP, stack_pointer)
         self._cpu.reg_write(arm_const.UC_ARM_REG_LR, _RETURN | 1)
+        # Unicorn's own timeout polls every 2 microseconds, which costs more than the emulation.
+        patience = threading.Timer(_PATIENCE_S, self._cpu.emu_stop)
+        patience.start()
         try:
-            self._cpu.emu_start(
-                self.image.symbol(function).address | 1, _RETURN, _PATIENCE_S * 10**6
-            )
+            self._cpu.emu_start(self.image.symbol(function).address | 1, _RETURN)
         except unicorn.UcError as error:
             raise self._fault(function, str(error)) from error
+        finally:
+            patience.cancel()
         if self._cpu.reg_read(arm_const.UC_ARM_REG_PC) != _RETURN:
             raise self._fault(function, f"it waits for an interrupt, or ran for {_PATIENCE_S} s")
         return self.registers()[0]

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "../psa_symmetric/symmetric.h"
 #include "generator.h"
 
 #define HASH_SIZE 32
@@ -9,24 +10,14 @@
 /* Ideal noise has 57 different values in a sample on average, and under 40 once in about 10^10. */
 #define DISTINCT_MIN 40
 
-enum {
-    USE_ADD,
-    USE_OUTPUT,
-    USE_NEXT_KEY,
-};
-
-static psa_status_t _hash(const psa_rng_t *rng, uint8_t use, uint32_t block, const void *data,
-                          size_t length, uint8_t out[HASH_SIZE])
+static psa_status_t _stir(uint8_t key[HASH_SIZE], const void *data, size_t length)
 {
-    const uint8_t label[] = { use, (uint8_t)(block >> 24), (uint8_t)(block >> 16),
-                              (uint8_t)(block >> 8), (uint8_t)block };
     psa_hash_operation_t op = PSA_HASH_OPERATION_INIT;
     size_t written;
 
-    if (psa_hash_setup(&op, PSA_ALG_SHA_256) || psa_hash_update(&op, rng->key, sizeof(rng->key)) ||
-        psa_hash_update(&op, label, sizeof(label)) ||
+    if (psa_hash_setup(&op, PSA_ALG_SHA_256) || psa_hash_update(&op, key, HASH_SIZE) ||
         (length > 0 && psa_hash_update(&op, data, length)) ||
-        psa_hash_finish(&op, out, HASH_SIZE, &written)) {
+        psa_hash_finish(&op, key, HASH_SIZE, &written)) {
         psa_hash_abort(&op);
         return PSA_ERROR_GENERIC_ERROR;
     }
@@ -35,7 +26,7 @@ static psa_status_t _hash(const psa_rng_t *rng, uint8_t use, uint32_t block, con
 
 psa_status_t psa_rng_add(psa_rng_t *rng, const void *data, size_t length, unsigned bits)
 {
-    psa_status_t status = _hash(rng, USE_ADD, 0, data, length, rng->key);
+    psa_status_t status = _stir(rng->key, data, length);
     unsigned missing = PSA_RNG_SEED_BITS - rng->bits;
 
     if (length < HASH_SIZE && bits > 8 * length) {
@@ -49,22 +40,18 @@ psa_status_t psa_rng_add(psa_rng_t *rng, const void *data, size_t length, unsign
 
 psa_status_t psa_rng_read(psa_rng_t *rng, uint8_t *out, size_t length)
 {
-    psa_status_t status = PSA_SUCCESS;
-    uint8_t block[HASH_SIZE] = { 0 };
+    static const uint8_t nonces[2][SYMMETRIC_NONCE_SIZE] = { { 0 }, { 1 } };
+    static const uint8_t zeros[sizeof(rng->key)];
 
     if (rng->bits < PSA_RNG_SEED_BITS) {
         return PSA_ERROR_INSUFFICIENT_ENTROPY;
     }
-    for (uint32_t i = 0; status == PSA_SUCCESS && length > 0; i++) {
-        size_t part = length < HASH_SIZE ? length : HASH_SIZE;
-        status = _hash(rng, USE_OUTPUT, i, NULL, 0, block);
-        memcpy(out, block, part);
-        out += part;
-        length -= part;
+    if (length > 0) {
+        memset(out, 0, length);
+        symmetric_chacha20(out, rng->key, nonces[0], out, length);
     }
-    memset(block, 0, sizeof(block));
-    __asm__ volatile("" : : "r"(block) : "memory");
-    return status == PSA_SUCCESS ? _hash(rng, USE_NEXT_KEY, 0, NULL, 0, rng->key) : status;
+    symmetric_chacha20(rng->key, rng->key, nonces[1], zeros, sizeof(zeros));
+    return PSA_SUCCESS;
 }
 
 bool psa_rng_sample_is_healthy(const uint8_t sample[PSA_RNG_SAMPLE_SIZE])

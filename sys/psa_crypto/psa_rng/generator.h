@@ -2,10 +2,11 @@
 
 #pragma once
 
-/* The generator itself: a 256-bit key, and SHA-256 through PSA. It needs no key slot.
+/* The generator itself: a 256-bit key, SHA-256 through PSA, and the built-in ChaCha20. Through PSA,
+ * that would need a key slot.
  *
- *   add     key = H(key | 0 | u32(0) | data)
- *   read    block i = H(key | 1 | u32(i)), and afterwards key = H(key | 2 | u32(0))
+ *   add     key = SHA-256(key | data)
+ *   read    the stream of the key under nonce 0; afterwards key = 32 bytes of that under nonce 1
  *
  * The key is replaced after each read, so a stolen state gives away no earlier output. */
 

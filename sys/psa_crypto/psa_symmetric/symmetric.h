@@ -15,7 +15,8 @@
 #define SYMMETRIC_NONCE_SIZE 12
 #define SYMMETRIC_MAC_SIZE   32
 
-/* RFC 8439, from block 0. `out` is `in`, or lies before it, or does not overlap it. */
+/* RFC 8439, from block 0. `out` is `in`, or lies before it, or does not overlap it. It may
+ * overlap the key. */
 void symmetric_chacha20(uint8_t *out, const uint8_t key[SYMMETRIC_KEY_SIZE],
                         const uint8_t nonce[SYMMETRIC_NONCE_SIZE], const uint8_t *in,
                         size_t length);
