@@ -44,14 +44,14 @@ ifneq (,$(and $(SPHINX_SMALL),$(filter pki_cbor,$(USEMODULE)),$(if $(filter sphi
 endif
 
 # X25519 tables of 1.5 kB: a sensor's for a whole cascade, and a client's as far as there is room
-ifneq (,$(filter sphinx_sensor,$(USEMODULE)))
-  SPHINX_SENSOR_TABLES := $(if $(SPHINX_SMALL),4,6)
-endif
-ifeq (,$(filter sphinx_client,$(USEMODULE)))
-  SPHINX_RAM_TABLES := $(or $(SPHINX_SENSOR_TABLES),0)
-else ifneq (,$(SPHINX_SMALL))
+SPHINX_RAM_64K := $(shell echo $$(($(subst K,*1024,$(or $(RAM_LEN),256K)) / 65536)))
+ifeq (,$(filter sphinx_client sphinx_sensor,$(USEMODULE)))
+  SPHINX_RAM_TABLES := 0
+else ifeq (,$(filter sphinx_client,$(USEMODULE)))
+  SPHINX_RAM_TABLES := $(if $(filter 0,$(SPHINX_RAM_64K)),4,6)
+else ifeq (0,$(SPHINX_RAM_64K))
   SPHINX_RAM_TABLES := $(if $(SPHINX_ROUTER),0,1)
-else ifneq (,$(filter 0x00010000 0x10000 64K,$(RAM_LEN)))
+else ifeq (1,$(SPHINX_RAM_64K))
   SPHINX_RAM_TABLES := $(if $(SPHINX_ROUTER),1,5)
 else
   SPHINX_RAM_TABLES := 16
