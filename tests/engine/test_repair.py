@@ -194,7 +194,7 @@ def test_a_flood_is_logged_rarely_and_leaves_no_harm(make):
         for _ in range(40):
             rig.inject("mix-1", source.randbytes(rig.params.packet_size))
         rig.run(1)
-    assert mix.drops == {"bad_mac": 25 * 16, "pool_full": 25 * 24}
+    assert mix.drops == {"bad_mac": 25 * 12, "pool_full": 25 * 28}
     assert len(mix.lines) == 3
     packet, _ = rig.outsider.create(["mix-1"])
     assert len(rig.through("mix-1", packet)) == 1

@@ -64,7 +64,7 @@ class Machine(Node):
 
     def step_clock(self, offset_ms):
         self.offset_ms = offset_ms
-        self.engine.set_time(self.rig.unix_ms + offset_ms, force=True)
+        self.engine.set_time(self.rig.unix_ms + offset_ms)
 
     def packet(self, data=None):
         """From a sender with the right time. Its id follows from its data."""

@@ -43,7 +43,7 @@ class Node(Host):
         self.lines.append(line)
 
     def open(self, entry):
-        pass
+        self.entry = entry
 
     def close(self):
         pass
@@ -146,7 +146,9 @@ class Rig:
 
     def inject(self, name, data, source=None):
         source = source or self.keyring.directory.nodes[0].name
-        self[name].engine.input(self.keyring.directory.find(source).endpoint, data)
+        running = self.nodes.get(source)
+        entry = running.entry if running else self.keyring.directory.find(source)
+        self[name].engine.input(entry.endpoint, data)
 
     def packets(self, source=None, destination=None):
         """Packets on the wire, without their repeats."""

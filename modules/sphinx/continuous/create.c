@@ -43,16 +43,18 @@ static int _begin(sphinx_continuous_t *engine, sphinx_message_t *message)
 {
     sphinx_builder_t *builder = engine->builder;
     uint8_t random[PKI_PATH_RANDOM_SIZE];
-    const pki_node_t *recipient = message ? pki_by_id(engine->core->directory, message->recipient)
-                                          : sphinx_draw_node(engine, PKI_ROLE_SERVER, 0);
+    const pki_directory_t *dir = engine->core->directory;
+    /* drawn for a message too, which thus takes as long as a decoy */
+    const pki_node_t *decoys = dir->params.cover_ms ? sphinx_decoy_draw(engine) : NULL;
+    const pki_node_t *recipient = message ? pki_by_id(dir, message->recipient) : decoys;
 
     engine->building = sphinx_pool_take(engine, SPHINX_CELL_BUILDING);
     engine->carrying = message;
     if (!recipient || sphinx_random(random, sizeof(random))) {
         return SPHINX_ERR_CRYPTO;
     }
-    pki_draw_path(engine->core->directory, engine->core->self->id, recipient->id, random,
-                  &builder->path);
+    sphinx_decoy_count(engine, recipient->id);
+    pki_draw_path(dir, engine->core->self->id, recipient->id, random, &builder->path);
     sphinx_wipe(random, sizeof(random));
     return sphinx_builder_begin(builder, &engine->format, engine->building->packet);
 }
@@ -128,6 +130,7 @@ static void _end(sphinx_continuous_t *engine, uint64_t now, bool built, sphinx_o
         sphinx_pool_move(engine, cell, SPHINX_CELL_HELD, now);
         sphinx_trace(engine, cell, out);
         engine->building = NULL;
+        sphinx_share_spend(engine, now);
     }
     sphinx_create_abort(engine);
 
@@ -179,6 +182,9 @@ void sphinx_create_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output
             bool first = engine->cover_due == 0;
             _draw_slot(engine, now);
             if (first) {
+                if (sphinx_decoy_start(engine)) {
+                    sphinx_drop(engine->core, SPHINX_DROP_crypto, out);
+                }
                 return;
             }
         }
@@ -208,5 +214,8 @@ uint64_t sphinx_create_deadline(const sphinx_continuous_t *engine)
         return engine->cover_due;
     }
     const sphinx_message_t *message = _next_message(engine);
-    return message ? message->due : SPHINX_NEVER;
+    if (!message || sphinx_link_is_backed_up(engine)) {
+        return SPHINX_NEVER;
+    }
+    return message->due > engine->share.free_at ? message->due : engine->share.free_at;
 }

@@ -68,10 +68,31 @@ void sphinx_pool_drop(sphinx_continuous_t *engine, sphinx_cell_t *cell, sphinx_d
                       sphinx_output_t *out);
 /* draws the mixing delay of a packet that is ready to leave */
 void sphinx_pool_mix(sphinx_continuous_t *engine, sphinx_cell_t *cell);
+/* the same, for a delay that starts at `from` */
+void sphinx_pool_mix_from(sphinx_continuous_t *engine, sphinx_cell_t *cell, uint64_t from);
 /* starts the delays that were drawn since the last step */
 void sphinx_pool_start_delays(sphinx_continuous_t *engine, uint64_t now);
 
+/* share.c */
+
+/* a first transmission of a packet has had its receipt, or not */
+void sphinx_share_note(sphinx_continuous_t *engine, bool prompt);
+/* the node has made a packet */
+void sphinx_share_spend(sphinx_continuous_t *engine, uint64_t now);
+
+/* decoy.c */
+
+/* one scalar multiplication, before the first slot */
+int sphinx_decoy_start(sphinx_continuous_t *engine);
+/* NULL if the generator fails */
+const pki_node_t *sphinx_decoy_draw(const sphinx_continuous_t *engine);
+/* a message or a decoy goes to this server */
+void sphinx_decoy_count(sphinx_continuous_t *engine, unsigned server);
+
 /* link.c */
+
+/* whether so many packets wait for their receipts that the node should make no new one */
+bool sphinx_link_is_backed_up(const sphinx_continuous_t *engine);
 
 void sphinx_link_packet(sphinx_continuous_t *engine, const pki_endpoint_t *from,
                         const uint8_t *packet, sphinx_output_t *out);

@@ -8,6 +8,8 @@
 
 #include "internal.h"
 
+#define UNRECEIPTED_MAX 32
+
 /* FNV-1a of the whole packet, so that a damaged copy does not hide the good one; never 0. It only
  * saves work: replay protection does not rest on it. */
 static uint32_t _fingerprint(const uint8_t *packet, size_t size)
@@ -30,6 +32,20 @@ static bool _is_recent(const sphinx_continuous_t *engine, uint32_t fingerprint)
     return false;
 }
 
+/* The last quarter of the pool is for packets that are under way. If new ones could fill it, the
+ * mixes would end up waiting for each other. */
+static bool _admits(const sphinx_continuous_t *engine, const pki_endpoint_t *from)
+{
+    const sphinx_core_t *core = engine->core;
+
+    if (!SPHINX_PLAYS(core, PKI_ROLE_MIX) || core->directory->params.cover_ms ||
+        engine->cells_used < core->options.pool - core->options.pool / 4) {
+        return true;
+    }
+    const pki_node_t *source = pki_by_endpoint(core->directory, from);
+    return !source || (source->roles & (PKI_ROLE_MIX | PKI_ROLE_SERVER));
+}
+
 void sphinx_link_packet(sphinx_continuous_t *engine, const pki_endpoint_t *from,
                         const uint8_t *packet, sphinx_output_t *out)
 {
@@ -43,7 +59,8 @@ void sphinx_link_packet(sphinx_continuous_t *engine, const pki_endpoint_t *from,
         engine->core->stats.repeats++;
     }
     else {
-        sphinx_cell_t *cell = sphinx_pool_take(engine, SPHINX_CELL_RECEIVED);
+        sphinx_cell_t *cell =
+            _admits(engine, from) ? sphinx_pool_take(engine, SPHINX_CELL_RECEIVED) : NULL;
         if (!cell) {
             /* without a receipt, the previous hop keeps the packet */
             sphinx_drop(engine->core, SPHINX_DROP_pool_full, out);
@@ -84,7 +101,20 @@ void sphinx_link_receipt(sphinx_continuous_t *engine, const pki_endpoint_t *from
         return;
     }
     engine->core->stats.receipts++;
+    if (SPHINX_BUILT_CLIENT && cell->tries == 1) {
+        sphinx_share_note(engine, true);
+    }
     sphinx_pool_release(engine, cell);
+}
+
+bool sphinx_link_is_backed_up(const sphinx_continuous_t *engine)
+{
+    const sphinx_cell_t *cell = sphinx_pool_first(engine, SPHINX_CELL_SENT);
+
+    for (unsigned count = 1; cell && count < UNRECEIPTED_MAX; count++) {
+        cell = sphinx_pool_after(engine, cell);
+    }
+    return cell;
 }
 
 /* the packet whose transmission, the first or a further one, is due soonest; or NULL */
@@ -131,6 +161,9 @@ bool sphinx_link_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t
     }
     else {
         engine->core->stats.resent++;
+    }
+    if (SPHINX_BUILT_CLIENT && cell->tries == 2) {
+        sphinx_share_note(engine, false);
     }
     /* without receipts, the cell only outlives the output that points into it */
     sphinx_pool_move(engine, cell, SPHINX_CELL_SENT,

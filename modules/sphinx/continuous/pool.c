@@ -98,7 +98,8 @@ void sphinx_pool_drop(sphinx_continuous_t *engine, sphinx_cell_t *cell, sphinx_d
     sphinx_pool_release(engine, cell);
 }
 
-void sphinx_pool_mix(sphinx_continuous_t *engine, sphinx_cell_t *cell)
+static void _mix(sphinx_continuous_t *engine, sphinx_cell_t *cell, sphinx_cell_state_t state,
+                 uint64_t from)
 {
     uint64_t delay_ms;
 
@@ -106,8 +107,18 @@ void sphinx_pool_mix(sphinx_continuous_t *engine, sphinx_cell_t *cell)
         sphinx_pool_drop(engine, cell, SPHINX_DROP_crypto, NULL);
     }
     else {
-        sphinx_pool_move(engine, cell, SPHINX_CELL_PROCESSED, delay_ms);
+        sphinx_pool_move(engine, cell, state, from + delay_ms);
     }
+}
+
+void sphinx_pool_mix(sphinx_continuous_t *engine, sphinx_cell_t *cell)
+{
+    _mix(engine, cell, SPHINX_CELL_PROCESSED, 0);
+}
+
+void sphinx_pool_mix_from(sphinx_continuous_t *engine, sphinx_cell_t *cell, uint64_t from)
+{
+    _mix(engine, cell, SPHINX_CELL_HELD, from);
 }
 
 void sphinx_pool_start_delays(sphinx_continuous_t *engine, uint64_t now)

@@ -28,12 +28,25 @@ static sphinx_cell_t *_find_waiting(const sphinx_continuous_t *engine, const sph
     return cell;
 }
 
-static void _wait(sphinx_continuous_t *engine, sphinx_cell_t *cell, const waiting_t *surb,
-                  uint64_t until)
+static void _wait(sphinx_continuous_t *engine, sphinx_cell_t *cell, const waiting_t *surb)
 {
     sphinx_wipe(_waiting(engine, cell), engine->format.payload_size);
     *_waiting(engine, cell) = *surb;
-    sphinx_pool_move(engine, cell, SPHINX_CELL_AWAITING, until);
+    sphinx_pool_move(engine, cell, SPHINX_CELL_AWAITING, cell->at);
+}
+
+/* With cover, every reply waits as long as the application may take, or a slow one would show which
+ * packets were messages. */
+static void _mix(sphinx_continuous_t *engine, sphinx_cell_t *cell)
+{
+    const pki_params_t *params = &engine->core->directory->params;
+
+    if (params->cover_ms && params->answer_ms) {
+        sphinx_pool_mix_from(engine, cell, cell->at);
+    }
+    else {
+        sphinx_pool_mix(engine, cell);
+    }
 }
 
 static void _use_surb(sphinx_continuous_t *engine, sphinx_cell_t *cell, const uint8_t *key,
@@ -50,7 +63,7 @@ static void _use_surb(sphinx_continuous_t *engine, sphinx_cell_t *cell, const ui
         sphinx_pool_drop(engine, cell, SPHINX_DROP_crypto, NULL);
         return;
     }
-    sphinx_pool_mix(engine, cell);
+    _mix(engine, cell);
 }
 
 /* A damaged payload must not show on the air, so the header travels on as if nothing were wrong. */
@@ -64,7 +77,7 @@ static void _send_noise(sphinx_continuous_t *engine, sphinx_cell_t *cell, const 
         sphinx_pool_drop(engine, cell, SPHINX_DROP_crypto, NULL);
         return;
     }
-    sphinx_pool_mix(engine, cell);
+    _mix(engine, cell);
 }
 
 /* Whoever has only learnt a message's id gets neither its answer nor an acknowledgement. */
@@ -83,7 +96,7 @@ static void _answer_copy(sphinx_continuous_t *engine, sphinx_cell_t *cell, const
     }
     engine->core->stats.copies++;
     if (first) {
-        _wait(engine, cell, surb, first->at);
+        _wait(engine, cell, surb);
         return;
     }
     const sphinx_payload_t reply = {
@@ -102,6 +115,8 @@ void sphinx_server_deliver(sphinx_continuous_t *engine, uint64_t now, sphinx_cel
     sphinx_payload_t payload;
     waiting_t surb;
 
+    /* until each branch below moves it on, the cell has the end of the wait for an answer */
+    sphinx_pool_move(engine, cell, SPHINX_CELL_RECEIVED, now + core->directory->params.answer_ms);
     if (!sphinx_payload_read(&engine->format, cell->packet, &payload)) {
         sphinx_drop(core, SPHINX_DROP_bad_payload, out);
         _send_noise(engine, cell, key);
@@ -132,7 +147,7 @@ void sphinx_server_deliver(sphinx_continuous_t *engine, uint64_t now, sphinx_cel
         out->event.id = payload.id;
         out->event.length = payload.length;
         memcpy(out->event.data, payload.data, payload.length);
-        _wait(engine, cell, &surb, now + core->directory->params.answer_ms);
+        _wait(engine, cell, &surb);
     }
     sphinx_wipe(&surb, sizeof(surb));
 }

@@ -8,9 +8,10 @@
 #include "sphinx/deliveries.h"
 #include "sphinx/packet.h"
 
-#define SPHINX_NONCE_SIZE         16  /* bytes in the nonce of a time request */
-#define SPHINX_REFRESH_NONCE_SIZE 8   /* and in that of a block request */
-#define SPHINX_BLOCK_DATAGRAM_MAX 184 /* two frames */
+#define SPHINX_NONCE_SIZE         16              /* bytes in the nonce of a time request */
+#define SPHINX_REFRESH_NONCE_SIZE 8               /* and in that of a block request */
+#define SPHINX_LEVELS             SPHINX_KEY_SIZE /* servers that a client's decoys tell apart */
+#define SPHINX_BLOCK_DATAGRAM_MAX 184             /* two frames */
 
 /** @brief  The life of a packet in the pool, and what `at` means in each state */
 typedef enum {
@@ -90,6 +91,19 @@ typedef struct {
     uint8_t datagram[SPHINX_BLOCK_DATAGRAM_MAX]; /**< the one that is being sent */
 } sphinx_refresh_t;
 
+/** @brief  What steers a client's decoys */
+typedef struct {
+    uint8_t ranks[SPHINX_LEVELS];  /**< secret; the highest is kept level first */
+    uint8_t behind[SPHINX_LEVELS]; /**< packets that each has had fewer than the busiest */
+} sphinx_decoys_t;
+
+/** @brief  A client's use of its channel */
+typedef struct {
+    uint64_t used_until; /**< its packets so far fill its share until then */
+    uint64_t free_at;    /**< when it may make the next one */
+    uint8_t level;       /**< how crowded the channel seems */
+} sphinx_share_t;
+
 /** @brief  One node. The core's options give the length of each table */
 typedef struct {
     sphinx_core_t *core;            /**< the node */
@@ -109,6 +123,8 @@ typedef struct {
     size_t recent_next;                       /**< where the next one goes */
     uint64_t link_free_at;                    /**< when the next packet may leave */
 
+    sphinx_decoys_t decoys;     /**< client, with cover */
+    sphinx_share_t share;       /**< client, without */
     sphinx_message_t *messages; /**< client: in flight */
     sphinx_ticket_t *tickets;   /**< client: transmissions */
     sphinx_builder_t *builder;  /**< client: one */

@@ -103,6 +103,7 @@ class Inference:
     ) -> None:
         transfers = capture[part.start : part.stop]
         self._model = model
+        self._roles = {node.id: node.roles for node in directory.nodes}
         self._transitions = model.transitions.astype(np.float32)
         self._source = np.array([t.source for t in transfers])
         self._destination = np.array([t.destination for t in transfers])
@@ -154,7 +155,7 @@ class Inference:
                 low, high = self._model.window_s
                 density = np.zeros_like(held)
                 near = (low <= held) & (held <= high) & ~confessed[arrivals, None]
-                density[near] = self._model.hold_density(held[near])
+                density[near] = self._model.hold_density(held[near], self._roles[node])
                 density[told[arrivals, None] == leaving] = _CONFESSED
                 if (used := density.any(axis=0)).any() and self._fit[arrivals, :-1].any():
                     free = np.ones((len(arrivals), used.sum()))

@@ -56,12 +56,13 @@ class Model:
     @property
     def window_s(self) -> tuple[float, float]:
         """The times from an arrival to a departure that are worth considering."""
-        return -_LATE_S, self.forward_s + 10 * (self.params.delay_ms / 1000 + _LATE_S / 2)
+        longest = 10 * (self.params.delay_ms / 1000 + _LATE_S / 2)
+        return -_LATE_S, self.forward_s + self._answer_s + longest
 
     @property
     def trip_s(self) -> float:
         """A time that few round trips exceed."""
-        return 2 * self.home * (self._hold_s + _LATE_S)
+        return 2 * self.home * (self._hold_s + _LATE_S) + self._answer_s
 
     @property
     def _hold_s(self) -> float:
@@ -72,8 +73,22 @@ class Model:
         share: Floats = np.exp(-np.maximum(seconds, 0) / (self._hold_s + _LATE_S))
         return share
 
-    def hold_density(self, seconds: Floats) -> Floats:
-        """Of the time from a packet's arrival to its departure."""
+    @property
+    def _answer_s(self) -> float:
+        """With cover, a recipient holds every packet for this long before its mixing delay."""
+        return self.params.answer_ms / 1000 if self.params.cover_ms else 0
+
+    def hold_density(self, seconds: Floats, roles: Role) -> Floats:
+        """Of the time from a packet's arrival at such a node to its departure."""
+        if not roles & Role.SERVER or not self._answer_s:
+            return self._delay_density(seconds)
+        replies = self._delay_density(seconds - self._answer_s)
+        if not roles & Role.MIX:
+            return replies
+        mixes = self.params.min_mixes + self.params.max_mixes
+        return (replies + mixes * self._delay_density(seconds)) / (1 + mixes)
+
+    def _delay_density(self, seconds: Floats) -> Floats:
         delay = self.params.delay_ms / 1000
         held = np.maximum(seconds - 0.9 * self.forward_s, 0)
         mean = delay + _QUEUE_S

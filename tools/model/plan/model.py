@@ -60,7 +60,9 @@ class Plan(Section):
 
     @cached_property
     def params(self) -> Params:
-        return self.network.params(self.count(Role.MIX), self.count(Role.CLIENT))
+        retries = 3 if self.radio.mac_retries is None else self.radio.mac_retries
+        frame_loss = self.radio.frame_loss ** (1 + retries)
+        return self.network.params(self.count(Role.MIX), self.count(Role.CLIENT), frame_loss)
 
     @property
     def parts(self) -> int:

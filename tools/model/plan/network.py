@@ -20,6 +20,10 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 _DAY_S = 86_400
 _EPOCH_MIN_S = 60
+_FRAMES = 4
+"""In a packet of the standard profile."""
+_LINK_TRIES_MAX = 16
+_TRIPS_LOST = 0.02
 _ANSWER_MS = 1000
 _ROUNDS_ONLY = {"min_batch", "group", "key_period_s"}
 _CONTINUOUS_ONLY = {"preset", "profile", "min_mixes", "max_mixes", "delay_ms", "cover_s"}
@@ -66,9 +70,14 @@ class Network(Section):
         """Those that are given, but have no effect in rounds."""
         return sorted(self.model_fields_set & _CONTINUOUS_ONLY) if self.round_s else []
 
-    def params(self, mixes: int = 2, clients: int = 1) -> Params:
-        """Only rounds depend on the counts."""
-        params = self._rounds(self.round_s, mixes, clients) if self.round_s else self._continuous()
+    def params(self, mixes: int = 2, clients: int = 1, frame_loss: float = 0) -> Params:
+        """Only rounds depend on the counts, and only continuous networks on the share of frames
+        that the link layer gives up on."""
+        params = (
+            self._rounds(self.round_s, mixes, clients)
+            if self.round_s
+            else self._continuous(frame_loss)
+        )
         if self.message_size and self.message_size < params.data_size:
             raise ValueError(f"message_size is below data_size, which is {params.data_size}")
         return params
@@ -105,7 +114,7 @@ class Network(Section):
             message_size=self.message_size or data_size,
         )
 
-    def _continuous(self) -> Params:
+    def _continuous(self, frame_loss: float) -> Params:
         if stray := sorted(self.model_fields_set & _ROUNDS_ONLY):
             raise ValueError(f"{stray[0]} needs round_s")
         answer_ms = _ANSWER_MS if self.answer_ms is None else self.answer_ms
@@ -118,7 +127,8 @@ class Network(Section):
         # 99.9 % of the longest round trips, with the application's answer and each link's repair
         hops = 2 * max_mixes + 1
         mixing_ms = math.ceil(self.delay_ms * _erlang_quantile(hops, 0.999))
-        round_trip_ms = mixing_ms + answer_ms + (hops + 1) * 2 * self.link_ms
+        link_tries, repair_ms = self._repair(hops + 1, 1 - (1 - frame_loss) ** _FRAMES)
+        round_trip_ms = mixing_ms + answer_ms + repair_ms
         timeout_ms = self.timeout_ms or round_trip_ms
         shortest_epoch_s = 2 * self.skew_s + math.ceil(max(timeout_ms, round_trip_ms) / 1000)
         epoch_s = self.epoch_s or max(_EPOCH_MIN_S, shortest_epoch_s)
@@ -144,10 +154,21 @@ class Network(Section):
             timeout_ms=timeout_ms,
             tries=self.tries or 8,
             link_ms=self.link_ms,
-            link_tries=self.link_tries,
+            link_tries=link_tries,
             refresh_s=self.refresh_s or 0,
             message_size=(self.message_size or data_size) if version_2 else 0,
         )
+
+    def _repair(self, links: int, loss: float) -> tuple[int, int]:
+        """link_tries, and the time that a round trip may spend on them, where each transmission
+        of a packet is lost with this probability."""
+        tries = self.link_tries
+        if "link_tries" in self.model_fields_set:
+            return tries, links * 2 * self.link_ms
+        while tries < _LINK_TRIES_MAX and links * loss**tries > _TRIPS_LOST:
+            tries += 1
+        waits = sum(loss**n * 1.5 * 2 ** min(n - 1, 2) for n in range(1, tries))
+        return tries, math.ceil(links * 2 * self.link_ms * max(1, waits))
 
 
 def _erlang_quantile(count: int, probability: float) -> float:

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+
+/* How a client on a radio keeps a crowded channel from collapsing.
+ *
+ * It may always use its share of the channel, which follows from the directory, and a burst on top.
+ * More is admitted only as far as its first hops give their receipts at once. Nothing here depends
+ * on a recipient or a reply, so no server can slow a sender down to find it on the air. */
+
+#include <string.h>
+
+#include "internal.h"
+
+#define PREFIX_SIZE 8  /* nodes with the same prefix are taken to share a channel */
+#define BURST       4  /* packets */
+#define CROWDED     16 /* the level at which a client keeps to its share */
+#define LEVEL_MAX   24
+#define MISS        8 /* what a missing receipt adds to the level; a prompt one takes 1 off */
+
+/* A channel carries about one packet, with its receipt, in twice the pace. */
+static uint64_t _share_ms(const sphinx_core_t *core)
+{
+    const pki_directory_t *dir = core->directory;
+    uint64_t clients = 0;
+    unsigned links = 2;
+
+    for (size_t i = 0; i < dir->count; i++) {
+        const pki_node_t *node = &dir->nodes[i];
+        if (memcmp(node->endpoint.address, core->self->endpoint.address, PREFIX_SIZE) == 0) {
+            clients += node->roles & PKI_ROLE_CLIENT;
+            links = (node->roles & PKI_ROLE_MIX) ? 2 + dir->params.min_mixes + dir->params.max_mixes
+                                                 : links;
+        }
+    }
+    return clients * links * 2 * core->options.pace_ms;
+}
+
+void sphinx_share_note(sphinx_continuous_t *engine, bool prompt)
+{
+    uint8_t *level = &engine->share.level;
+
+    *level = prompt ? *level - (*level > 0) : (uint8_t)sphinx_earlier(*level + MISS, LEVEL_MAX);
+}
+
+void sphinx_share_spend(sphinx_continuous_t *engine, uint64_t now)
+{
+    sphinx_share_t *share = &engine->share;
+
+    /* with cover, slots set the pace */
+    if (!engine->core->options.pace_ms || engine->core->directory->params.cover_ms) {
+        return;
+    }
+    const uint64_t share_ms = _share_ms(engine->core);
+    const uint64_t gap = share_ms * sphinx_earlier(share->level, CROWDED) / CROWDED;
+    const uint64_t limit = now + BURST * share_ms;
+
+    share->used_until = share->used_until > now ? share->used_until : now;
+    share->used_until = sphinx_earlier(share->used_until, limit + share_ms) + share_ms;
+    if (share->used_until > limit) {
+        share->free_at = now + gap / 2 + sphinx_draw_jitter((uint32_t)gap + 1);
+    }
+}
