@@ -303,3 +303,17 @@ def test_unfinished_transfers_are_bounded():
     for key in range(blocks.TRANSFERS_MAX + 1):
         shelf.put(key, Message())
     assert (shelf.take(0), bool(shelf.take(1))) == (None, True)
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "[::1]"])
+async def test_both_ends_work_on_either_loopback_address(limits, tally, host):
+    """Whichever other addresses the machine has."""
+    url = Url.parse(f"coap://{host}:{free_port()}")
+
+    async def send(_server, data):
+        return b"\xc1\x45\xff" + data
+
+    tunnel = CoapTunnel(url, "server-1", send, limits, tally)
+    async with tunnel, CoapForwarder(url, limits, tally) as forward:
+        tunnel.start()
+        assert await forward(b"\xc1\x01\xb1a") == b"\xc1\x45\xff\xc1\x01\xb1a"

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import socket
 
 from aiocoap import Code, Message, error
 
@@ -63,22 +62,16 @@ class CoapForwarder(Forwarder):
         return self._fit(request, crossing.for_next_hop(response))
 
     async def _exchange(self, place: Place, request: Message) -> Message:
-        host, port, *scope = place.sockaddr
-        zone = f"%{socket.if_indextoname(scope[1])}" if scope and scope[1] else ""
         request = crossing.without(request, ())
-        request.unresolved_remote = f"[{host}{zone}]:{port}" if scope else f"{host}:{port}"
         if len(request.payload) > blocks.size(blocks.EXPONENT_MAX):
             # Linux may hand out a port again while the service still has its last transfer
             request.opt.request_tag = [secrets.token_bytes(8)]
-        context = await contexts.client()
         try:
-            return await context.request(request).response
+            return await contexts.exchange(place, request)
         except error.Error as failure:
             if isinstance(failure.__cause__, OSError):
                 raise failure.__cause__ from None
             raise NotTaken(cause(failure)) from None
-        finally:  # also ends the repeats of a request that was given up
-            await asyncio.shield(context.shutdown())
 
     def _fit(self, request: Message, response: Message) -> bytes:
         """What is too long for one answer goes in blocks, if it can be asked for again."""

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from aiocoap import Code, Message, OptionNumber, TransportTuning
 
 from ....model.errors import Discarded, NoAnswer, SphinxnetError
-from ...address import Address
+from ...address import Address, Place
 from ...tally import Tally
 from ..base import Limits, Send
 from ..url import Url
@@ -41,8 +41,8 @@ class CoapTunnel:
         address = Address.of(self.url.host, self.url.port)
         async with contextlib.AsyncExitStack() as stack:
             try:
-                probes = address.listen()  # aiocoap would share a port that another tunnel has
-                places = [sock.getsockname()[:2] for sock in probes]
+                probes = address.listen()  # shows which of a name's addresses are this machine's
+                places = [Place(sock.family, sock.getsockname()) for sock in probes]
                 for sock in probes:
                     sock.close()
                 for place in places:
