@@ -199,7 +199,7 @@ def test_a_gateway_cannot_turn_a_sensor_back_to_old_keys(make, back_s, reboot):
     if reboot:
         rig.boot("client-1")
     rig.rounds(2)
-    refused = "key period that is over" in rig["client-1"].ask("sphinx send server-1 secret")
+    refused = "has gone back" in rig["client-1"].ask("sphinx send server-1 secret")
     assert refused == (back_s == 600)
     rig.air.clear()
     rig.rounds(2)
@@ -282,3 +282,16 @@ def test_a_round_that_a_gateway_makes_begin_does_not_show_the_time_that_results_
         return on_the_air(rig)
 
     assert watch(0) == watch(500) != watch(7000)
+
+
+@pytest.mark.parametrize("notice", [b"interval=30", None])
+def test_a_sensor_that_hears_a_notice_early_sends_nothing_until_all_have(make, notice):
+    rig = make().ready()
+    rig.publish(start=rig.round + 600, notice=notice)
+    rig.rounds(2)
+    lie_once(rig, time=600_000)
+    rig.rounds(3)
+    assert len(rig["client-1"].said("notice: ")) == bool(notice)
+    heard = ["client-1" in names for names in streams(rig, 10)]
+    assert heard.index(True) == (5 if notice else 1)
+    assert all(heard[5:])

@@ -108,7 +108,7 @@ class Rig:
         """Each gives the bytes that arrive, or None for a loss."""
         self.refusals = []
         """Of wired messages: who refused, and why."""
-        self._seeds = []
+        self._seeds, self._packet_keys = [], {}
         self._due, self._order, self._names = [], count(), {}
 
     @property
@@ -248,10 +248,13 @@ class Rig:
 
     def _packet_key(self, node, period):
         directory = node.engine.directory
-        public_key = directory.packet_keys(node.entry).of(period)
+        public_key = directory.key_set(period)[directory.routes.cascade.index(node.entry.id)]
+        if public_key in self._packet_keys:
+            return self._packet_keys[public_key]
         seeds = (each[node.name] for each in reversed(self._seeds) if node.name in each)
         keys = filter(None, (seed.private_key(period) for seed in seeds))
-        return next(key for key in keys if directory.suite.public_key(key) == public_key)
+        key = next(key for key in keys if directory.suite.public_key(key) == public_key)
+        return self._packet_keys.setdefault(public_key, key)
 
     def _send_wired(self, node, output):
         peer = node.engine.directory.by_id[output.peer].name

@@ -65,7 +65,7 @@ const char *sphinx_strerror(int error)
     case SPHINX_ERR_EXPIRED:
         return "the directory has expired: its authorities must sign a new one";
     case SPHINX_ERR_TIME_BEHIND:
-        return "the gateway's time is in a key period that is over: check its clock";
+        return "the gateway's time has gone back to keys or routes that are over: check its clock";
     }
     return error ? "unknown error" : "no error";
 }

@@ -109,7 +109,8 @@ static void _begin(sphinx_sensor_t *sensor, uint64_t now)
                    start / routes->key_period_s != sensor->round.start / routes->key_period_s;
 
     sensor->round.away -= sensor->round.away > 0;
-    if (!in_step || sensor->link.stranger || !sphinx_sensor_key_set(sensor, start)) {
+    if (!in_step || sensor->link.stranger || !sphinx_sensor_key_set(sensor, start) ||
+        routes->serial < sensor->notice) {
         bool stepped = !in_step && sensor->round.end;
         sphinx_sensor_stay_away(sensor, stepped ? AWAY_AFTER_STEP : AWAY_AFTER_REFUSING);
     }
@@ -132,14 +133,22 @@ static void _begin(sphinx_sensor_t *sensor, uint64_t now)
     sphinx_sensor_fetch_begin(sensor, changed);
 }
 
+static bool _has_notice(const sphinx_sensor_t *sensor)
+{
+    const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, sensor->round.start);
+    uint32_t serial = sensor->core->directory->routes.notice_serial;
+
+    return serial > sensor->notice && serial <= routes->serial &&
+           routes->start <= sensor->round.start;
+}
+
 /* A notice is in the history before the application hears it, so it is never heard twice. */
 static void _save(sphinx_sensor_t *sensor, sphinx_output_t *out)
 {
-    const pki_routes_t *newest = &sensor->core->directory->routes;
     uint32_t in_force = sphinx_sensor_routes(sensor, sensor->round.start)->serial;
 
-    if (newest->start <= sensor->round.start && newest->notice_serial > sensor->notice) {
-        sensor->notice = newest->notice_serial;
+    if (_has_notice(sensor)) {
+        sensor->notice = sensor->core->directory->routes.notice_serial;
         sensor->unsaved = true;
         out->event.kind = SPHINX_EVENT_NOTICE;
     }
@@ -206,6 +215,10 @@ static uint64_t _next(const sphinx_sensor_t *sensor, work_t *work)
         *work = sphinx_sensor_has_lost(sensor) ? WORK_DISCARD : first[sensor->round.phase];
         return 0;
     }
+    if (sensor->round.phase == PHASE_BUILD && _has_notice(sensor)) {
+        *work = WORK_SAVE; /* its routes have come just in time for the packet */
+        return 0;
+    }
     if (!sensor->clock.known) {
         *work = sphinx_sensor_has_lost(sensor) ? WORK_DISCARD : WORK_JOIN;
         return *work == WORK_DISCARD ? 0 : sphinx_sensor_join_due(sensor);
@@ -260,7 +273,7 @@ static void _step(void *state, uint64_t now, sphinx_output_t *out)
         sphinx_sensor_conclude(sensor, now, out);
         break;
     case WORK_SAVE:
-        sensor->round.phase = PHASE_ASSIGN;
+        sensor->round.phase += sensor->round.phase == PHASE_SAVE;
         _save(sensor, out);
         break;
     case WORK_ASSIGN:

@@ -91,7 +91,9 @@ int sphinx_sensor_may_carry(const sphinx_sensor_t *sensor, uint32_t second)
     const sphinx_sensor_routes_t *routes;
     const sphinx_key_set_t *set = sphinx_sensor_choose(sensor, second, &routes);
 
-    if (routes->serial < sensor->floor.serial || second < sensor->floor.second) {
+    /* Whoever had heard a notice ahead of the others would stand out by acting on it. */
+    if (routes->serial < sensor->notice || routes->serial < sensor->floor.serial ||
+        second < sensor->floor.second) {
         return SPHINX_ERR_TIME_BEHIND;
     }
     if (second >= routes->expires) {
