@@ -117,6 +117,18 @@ def test_a_lost_exchange_is_repeated_with_the_same_packet_within_the_budget(make
     assert rig["client-1"].stats["radio_ms"] - before == ATTEMPTS * LISTEN_MS
 
 
+def test_where_turns_are_close_a_repeat_stays_out_of_the_others(make):
+    rig = make({"clients": 12, "mixes": 2, "servers": 1}, round_s=10).ready()
+    rig.air.clear()
+    rig.tamper = lambda d: None if d.data[0] == RESPONSE else d.data
+    rig.rounds(1)
+    for place in range(12):
+        first, second, third, *_ = (d.time_ms % 10_000 for d in rig.sent_by(f"client-{place + 1}"))
+        assert first == pytest.approx(2100 + 3900 * place / 12, abs=2)
+        assert second == pytest.approx(6000 + 950 * place / 12, abs=2)
+        assert third == pytest.approx(6950 + 712 * place / 12, abs=2)
+
+
 def test_a_message_whose_responses_were_all_lost_is_still_acknowledged(make):
     rig = make().ready()
     results = rig.send()

@@ -7,8 +7,9 @@
 
 #include "sensor_parts.h"
 
-#define QUICK_ATTEMPTS    3   /* uploads before the later chances */
+#define QUICK_ATTEMPTS    3   /* uploads before the later chances, where the turns are far apart */
 #define QUICK_GAP_MS      100 /* longest wait before one of those */
+#define CHANCES_IN_TURN   2   /* later ones are at random, so that neighbours do not meet again */
 #define FIRST_JOIN_GAP_MS 250
 #define SILENT_ROUNDS     2    /* without an answer, before joins take the place of uploads */
 #define SILENCE_SHARE     16   /* a gap between joins is at least this part of the silence */
@@ -100,21 +101,33 @@ void sphinx_sensor_upload(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t
     sphinx_sensor_request(sensor, now, query, out);
 }
 
+/* Each chance has a quarter of the time that the earlier ones leave, as fewer sensors need it. */
+static uint64_t _chance(const sphinx_sensor_t *sensor, unsigned number)
+{
+    uint64_t left = (uint64_t)sensor->round.round_s * (AT_LAST - AT_CHANCES);
+
+    for (unsigned i = 0; i < number; i++) {
+        left -= left / 4;
+    }
+    uint64_t within = number < CHANCES_IN_TURN ? left / 4 * sensor->link.turn / TURNS
+                                               : sphinx_sensor_jitter(left / 4);
+    return sphinx_sensor_at(sensor, AT_LAST) - left + within;
+}
+
+/* A repeat in the next sensor's time would make that one fail too, and so on. */
 static void _repeat_upload(sphinx_sensor_t *sensor, uint64_t now)
 {
     unsigned made = sensor->link.attempts;
-    uint64_t last = sphinx_sensor_at(sensor, AT_LAST);
-    uint64_t from = made < QUICK_ATTEMPTS ? sphinx_sensor_turn(sensor, AT_UPLOADS)
-                                          : sphinx_sensor_at(sensor, AT_CHANCES);
+    unsigned quick = sensor->link.pace == PACE_MAX ? QUICK_ATTEMPTS : 1;
+    uint64_t at = sphinx_sensor_turn(sensor, AT_UPLOADS);
 
-    from = from > now ? from : now;
-    if (made >= SPHINX_ATTEMPTS_MAX || from >= last) {
-        _end_upload(sensor, now);
-        return;
+    if (made >= quick && at <= now) {
+        at = _chance(sensor, made - quick);
     }
-    uint64_t share = (last - from) / (SPHINX_ATTEMPTS_MAX - made);
-    sensor->link.upload_at =
-        from + sphinx_sensor_jitter(made < QUICK_ATTEMPTS ? QUICK_GAP_MS : share);
+    sensor->link.upload_at = at > now ? at : now + sphinx_sensor_jitter(QUICK_GAP_MS);
+    if (made >= SPHINX_ATTEMPTS_MAX || now >= sphinx_sensor_at(sensor, AT_LAST)) {
+        _end_upload(sensor, now);
+    }
 }
 
 static uint8_t _close(sphinx_sensor_t *sensor, uint64_t now)
