@@ -55,6 +55,7 @@ int sphinx_bench_setup(sphinx_bench_t *bench)
     }
     trip->directory.params = _params;
     trip->directory.params.suite = (uint8_t)bench->suite;
+    trip->directory.routes.expires = UINT32_MAX;
     trip->directory.nodes = trip->nodes;
     trip->directory.count = COUNT(trip->nodes);
 
