@@ -65,12 +65,12 @@ class Cascade(contextlib.AsyncExitStack):
         return Message(REQUEST, start, tuple(entries))
 
     async def call(self, caller, name, serial=None):
-        """A link on which both ends have said hello."""
+        """A link on which both ends have said hello, by default with the same serial."""
         peer = peer_of(self.directory.find(name))
         called = await link.call(peer, self._identity(caller).calling(peer.link_key))
         self.callback(called.close)
-        await called.send(Frame.HELLO, (serial or self.directory.serial).to_bytes(4))
-        await called.receive(Frame.HELLO, 4)
+        its_own = await called.receive(Frame.HELLO, 4)
+        await called.send(Frame.HELLO, serial.to_bytes(4) if serial else its_own)
         return called
 
     async def exchange(self, request, caller="gateway-1", name="mix-1"):

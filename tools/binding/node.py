@@ -126,11 +126,6 @@ class CNode:
     def running(self) -> bool:
         return bool(self._lib.sphinx_node_running(self._node))
 
-    @property
-    def held_back(self) -> bool:
-        """Whether `sphinx stop` has stopped it."""
-        return bool(self._callbacks.shell.held)
-
     def status(self) -> Status:
         status = self._ffi.new("sphinx_status_t *")
         self._call(self._lib.sphinx_node_status, self._node, status)

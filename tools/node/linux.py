@@ -7,16 +7,18 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 
-from ..binding import CDirectory, CNode, Host, Tables, Topic, _linux  # type: ignore[attr-defined]
+from ..binding import CNode, Host, Tables, Topic, _linux  # type: ignore[attr-defined]
 from ..binding.node import NodeError
 from ..binding.pump import Pump
 from ..model import files
 from ..model.directory import Directory, Entry
+from ..model.directory.expiry import expiry_warning
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
 from .address import Address
 from .history import RETRY_S, Keeper
+from .kept import KeptDirectories
 from .rounds.wire import Wire
 from .tally import Tally
 from .transport import Transport
@@ -36,6 +38,7 @@ TABLES = Tables(
 )
 
 _CLOCK_STEP_MS = 50
+_DAY_S = 86_400
 _UNLISTED = "the key is not in the directory"
 _log = logging.getLogger("sphinxnet")
 
@@ -63,6 +66,9 @@ class LinuxNode(Host):
         self._transports: list[Transport] = []
         self._keeper: Keeper | None = None
         self._timer: asyncio.TimerHandle | None = None
+        self._expiry_timer: asyncio.TimerHandle | None = None
+        self._left_stopped = False
+        """By a command of the shell. Only then does a node that is not running live on."""
         self._clock_offset: int | None = None
         self._open_error: OSError | None = None
         self._pump = Pump()
@@ -72,10 +78,9 @@ class LinuxNode(Host):
         self.admits: Callable[[], bool] = lambda: True
         """While False, packets get no receipt, so the previous hop keeps them."""
 
-        self._accepted = b""
         self.node = CNode(_linux, self, TABLES, trace=trace, pump=self._pump)
-        self.node.trust(folder.trust().anchor)
-        self._take_latest(folder.directory(), name)
+        self._kept = KeptDirectories(folder, name, self.node)
+        self._kept.choose(name)
         self.entry = self.directory.find(name)
         self.node.set_key(folder.private_key(self.entry, self.directory.suite), unused=False)
 
@@ -92,14 +97,17 @@ class LinuxNode(Host):
         """Raises SphinxnetError."""
         self._follow_clock()
         self._start()
+        self._kept.started()
+        self._warn_of_expiry()
         self._settle()
         if self.failure:
             raise self.failure
 
     def shut_down(self) -> None:
         """Give each message its result, save the node's history and destroy its key."""
-        if self._timer:
-            self._timer.cancel()
+        for timer in self._timer, self._expiry_timer:
+            if timer:
+                timer.cancel()
         try:
             self.node.close()
         except SphinxnetError as error:
@@ -128,7 +136,7 @@ class LinuxNode(Host):
                 self.report(Topic.TROUBLE, f"sphinx: error: {error}")
                 return False
             self.node.show_directory()
-            if not self.node.running and not self.node.held_back:
+            if not self.node.running and not self._left_stopped:
                 cause = "the directory has changed for this node"
                 self.print(f"sphinx: stopped: {cause if self.node.status().listed else _UNLISTED}")
         return not self.failure
@@ -161,6 +169,7 @@ class LinuxNode(Host):
         try:
             with self.turn():
                 self.node.command(line)
+                self._left_stopped = not self.node.running
         except SphinxnetError as error:
             self._fail(error)
 
@@ -195,7 +204,6 @@ class LinuxNode(Host):
             self._open_error = error if isinstance(error, OSError) else None
             self.close()
             raise
-        self.save_directory(self.directory.signed)
 
     def close(self) -> None:
         keeper, self._keeper = self._keeper, None
@@ -207,13 +215,9 @@ class LinuxNode(Host):
                 self._transports.pop().close()
 
     def save_directory(self, signed: bytes) -> None:
-        if signed == self._accepted:
-            return
-        self._accepted = signed
-        try:
-            files.write(self.folder.accepted_file(self.entry), signed, private=True)
-        except SphinxnetError as error:
-            _log.warning("%s; a restart needs this directory in the folder", error)
+        self._kept.save(signed)
+        if self._expiry_timer:
+            self._loop.call_soon(self._warn_of_expiry)
 
     @property
     def address(self) -> Address:
@@ -235,20 +239,6 @@ class LinuxNode(Host):
             return files.read(self.folder.directory_file)
         except SphinxnetError as error:
             raise SphinxnetError(f"directory refused: {error}") from error
-
-    def _take_latest(self, given: Directory, name: str) -> None:
-        """A restart takes no directory that a reload would refuse."""
-        kept = self.folder.accepted_file(given.find(name))
-        with contextlib.suppress(SphinxnetError):  # there is none, or it is of an earlier network
-            self._accepted = files.read(kept)
-            if self._accepted != given.signed:
-                self.node.load(self._accepted)
-                try:
-                    self.node.set_directory(CDirectory(_linux.ffi, given))
-                except SphinxnetError as error:
-                    _log.warning("%s; the node goes on with %s", error, kept)
-                return
-        self.node.set_directory(CDirectory(_linux.ffi, given))
 
     def _start(self) -> None:
         self._open_error = None
@@ -279,10 +269,11 @@ class LinuxNode(Host):
         if self.ended.is_set():
             return
         try:
-            if not self.node.running and not self.node.held_back:
+            if not self.node.running and not self._left_stopped:
                 self._start()  # a new directory has stopped it
             if self._keeper:
                 self._keeper.commit()
+            self._kept.tidy()
         except SphinxnetError as error:
             self._fail(error)
             return
@@ -292,6 +283,14 @@ class LinuxNode(Host):
             self._joined.set()
         self._release_lines()
         self._plan()
+
+    def _warn_of_expiry(self) -> None:
+        if self._expiry_timer:
+            self._expiry_timer.cancel()
+        if not self.ended.is_set():
+            self._expiry_timer = self._loop.call_later(_DAY_S, self._warn_of_expiry)
+            if warning := expiry_warning(self.latest, time.time()):
+                _log.warning("%s", warning)
 
     def _fail(self, error: SphinxnetError) -> None:
         # they may tell of what the history does not have

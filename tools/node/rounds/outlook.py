@@ -1,10 +1,9 @@
-"""Telling the operator what stops the network, or will: small batches, and keys that run out."""
+"""Telling the operator what stops the network, or will: small batches, and missing seeds."""
 
 import logging
 import time
 from collections.abc import Mapping
 
-from ...model.directory.expiry import expiry_warning
 from ...model.errors import SphinxnetError
 from .host import WireHost
 from .opening import Opener
@@ -45,8 +44,6 @@ class Outlook:
         if time.monotonic() < self._quiet_until:
             return
         self._quiet_until = time.monotonic() + _GAP_S
-        if warning := expiry_warning(self._host.latest, time.time()):
-            _log.warning("%s", warning)
         try:
             if self._opener:
                 self._opener.check(self._host.latest)
