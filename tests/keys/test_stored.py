@@ -5,6 +5,7 @@ keys are the numbers 1 and 2.
 """
 
 import asyncio
+import os
 import random
 import shutil
 import signal
@@ -95,12 +96,12 @@ async def test_a_running_network_upgrades_in_the_documented_order(linux):
 
     operator("upgrade", "--refresh-s", 1)
     for name in ("clock-1", "mix-1", "client-1", "server-1", "mix-2"):
-        linux.nodes[name].signal(signal.SIGHUP)
+        os.kill(linux.nodes[name].pid, signal.SIGHUP)
         await has(name, 2)
         assert await linux.send(f"server-1 {name}") == "acknowledged"
 
     operator("notice", "over the air")
-    linux.nodes["clock-1"].signal(signal.SIGHUP)
+    os.kill(linux.nodes["clock-1"].pid, signal.SIGHUP)
     for name in linux.nodes:
         await has(name, 3)
     assert await linux.send("server-1 last") == "acknowledged"
