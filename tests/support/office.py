@@ -33,14 +33,17 @@ class Office(Network):
         self.keyring = generate(plan.members, plan.params, now=time.time(), periods=100)
         self.folder = AuthorityFolder(self.path / "net")
         self.folder.create(self.keyring)
-        channel = Channel(plan.radio, 1, lambda _, frame: self._hear(mac.parse(frame)))
-        self.enter_context(contextlib.closing(channel))
-        self.medium = self.enter_context(contextlib.closing(Medium(channel)))
-        await self.boot("router", "router", "sphinx0")
+        await self.open_radio(plan.radio)
         await all_of(
             self.console(name).start_linux(self.folder.path, *server_options * (name == "server-1"))
             for name in WIRED
         )
+
+    async def open_radio(self, radio):
+        channel = Channel(radio, 1, lambda _, frame: self._hear(mac.parse(frame)))
+        self.enter_context(contextlib.closing(channel))
+        self.medium = self.enter_context(contextlib.closing(Medium(channel)))
+        await self.boot("router", "router", "sphinx0")
 
     def _hear(self, frame):
         if frame:

@@ -78,11 +78,12 @@ def _unreachable(members: Sequence[Member], params: Params) -> Iterator[str]:
 
 
 def _unreachable_cascade(members: Sequence[Member]) -> Iterator[str]:
-    """Its links are TCP, from any address. All on one link or one machine is a simulation."""
+    """Its links are TCP, from any address. It may share one machine with its gateways."""
     wired = [member for member in members if member.roles != Role.CLIENT]
     scopes = {member: "" if member.host else _kind(member).partition("IPv")[0] for member in wired}
-    for member in wired:
-        if scopes[member] and member.roles != Role.GATEWAY and "" in scopes.values():
+    cascade = [member for member in wired if member.roles != Role.GATEWAY]
+    if "" in scopes.values() and any(scopes[member] != "loopback " for member in cascade):
+        for member in filter(scopes.get, cascade):
             yield (
                 f"{member.name} has a {scopes[member]}address, which the other machines cannot "
                 "reach: give it an address or a host name"

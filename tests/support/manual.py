@@ -10,14 +10,14 @@ from keys.tools import run
 from sphinxnet.model.folder import Folder
 
 _PAGE = Path(__file__).parents[2] / "docs/operating.md"
-HOMES = {"mix-b": "bob", "mix-d": "dave"} | dict.fromkeys(["mix-c", "gateway", "server"], "carol")
+HOMES = {"mix-b": "bob", "mix-d": "dave"} | dict.fromkeys(["mix-c", "gateway", "server-1"], "carol")
 """All other nodes are Alice's."""
 
 
 class Manual:
-    """It works in the current folder. Its hosts are all `localhost`, from `base_port` + 1 on."""
+    """It works in the current folder. All nodes but the `radios` move to this machine."""
 
-    def __init__(self, base_port, lead_s, addresses=None, **network):
+    def __init__(self, base_port, lead_s, udp="127.0.0.1", radios=(), **network):
         section = _PAGE.read_text().split("\n## Several operators\n")[1].split("\n## ")[0]
         (plan,) = re.findall(r"```toml\n(.*?)```", section, re.S)
         self.blocks = re.findall(r"```sh\n(.*?)```", section.replace("\\\n", ""), re.S)
@@ -26,8 +26,8 @@ class Manual:
         lines = ["[network]", *(f"{k} = {v}" for k, v in (tables["network"] | network).items())]
         for port, node in enumerate(tables["nodes"], base_port + 1):
             on_udp = node["roles"] in (["client"], ["gateway"])
-            place = {"address": "127.0.0.1" if on_udp else "localhost", "port": port}
-            node |= (addresses or {}).get(node["name"], place)
+            if node["name"] not in radios:
+                node |= {"address": udp if on_udp else "localhost", "port": port}
             lines += ["[[nodes]]", *(f"{key} = {value!r}" for key, value in node.items())]
         Path("net.toml").write_text("\n".join(lines))
         self._swaps = {"dave.example.org": f"localhost --port {port + 1}", "+2h": f"+{lead_s}s"}
