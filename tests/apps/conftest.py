@@ -50,7 +50,7 @@ def image(request):
         pytest.skip("needs built images: see docs/routing.md, then make test IMAGES=DIR")
 
     def find(name, board="native64"):
-        found = list(folder.absolute().glob(f"{name}/{board}/*.elf"))
+        found = list((request.config.invocation_params.dir / folder).glob(f"{name}/{board}/*.elf"))
         if not found:
             pytest.skip(f"needs an image in {folder / name / board}")
         return found[0]

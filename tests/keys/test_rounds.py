@@ -112,8 +112,17 @@ def test_replacing_a_sensor_touches_no_other(net):
 def test_a_new_gateway_key_or_address_concerns_its_sensors(net):
     assert "Provision client-5, client-6, client-7," in net("change", "gateway-2", "--port", 9)
     assert "Provision client-5, client-6, client-7," in net("replace", "gateway-2", "roof")
+    assert "to a gateway" in net("rekey", "roof")
     net("remove", "roof", fails="the gateway of 3 sensors")
     assert "Provision client-5," in net("change", "client-5", "--gateway", "gateway-1")
+
+
+def test_a_lone_gateway_with_a_new_key_cannot_bring_its_own_directory(net):
+    for name in ("client-5", "client-6", "client-7"):
+        net("change", name, "--gateway", "gateway-1")
+    assert "--start has no effect" in net("remove", "gateway-2", "--start", "+1d")
+
+    assert "give directory.cbor to mix-1" in net("rekey", "gateway-1")
 
 
 def test_a_mix_is_replaced_in_its_place_three_rounds_later(net):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from ..model import files
 from ..model.errors import SphinxnetError
 from .image import Image
 
@@ -39,9 +40,9 @@ def measure(elf: Path) -> Mapping[str, Size]:
     image = Image.load(elf)
     path = elf.with_suffix(".map")
     try:
-        text = path.read_text(errors="replace")
-    except OSError as error:
-        raise SphinxnetError(f"cannot read the linker's map {path}: {error.strerror}") from error
+        text = files.read(path).decode(errors="replace")
+    except SphinxnetError as error:
+        raise SphinxnetError(f"cannot read the linker's map: {error}") from error
 
     placed = text.partition("Linker script and memory map")[2].partition("\n.debug_")[0]
     if not _describes(placed, image):

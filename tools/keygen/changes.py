@@ -12,7 +12,7 @@ _NAMES_TOLD = 8
 def describe(old: Directory | None, new: Directory) -> Iterator[str]:
     """Every difference that a signature would vouch for. Without `old`, all is new."""
     yield from _authorities(old, new)
-    before = settings(old) if old else {}
+    before = {"message_size": old.params.data_size} | settings(old) if old else {}
     if not old:
         yield "Parameters: " + ", ".join(f"{key} {value}" for key, value in settings(new).items())
     for key, value in settings(new).items():
@@ -147,8 +147,11 @@ def _place(directory: Directory, sensor: Entry) -> object:
 def _handing_out(old: Directory, new: Directory) -> str:
     if not (old.rounds or old.params.refresh_s):
         return "Give this directory to every node"
-    hub = "gateway" if old.rounds else "clock"
-    return f"Give directory.cbor to a {hub}, and send it SIGHUP: the other nodes get it from there"
+    hub = "a gateway" if old.rounds else "a clock"
+    known = {node.link_key for node in old.having(Role.GATEWAY)}
+    if old.rounds and not any(node.link_key in known for node in new.having(Role.GATEWAY)):
+        hub = old.cascade[0].name  # it would hang up on a gateway whose key it does not have
+    return f"Give directory.cbor to {hub}, and send it SIGHUP: the other nodes get it from there"
 
 
 def _names(nodes: Sequence[Entry]) -> str:

@@ -106,6 +106,8 @@ def changing(place: AuthorityFolder, when: float | None) -> Iterator[Draft]:
         tell_needs(old, new)
     for name in filter(old.get, draft.seeds):
         click.echo(f"If {name} runs from another folder, move keys/{name}.*.seed there")
+    if when and new.routes == old.routes:
+        warn(["--start has no effect, as the routes stay: this holds as soon as a node has it"])
     warn(risks(old, new, authority.now))
 
 

@@ -78,6 +78,9 @@ class _X25519(Suite):
     def wrap(self, private_key: bytes) -> X25519PrivateKey:
         return X25519PrivateKey.from_private_bytes(private_key)
 
+    def generate(self, random: Callable[[int], bytes]) -> bytes:
+        return random(32)
+
     def unwrap(self, key: object) -> bytes | None:
         return key.private_bytes_raw() if isinstance(key, X25519PrivateKey) else None
 
