@@ -111,7 +111,8 @@ static uint64_t _chance(const sphinx_sensor_t *sensor, unsigned number)
     }
     uint64_t within = number < CHANCES_IN_TURN ? left / 4 * sensor->link.turn / TURNS
                                                : sphinx_sensor_jitter(left / 4);
-    return sphinx_sensor_at(sensor, AT_LAST) - left + within;
+    uint64_t last = sphinx_round_at(sensor->round.start, sensor->round.round_s, AT_LAST);
+    return sphinx_sensor_when(sensor, last - left + within);
 }
 
 /* A repeat in the next sensor's time would make that one fail too, and so on. */
