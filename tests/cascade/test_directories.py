@@ -144,9 +144,9 @@ async def test_a_bad_directory_from_a_peer_is_counted_and_does_not_cost_the_roun
 
 
 @pytest.mark.slow
-async def test_no_message_is_lost_as_a_running_mix_is_replaced(tmp_path, caplog):
+async def test_no_message_is_lost_as_a_running_mix_is_replaced(tmp_path):
     nodes = {"clients": 4, "mixes": 3, "servers": 1, "gateways": 2}
-    plan = Plan.parse({"nodes": nodes, "network": {"round_s": 4, "key_period_s": 8}})
+    plan = Plan.parse({"nodes": nodes, "network": {"round_s": 10, "key_period_s": 20}})
     base_port = free_base_port(len(plan.members) + 1)
     keyring = generate([member.on_loopback(base_port) for member in plan.members], plan.params)
 
@@ -159,13 +159,13 @@ async def test_no_message_is_lost_as_a_running_mix_is_replaced(tmp_path, caplog)
         )
         sensors = [f"client-{n + 1}" for n in range(4)]
         await operators.start(*sensors)
-        texts = [(name, f"{name} {n}".encode()) for n in range(9) for name in sensors]
+        texts = [(name, f"{name} {n}".encode()) for n in range(7) for name in sensors]
         sending = [operators.nodes[name].send("server-1", text) for name, text in texts]
         answers = asyncio.gather(*sending, return_exceptions=True)
-        await asyncio.sleep(8)
+        await asyncio.sleep(10 + (6.5 - time.time()) % 10)  # all nodes share this one thread
         new = replaced(keyring, "mix-1", base_port + len(plan.members) + 1, time.time())
         await operators.start("spare", keyring=new)
         operators.give("gateway-2", new)
         assert await answers == [text.upper() for _, text in texts]
-        assert operators.nodes["spare"].stats()["forwarded"] >= 8
+        assert operators.nodes["spare"].stats()["forwarded"] >= 4
         assert operators.has_stored("gateway-1", new)

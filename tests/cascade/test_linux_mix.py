@@ -7,6 +7,7 @@ import signal
 import socket
 import struct
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -14,9 +15,12 @@ import sphinxnet
 from reference.errors import Rejected
 from reference.rounds import keys, packet
 from sphinxnet.console import ProcessConsole
+from sphinxnet.model.endpoint import Endpoint
 from sphinxnet.model.seeds import Seeds
+from sphinxnet.node.linux import LinuxNode
 from sphinxnet.node.rounds import link
 from sphinxnet.node.rounds.link import Frame, LinkError
+from sphinxnet.node.tally import Tally
 from support.batches import round_of
 from support.wire import ANY_SIZE, Cascade
 
@@ -102,6 +106,22 @@ async def test_listen_stands_in_for_the_directorys_address(cascade, clock):
     socket.create_connection(("127.0.0.1", inside)).close()
     with socket.socket() as free:
         free.bind(("127.0.0.1", cascade.directory.find("mix-1").endpoint.port))
+
+
+async def test_a_mix_with_a_host_name_listens_there_and_shows_it(cascade):
+    entry = cascade.directory.find("mix-1")
+    port = entry.endpoint.port
+    named = replace(entry, host="localhost", endpoint=Endpoint(bytes(16), port))
+    nodes = [named if node == entry else node for node in cascade.directory.nodes]
+    cascade.folder.directory_file.write_bytes(cascade.keyring.revise(0, nodes=nodes).signed)
+    lines = []
+    mix = LinuxNode(cascade.folder, "mix-1", lambda _, line: lines.append(line), Tally())
+    cascade.callback(mix.shut_down)
+    mix.start()
+    mix.command("sphinx status")
+    assert f"sphinx: identity: {entry.id} mix-1 localhost:{port} mix" in lines
+    with pytest.raises(sphinxnet.SphinxnetError, match=f"TCP port is in use: localhost:{port}"):
+        await start(cascade, "mix-1")
 
 
 async def test_a_mix_without_its_seed_does_not_start(cascade):

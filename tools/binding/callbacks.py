@@ -118,8 +118,12 @@ class Callbacks:
                 self._host.print(line.decode())
 
     def format_endpoint(self, endpoint: Any, text: Any) -> None:
-        formatted = str(to_endpoint(self._ffi, endpoint)).encode() + b"\0"
-        self._ffi.buffer(text, self._lib.SPHINX_ENDPOINT_TEXT_SIZE)[: len(formatted)] = formatted
+        # The endpoint is part of an entry, whose host name only Python knows.
+        start = self._ffi.cast("char *", endpoint) - self._ffi.offsetof("pki_node_t", "endpoint")
+        place = self.directories.current.by_id[self._ffi.cast("pki_node_t *", start).id].place
+        room = self._lib.SPHINX_ENDPOINT_TEXT_SIZE
+        formatted = (place if len(place) < room else f"...{place[4 - room :]}").encode() + b"\0"
+        self._ffi.buffer(text, room)[: len(formatted)] = formatted
 
     def parse_endpoint(self, text: Any, endpoint: Any) -> bool:
         try:

@@ -226,13 +226,16 @@ class LinuxNode(Host):
             return self._listen.with_ipv4()
         return Address.of(self.entry.host or str(self.entry.endpoint.ip), self.entry.endpoint.port)
 
+    @property
+    def _in_cascade(self) -> bool:
+        return self.entry in self.directory.cascade
+
     def _open_transports(self) -> None:
-        in_cascade = self.entry in self.directory.cascade
-        if not in_cascade:
+        if not self._in_cascade:
             self._transports.append(Udp(self._pump, self.address, self._work))
         if self.entry.link_key:
             key = self.folder.private_key(self.entry, self.directory.suite)
-            self._transports.append(Wire(self, key, self.address if in_cascade else None))
+            self._transports.append(Wire(self, key, self.address if self._in_cascade else None))
 
     def _read_directory(self) -> bytes:
         try:
@@ -249,7 +252,8 @@ class LinuxNode(Host):
                 raise
             hint = "" if self._listen else "; behind NAT or in a container, use --listen"
             if error.errno == self._open_error.errno == errno.EADDRINUSE:
-                raise SphinxnetError(f"{error}: {self.address}") from error
+                cause = "the node's TCP port is in use" if self._in_cascade else str(error)
+                raise SphinxnetError(f"{cause}: {self.address}") from error
             cause = f"cannot listen on {self.address}: {self._open_error.strerror}{hint}"
             raise SphinxnetError(cause if self._listen else f"{error}: {cause}") from error
 

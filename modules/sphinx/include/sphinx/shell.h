@@ -21,7 +21,8 @@ extern "C" {
 typedef struct {
     /** Writes text, which may be part of a line */
     void (*print)(void *arg, const char *text);
-    /** Writes an endpoint as text, into SPHINX_ENDPOINT_TEXT_SIZE bytes */
+    /** Writes the endpoint of an entry of the directory in use, into SPHINX_ENDPOINT_TEXT_SIZE
+     * bytes */
     void (*format_endpoint)(void *arg, const pki_endpoint_t *endpoint, char *text);
     /** Reads an address, with port 0 if the text has none; false if it is no address */
     bool (*parse_endpoint)(void *arg, const char *text, pki_endpoint_t *endpoint);
