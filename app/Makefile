@@ -29,6 +29,10 @@ ifeq (,$(PKI_DIRECTORY))
   USEMODULE += pki_cbor
   ifeq (samr21-xpro,$(BOARD))
     PKI_NODES_MAX ?= 16
+    # a mix or a server has no room for a sender's table too
+    ifeq (,$(filter -DCONFIG_PSA_ECDH_TABLES=%,$(CFLAGS)))
+      CFLAGS += $(if $(filter mix server,$(SPHINX_ROLES)),-DCONFIG_PSA_ECDH_TABLES=0)
+    endif
   else
     USEMODULE += sphinx_p256
   endif
@@ -37,8 +41,8 @@ ifeq (,$(PKI_DIRECTORY))
   endif
 endif
 
-# Without a compiled-in key, it can make its own. With USEMODULE=sphinx_storage, that outlives a
-# reboot; it is not the default, as it formats the board's flash chip.
+# Without a compiled-in key, it can make its own. With USEMODULE=sphinx_flash, that outlives a
+# reboot.
 ifeq (,$(SPHINX_KEY))
   USEMODULE += sphinx_keygen
 endif
