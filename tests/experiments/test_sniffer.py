@@ -55,7 +55,13 @@ def test_other_traffic_is_left_out():
 
 @pytest.mark.parametrize("suite", ["x25519", "p256"])
 def test_it_sees_each_link_of_a_simulated_run_once(simulate, suite):
-    network = {"suite": suite, "min_mixes": 3, "max_mixes": 3, "link_tries": 16}
+    network = {
+        "suite": suite,
+        "min_mixes": 3,
+        "max_mixes": 3,
+        "link_tries": 16,
+        "timeout_ms": 60_000,
+    }
     run = simulate(network=network, radio={"frame_loss": 0.1, "mac_retries": 0})
     plan = Plan.parse({"nodes": run["settings"]["nodes"], "network": network})
     directory = generate(plan.members, plan.params).directory

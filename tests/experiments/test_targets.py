@@ -98,3 +98,37 @@ def test_work_grows_with_the_traffic_and_not_with_the_nodes(simulate, monkeypatc
     small, large = work_a_message(1), work_a_message(10)
     assert 0 < large["timers"] < 1.5 * small["timers"]
     assert 0 < large["pairs"] < 1.5 * small["pairs"]
+
+
+@pytest.mark.parametrize(
+    ("interval_s", "duration_s"),
+    [(1, 120), *(pytest.param(gap, 600, marks=pytest.mark.slow) for gap in (3.5, 1))],
+)
+def test_a_crowded_channel_keeps_its_throughput(simulate, interval_s, duration_s):
+    """It carries about 1.9 messages a second, and is offered 5 or 18."""
+    run = simulate(nodes=STUDY, traffic={"interval_s": interval_s, "duration_s": duration_s})
+    assert_sound(run)
+    assert run["refused"] > run["acknowledged"] and run["discarded"] == 0
+    finished = [float(row["finished_s"]) for row in run.messages if row["finished_s"]]
+    steady = sum(duration_s / 2 < time <= duration_s for time in finished) / (duration_s / 2)
+    assert steady > (0.85 if duration_s > 120 else 0.6) * 1.9
+
+
+def test_a_fifth_of_all_frames_may_be_lost(simulate):
+    run = simulate(nodes=STUDY, radio={"frame_loss": 0.2, "mac_retries": 0}, traffic=traffic(150))
+    assert run["parameters"]["link_tries"] == 12
+    assert run["acknowledged"] == run["offered"] > 30
+
+
+def test_a_new_directory_takes_the_dead_mixes_out(simulate):
+    run = simulate(
+        nodes={"clients": 4, "mixes": 9, "servers": 1, "clocks": 1},
+        network={"refresh_s": 20},
+        traffic={"interval_s": 20, "duration_s": 300},
+        faults={"dead_mixes": 2, "update_s": 60},
+    )
+    before, after = (
+        {int(row["transmissions"]) for row in run.messages if start < float(row["offered_s"]) < end}
+        for start, end in ((0, 100), (130, 300))
+    )
+    assert max(before) > 1 and after == {1}

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* Time requests from anyone, forged answers, and good answers from a clock that tells any time. */
+/* Time and block requests from anyone, forged answers, and good answers from a clock that tells any
+ * time. */
 
 #include <string.h>
 
@@ -42,7 +43,7 @@ static void _answer(input_t *input)
     uint8_t mac[SPHINX_KEY_SIZE];
     uint8_t step = input_byte(input);
     uint64_t before = _time();
-    bool known = subject.core.has_time;
+    bool may_jump = !subject.core.has_time || clock->ask.doubted;
 
     memcpy(answer + 1, clock->ask.nonce, SPHINX_NONCE_SIZE);
     if (step == 0) {
@@ -55,8 +56,24 @@ static void _answer(input_t *input)
     REQUIRE(sphinx_hmac(clock->ask.key, SPHINX_KEY_SIZE, covered, sizeof(covered), mac) == 0);
     memcpy(answer + ANSWER_MAC, mac, SPHINX_MAC_SIZE);
     subject_input(answer, sizeof(answer));
-    REQUIRE(_time() >= before);
-    REQUIRE(!known || _time() - before <= 1000 * subject_directory.params.skew_s);
+    REQUIRE(may_jump || _time() - before <= 1000 * subject_directory.params.skew_s);
+}
+
+/* a block request or answer of any length, with the key or the nonce that gets it further */
+static void _block(input_t *input)
+{
+    uint8_t datagram[255] = { 4 + input_byte(input) % 2 };
+    size_t length = input_byte(input);
+
+    input_read(input, datagram + 9, 18);
+    if (datagram[0] == 4) {
+        sphinx_put(datagram + 1, SUBJECT_ID, 2);
+        memcpy(datagram + 3, pki_by_id(&subject_directory, SUBJECT_ID)->public_key, 8);
+    }
+    else {
+        memcpy(datagram + 1, subject_engine()->refresh.nonce, SPHINX_REFRESH_NONCE_SIZE);
+    }
+    subject_input(datagram, length);
 }
 
 static void _wait(input_t *input)
@@ -66,7 +83,7 @@ static void _wait(input_t *input)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
 {
-    static void (*const actions[])(input_t *) = { _request, _forgery, _answer, _wait };
+    static void (*const actions[])(input_t *) = { _request, _forgery, _answer, _wait, _block };
     input_t input = { data, length };
 
     subject_start(&input);

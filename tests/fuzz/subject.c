@@ -184,7 +184,8 @@ static bool _transmit(void *arg, const pki_endpoint_t *to, const uint8_t *data, 
     (void)arg;
     REQUIRE(to->port != _nodes[0].endpoint.port);
     REQUIRE(length == subject_engine()->format.size || (length == 17 && data[0] == 1) ||
-            (length == 41 && (data[0] == 2 || data[0] == 3)));
+            (length == 41 && (data[0] == 2 || data[0] == 3)) ||
+            (length <= SPHINX_BLOCK_DATAGRAM_MAX && (data[0] == 4 || data[0] == 5)));
     return true;
 }
 

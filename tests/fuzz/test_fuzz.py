@@ -39,7 +39,11 @@ STARTS = {
         )
     ],
     "receipts": [b"\0\2" + b"\1\0\3\1\0\0\xff" + b"\4\5\2\0\0\xff"],
-    "clock": [b"\xa2\0" + b"\3\x40\2\0\0\0\1\xa0\0\0\0\0", b"\0\0" + b"\0\0\2\1\1\3\1"],
+    "clock": [
+        b"\xa2\0" + b"\3\x40\2\0\0\0\1\xa0\0\0\0\0",
+        b"\0\0" + b"\0\0\2\1\1\3\1",
+        b"\0\0" + b"\4\0\x80",
+    ],
     "rounds": network.STARTS,
     "shell": [
         b"\0\0" + lines.encode()
@@ -56,8 +60,13 @@ REACHES = {
     "packets": ["sphinx_server_deliver", "sphinx_node_reply", "sphinx_reply_decrypt"],
     "parts": ["sphinx_recipient_answer", "sphinx_sender_adopt", "sphinx_recipient_sweep"],
     "receipts": ["sphinx_link_receipt"],
-    "clock": ["sphinx_clock_answer", "sphinx_clock_request"],
-    "rounds": ["sphinx_round_payload", "sphinx_sensor_prove", "sphinx_update_take", "sphinx_sensor_import"],
+    "clock": ["sphinx_clock_answer", "sphinx_clock_request", "sphinx_update_serve"],
+    "rounds": [
+        "sphinx_round_payload",
+        "sphinx_sensor_prove",
+        "sphinx_update_take",
+        "sphinx_sensor_import",
+    ],
     "shell": ["sphinx_node_send", "sphinx_node_load_directory", "sphinx_node_reset"],
 }
 

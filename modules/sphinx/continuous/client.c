@@ -6,12 +6,14 @@
 
 #include "internal.h"
 
+#define WAITING_MAX 2 /* new messages that wait for a crowded channel */
+
 int sphinx_client_send(sphinx_continuous_t *engine, uint64_t now, const sphinx_request_t *request,
                        sphinx_id_t *id)
 {
     sphinx_message_t *message = NULL;
     size_t in_flight = 1;
-    bool waiting = false;
+    size_t waiting = 0;
 
     if (!engine->core->has_time) {
         return engine->refresh.stranger ? SPHINX_ERR_NOT_MEMBER : SPHINX_ERR_NO_TIME;
@@ -22,14 +24,14 @@ int sphinx_client_send(sphinx_continuous_t *engine, uint64_t now, const sphinx_r
     for (size_t i = 0; i < engine->core->options.messages; i++) {
         if (engine->messages[i].recipient) {
             in_flight++;
-            waiting |= engine->messages[i].due <= now;
+            waiting += engine->messages[i].tries == 0;
         }
         else if (!message) {
             message = &engine->messages[i];
         }
     }
-    /* no queue forms behind the channel, so it is as quick as ever once the rush is over */
-    if (!message || (waiting && engine->share.free_at > now)) {
+    /* no long queue forms behind the channel, so it is as quick as ever once the rush is over */
+    if (!message || (waiting >= WAITING_MAX && engine->share.free_at > now)) {
         return SPHINX_ERR_IN_FLIGHT;
     }
     if (sphinx_random(&message->id, sizeof(message->id))) {
