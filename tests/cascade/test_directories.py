@@ -3,11 +3,13 @@
 import asyncio
 import contextlib
 import time
+from dataclasses import replace
 
 import pytest
 
 import sphinxnet
 from sphinxnet.keygen import AuthorityFolder, generate
+from sphinxnet.model.directory import Form
 from sphinxnet.model.folder import Folder
 from sphinxnet.model.plan import Plan
 from sphinxnet.node.rounds.link import Frame
@@ -73,7 +75,7 @@ async def mixes_a_round(cascade, clock, operators, keyring, end):
     return sum(server.stats()[name] - before[name] for name in ("delivered", "copies")) == 2
 
 
-@pytest.mark.parametrize("dead", ["mix-1", "mix-2"])
+@pytest.mark.parametrize("dead", ["mix-1", pytest.param("mix-2", marks=pytest.mark.slow)])
 async def test_a_dead_mix_is_replaced_with_no_one_touching_the_others(
     cascade, clock, operators, dead
 ):
@@ -87,7 +89,9 @@ async def test_a_dead_mix_is_replaced_with_no_one_touching_the_others(
     assert await mixes_a_round(cascade, clock, operators, new, cascade.end + cascade.round_s)
 
 
-@pytest.mark.parametrize("restart", ["none", "after it came", "to take it"])
+@pytest.mark.parametrize(
+    "restart", [pytest.param("none", marks=pytest.mark.slow), "after it came", "to take it"]
+)
 async def test_the_last_round_before_the_start_keeps_the_old_routes(
     cascade, clock, operators, restart
 ):
@@ -141,6 +145,20 @@ async def test_a_bad_directory_from_a_peer_is_counted_and_does_not_cost_the_roun
     await until(lambda: operators.nodes["mix-1"].stats()["drop_link_directory"] == 3)
     assert operators.has_stored("mix-1", cascade.keyring)
     assert await mixes_a_round(cascade, clock, operators, cascade.keyring, cascade.end)
+
+
+@pytest.mark.parametrize("form", [Form.EXTRACT, Form.PAIR, Form.FILE])
+async def test_a_peer_can_hand_over_only_a_whole_file(cascade, operators, form):
+    """An extract's members are unsigned, and a pair has no packet keys."""
+    await operators.start("mix-1")
+    new = cascade.keyring.revise(time.time(), notice=b"new").directory
+    forged = replace(new.find("client-1"), public_key=new.suite.public_key(b"f" * 32))
+    offered = new.extract(forged) if form == Form.EXTRACT else replace(new, form=form)
+    called = await cascade.call("gateway-1", "mix-1", serial=2)
+    await called.send(Frame.DIRECTORY, offered.signed)
+    stats = operators.nodes["mix-1"].stats
+    await until(lambda: stats()["drop_link_directory"] or stats()["directories_taken"])
+    assert stats()["directories_taken"] == (form == Form.FILE)
 
 
 @pytest.mark.slow

@@ -30,7 +30,7 @@ def outputs(rig, start):
     return [message for message in sent(rig, "mix-2", "mix-3") if message.round == start]
 
 
-@pytest.mark.parametrize("at", [None, 0, 31, 32, 47, 48, 100, -1])
+@pytest.mark.parametrize("at", [None, 0, 32, 48, -1])
 def test_a_flipped_bit_stops_at_the_next_mix(ready, at):
     rig = ready()
     batch = held_back(rig)

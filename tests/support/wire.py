@@ -35,7 +35,7 @@ async def until(condition):
 
 
 class Cascade(contextlib.AsyncExitStack):
-    def __init__(self, path, *, ends_in_s=0, periods=400, clients=2, gateways=1):
+    def __init__(self, path, *, ends_in_s=0):
         """A key period is a round. The first round to end is the second of the directory."""
         super().__init__()
         self.end, self.round_s = next(
@@ -45,14 +45,14 @@ class Cascade(contextlib.AsyncExitStack):
             if end % round_s == 0
         )
         self.round = self.end - self.round_s
-        nodes = {"clients": clients, "mixes": 2, "servers": 1, "gateways": gateways}
+        nodes = {"clients": 2, "mixes": 2, "servers": 1, "gateways": 1}
         network = {"round_s": self.round_s, "key_period_s": self.round_s, "min_batch": 1}
         plan = Plan.parse({"nodes": nodes, "network": network})
         self.base_port = free_base_port(len(plan.members) + 1)
         members = [member.on_loopback(self.base_port) for member in plan.members]
         self.spare_port = self.base_port + len(members) + 1
         now = self.round - self.round_s
-        self.keyring = generate(members, plan.params, now=now, periods=periods)
+        self.keyring = generate(members, plan.params, now=now, periods=40)
         self.directory = self.keyring.directory
         self.folder = AuthorityFolder(path / "net")
         self.folder.create(self.keyring)
@@ -103,7 +103,7 @@ def replaced(keyring, name, port, now, start=None):
     """With the next directory, in which the new node "spare" has the place of the mix `name`."""
     current, suite = keyring.directory, keyring.directory.suite
     old, key = current.find(name), suite.generate(os.urandom)
-    seed = Seed.starting(now, os.urandom(32), suite, current.params.key_period_s, 50)
+    seed = Seed.starting(now, os.urandom(32), suite, current.params.key_period_s, 40)
     keys = NodeKeys.of(suite, key, True, seed)
     member = replace(Member.of(old), id=current.nodes[-1].id + 1, name="spare")
     spare = entry_of(member.at(old.endpoint.ip, port), current.params, keys)

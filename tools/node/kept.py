@@ -56,6 +56,19 @@ class KeptDirectories:
         except SphinxnetError as error:
             _log.warning("%s; a restart needs this directory in the folder", error)
 
+    def check_offer(self, signed: bytes) -> None:
+        """Raises SphinxnetError unless it is a newer file, whole enough to restart from.
+
+        The node also takes forms that are partly unsigned or lack the packet keys, which is right
+        from its operator only. And it would not miss the links of the chain that it has passed.
+        """
+        latest = self._node.next_directory or self._node.directory
+        try:
+            if self._trust.read(signed, Form.FILE).serial <= latest.serial:
+                raise SphinxnetError("it is not newer than the node's")
+        except SphinxnetError as error:
+            raise SphinxnetError(f"directory refused: {error}") from error
+
     def tidy(self) -> None:
         """After a change-over, not even a clock that is set back brings the old routes again."""
         if self._has_in_force and not self._node.next_directory:

@@ -152,6 +152,7 @@ class LinuxNode(Host):
         """Take a directory that another node has sent."""
         with self.turn():
             try:
+                self._kept.check_offer(signed)
                 self.node.load(signed)
             except SphinxnetError as error:
                 self.tally.warn("drop_link_directory", f"from {source}: {error}")
