@@ -19,6 +19,9 @@ ifeq (1,$(RPL))
   USEMODULE += gnrc_rpl shell_cmd_gnrc_rpl
 endif
 
+# Set here, it comes back whenever the link does: each reset of the USB takes it away.
+CFLAGS += -DCONFIG_GNRC_IPV6_STATIC_LLADDR='"fe80::2"' -DCONFIG_GNRC_IPV6_STATIC_LLADDR_IS_FIXED=1
+
 # see stateless.c
 LINKFLAGS += -Wl,--wrap=gnrc_ipv6_nib_get_next_hop_l2addr -Wl,--wrap=gnrc_ipv6_nib_handle_pkt
 

@@ -18,7 +18,6 @@
 #define RENEW_S 3600
 
 static const ipv6_addr_t _host = { .u8 = { 0xfe, 0x80, [15] = 1 } };
-static const ipv6_addr_t _own = { .u8 = { 0xfe, 0x80, [15] = 2 } };
 
 static ipv6_addr_t _prefixes[2]; /* by context id */
 
@@ -73,10 +72,7 @@ static const char *_set_up(void)
 
     int index =
         gnrc_netif_ipv6_add_prefix(radio, _prefixes, ROUTER_PREFIX_BITS, UINT32_MAX, UINT32_MAX);
-    if (index < 0 ||
-        gnrc_netif_ipv6_addr_add(uplink, &_own, ROUTER_PREFIX_BITS,
-                                 GNRC_NETIF_IPV6_ADDRS_FLAGS_STATE_VALID) < 0 ||
-        gnrc_ipv6_nib_ft_add(NULL, 0, &_host, uplink->pid, 0) < 0) {
+    if (index < 0 || gnrc_ipv6_nib_ft_add(NULL, 0, &_host, uplink->pid, 0) < 0) {
         return "GNRC has no room for its addresses";
     }
     router_address = radio->ipv6.addrs[index];
