@@ -32,8 +32,8 @@ def test_a_plan_without_an_end(tmp_path):
 @pytest.mark.parametrize(
     ("plan", "cause"),
     [
-        ("a" + ".a" * 30_000 + " = 1", "more dots than any plan"),
-        ("x = {" + "'a' . " * 30_000 + "a = 1}", "more dots than any plan"),
+        ("a" + ".a" * 30_000 + " = 1", "more dots, than any plan"),
+        ("x = {" + "'a' . " * 30_000 + "a = 1}", "more dots, than any plan"),
         ("[nodes]\nclients = " + "9" * 5000, "too many digits"),
         ("[nodes]\nclients = 0x" + "f" * 5000, "nodes.clients = a number with too many digits"),
         ("x = " + "[" * 5000, "nested too deeply"),

@@ -14,7 +14,8 @@ from ..errors import SphinxnetError, brief
 from .model import Plan
 
 RUNS_MAX = 1000
-_DOTS_MAX = 200_000
+_TABLES_MAX = 250_000
+"""Of the characters that can begin one, at a kilobyte each. The largest plan has fewer."""
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 """tomllib's time and memory grow with the square of a key's parts."""
 
@@ -36,8 +37,8 @@ class Study:
     @classmethod
     def load(cls, path: Path) -> "Study":
         text = files.read_text(path)
-        if text.count(".") > _DOTS_MAX or _DEEP_KEY.search(text):
-            raise SphinxnetError(f"{path} has keys with more dots than any plan")
+        if sum(map(text.count, ".[{")) > _TABLES_MAX or _DEEP_KEY.search(text):
+            raise SphinxnetError(f"{path} has more tables, or keys with more dots, than any plan")
         try:
             tables = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
