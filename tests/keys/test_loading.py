@@ -130,7 +130,7 @@ async def test_a_node_follows_its_own_entry(running):
     [
         ({"nodes": SMALL, "network": {"data_size": 129}}, "CONFIG_SPHINX_DATA_MAX"),
         ({"nodes": {"mesh": 9}}, "more nodes than CONFIG_PKI_NODES_MAX"),
-        ({"nodes": {"mesh": 20}}, "room for: see CONFIG_PKI_NODES_MAX"),
+        ({"nodes": {"mesh": 60}}, "room for: see CONFIG_PKI_NODES_MAX"),
     ],
 )
 async def test_a_network_that_the_image_cannot_hold(device, tables, cause):
