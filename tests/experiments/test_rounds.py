@@ -89,8 +89,10 @@ def test_a_restart_of_the_router_costs_no_message(simulate):
     assert run["counters"]["resent"] and run["acknowledged"] == run["offered"]
 
 
-def test_without_a_gateway_a_sensor_rests_and_then_comes_back(simulate):
-    run = simulate(**tables(60, NODES | {"clients": 2}, gateway_gone_s=3000))
+def test_without_a_gateway_a_sensor_rests_and_then_comes_back(simulate, model):
+    plan = tables(60, NODES | {"clients": 2}, gateway_gone_s=3000)
+    run = simulate(**plan)
+    assert model(**plan)["radio_on_share"] == pytest.approx(run["radio_on_share"], rel=0.1)
     assert run["client_current_ua"] < 60 and not run["without_result"]
     assert {row["outcome"] for row in run.messages[-4:]} == {"acknowledged"}
     assert "acknowledged" not in {row["outcome"] for row in run.messages[:90]}

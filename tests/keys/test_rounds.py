@@ -85,7 +85,7 @@ def test_keygen_refuses_what_cannot_work(operator, nodes, network, cause):
 
 def test_keygen_warns(operator):
     network = "round_s = 10\ndelay_ms = 5\nkey_period_s = 10\n[traffic]\ninterval_s = 9\n"
-    told = operator.keygen(nodes=NODES.replace("= 7", "= 180"), network=network)
+    told = operator.keygen(nodes=NODES.replace("= 7", "= 120"), network=network)
 
     for warning in ("too full", "no use of delay_ms", "a round every 10 s", "will run out"):
         assert warning in told

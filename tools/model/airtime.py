@@ -13,9 +13,9 @@ SPACING_US = 640
 MIN_BE = 4
 """The firmware's first back-off is up to 2^MIN_BE - 1 periods."""
 
-SHARE_WARN, SHARE_MAX = 0.7, 1.0
-"""Of `channel_share`. Above the first, repeats of lost frames run into the next sensor's exchange;
-above the second, exchanges overlap even with no loss."""
+SHARE_WARN, SHARE_MAX = 0.45, 0.75
+"""Of `channel_share`. Above the first, lost frames make exchanges run into each other; above the
+second, messages are lost even on a perfect radio. See experiments/rounds-crowded.toml."""
 
 _OFFSETS_SHARE = 0.4
 """Of a round: the first half of its upload time."""

@@ -225,9 +225,9 @@ class _Network:
         if lost.any():
             asking = lost & (self._next_join <= self.round)
             _, joined = self._attempt("join", asking, 1)
-            longest = max(1, _GAP_MAX_S / self._plan.params.round_s)
-            gaps = np.ceil(np.minimum(_GAP_SHARE * self._silent_rounds[asking], longest))
-            self._next_join[asking] = self.round + gaps
+            longest = _GAP_MAX_S / self._plan.params.round_s
+            gaps = np.minimum(_GAP_SHARE * self._silent_rounds[asking], longest)
+            self._next_join[asking] = self.round + 1 + gaps.astype(int)
         trying = ~lost | joined
         self._packets += trying
         taken, answered = self._attempt("upload", trying, _ATTEMPTS)
