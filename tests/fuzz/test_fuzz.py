@@ -2,7 +2,6 @@
 
 import os
 import random
-import runpy
 import subprocess
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from fuzz.directories import directories
 
 from sphinxnet.keygen import generate
 from sphinxnet.model.plan import Plan
+from support.objects import binding_build, objects
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -74,20 +74,12 @@ REACHES = {
 @pytest.fixture(scope="module")
 def link(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzz")
-    build = runpy.run_path(ROOT / "tools/binding/build.py")
-    clang = ["clang", "-g", "-DMODULE_SPHINX_KEYGEN"]
-    clang += [f"-I{ROOT / path}" for path in build["INCLUDES"]]
-    clang += [f"-D{name}={value}" for name, value in build["MACROS"]]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(ROOT)
-        sources = [ROOT / path for path in build["sources"]()]
-    sources += [HERE / "subject.c", ROOT / "modules/sphinx/board/stage_ram.c"]
+    build = binding_build()
+    clang = ["clang", "-g", "-DMODULE_SPHINX_KEYGEN", *build["FLAGS"]]
+    sources = [*build["SOURCES"], HERE / "subject.c", ROOT / "modules/sphinx/board/stage_ram.c"]
+    made = objects([*clang, *SANITIZE, "-fsanitize=fuzzer-no-link"], sources)
     # tests/sodium has the backend under sanitizers; here its coverage would only distract
-    plain = [ROOT / path for path in ("tools/lab/sim/psa.c", *build["BACKEND"])]
-    subprocess.run([*clang, "-O2", "-c", *plain], cwd=folder, check=True)
-    for n, source in enumerate(sources):
-        command = [*clang, *SANITIZE, "-fsanitize=fuzzer-no-link", "-c", source, "-o", f"{n}.o"]
-        subprocess.run(command, cwd=folder, check=True)
+    made += objects([*clang, "-O2"], [ROOT / p for p in ("tools/lab/sim/psa.c", *build["BACKEND"])])
     wraps = [f"-Wl,--wrap={name}" for name in (*build["SIMULATED"], "sphinx_self_test")]
 
     (folder / "network.h").write_text(network.header())
@@ -95,7 +87,7 @@ def link(tmp_path_factory):
     def link(target):
         command = [*clang, *SANITIZE, "-fsanitize=fuzzer", f"-I{folder}", HERE / f"{target}.c"]
         command += ["-Wl,--wrap=psa_verify_hash"] if target == "directory" else []
-        command += [*folder.glob("*.o"), *wraps, *build["BACKEND_LINK"], "-o", folder / target]
+        command += [*made, *wraps, *build["BACKEND_LINK"], "-o", folder / target]
         subprocess.run(command, check=True)
         return folder / target
 

@@ -8,6 +8,7 @@ import pytest
 from keys.tools import Operator
 
 from sphinxnet.console import ProcessConsole
+from support.objects import objects
 
 ROOT = Path(__file__).parents[2]
 MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "P256", "KEYGEN")
@@ -28,20 +29,18 @@ CC = [
 
 
 @pytest.fixture(scope="session")
-def link_device(tmp_path_factory):
+def link_device():
     """Links device.c with any more C files."""
-    folder = tmp_path_factory.mktemp("device")
     sources = [path for path in ROOT.glob("modules/pki/*.c") if path.name != "static.c"]
     for name in ("packet", "core", "continuous", "parts", "node", "shell"):
         sources += sorted(ROOT.glob(f"modules/sphinx/{name}/*.c"))
     sources += [ROOT / "modules/sphinx/board" / name for name in ("directory.c", "stage_ram.c")]
-    whole = folder / "device.o"
-    subprocess.run([*CC, "-r", "-o", whole, *sources, ROOT / "tests/keys/device.c"], check=True)
+    made = objects(CC, [*sources, ROOT / "tests/keys/device.c"])
 
     def link(path, *more):
         flags = [f"-Wl,--wrap={name}" for name in WRAPPED]
         flags += shlex.split(os.environ.get("LDFLAGS", ""))
-        subprocess.run([*CC, "-o", path, whole, *more, *flags, "-lmbedcrypto"], check=True)
+        subprocess.run([*CC, "-o", path, *made, *more, *flags, "-lmbedcrypto"], check=True)
         return path
 
     return link
