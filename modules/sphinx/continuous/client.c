@@ -32,6 +32,7 @@ int sphinx_client_send(sphinx_continuous_t *engine, uint64_t now, const sphinx_r
     }
     /* no long queue forms behind the channel, so it is as quick as ever once the rush is over */
     if (!message || (waiting >= WAITING_MAX && engine->share.free_at > now)) {
+        sphinx_share_refuse(engine, now);
         return SPHINX_ERR_IN_FLIGHT;
     }
     if (sphinx_random(&message->id, sizeof(message->id))) {

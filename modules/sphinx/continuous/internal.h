@@ -79,6 +79,8 @@ void sphinx_pool_start_delays(sphinx_continuous_t *engine, uint64_t now);
 void sphinx_share_note(sphinx_continuous_t *engine, bool prompt);
 /* the node has made a packet */
 void sphinx_share_spend(sphinx_continuous_t *engine, uint64_t now);
+/* it has refused a message, which ends its burst the sooner */
+void sphinx_share_refuse(sphinx_continuous_t *engine, uint64_t now);
 
 /* decoy.c */
 

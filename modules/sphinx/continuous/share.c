@@ -3,15 +3,15 @@
 /* How a client on a radio keeps a crowded channel from collapsing.
  *
  * It may always use its share of the channel, which follows from the directory, and a burst on top.
- * More is admitted only as far as its first hops give their receipts at once. Nothing here depends
- * on a recipient or a reply, so no server can slow a sender down to find it on the air. */
+ * More is admitted only as far as its first hops give their receipts at once. No round trip is
+ * timed, so a server that delays its replies does not set a pace that it could find on the air. */
 
 #include <string.h>
 
 #include "internal.h"
 
 #define PREFIX_SIZE 8  /* nodes with the same prefix are taken to share a channel */
-#define BURST       4  /* packets */
+#define BURST       12 /* packets: chance alone seldom takes a client that far past its share */
 #define CROWDED     16 /* the level at which a client keeps to its share */
 #define LEVEL_MAX   24
 #define MISS        8 /* what a missing receipt adds to the level; a prompt one takes 1 off */
@@ -41,21 +41,33 @@ void sphinx_share_note(sphinx_continuous_t *engine, bool prompt)
     *level = prompt ? *level - (*level > 0) : (uint8_t)sphinx_earlier(*level + MISS, LEVEL_MAX);
 }
 
-void sphinx_share_spend(sphinx_continuous_t *engine, uint64_t now)
+/* Returns a share, if the client is now past its burst, and else 0. */
+static uint64_t _use(sphinx_continuous_t *engine, uint64_t now)
 {
     sphinx_share_t *share = &engine->share;
 
     /* with cover, slots set the pace */
     if (!engine->core->options.pace_ms || engine->core->directory->params.cover_ms) {
-        return;
+        return 0;
     }
     const uint64_t share_ms = _share_ms(engine->core);
-    const uint64_t gap = share_ms * sphinx_earlier(share->level, CROWDED) / CROWDED;
     const uint64_t limit = now + BURST * share_ms;
 
     share->used_until = share->used_until > now ? share->used_until : now;
     share->used_until = sphinx_earlier(share->used_until, limit + share_ms) + share_ms;
-    if (share->used_until > limit) {
-        share->free_at = now + gap / 2 + sphinx_draw_jitter((uint32_t)gap + 1);
+    return share->used_until > limit ? share_ms : 0;
+}
+
+void sphinx_share_spend(sphinx_continuous_t *engine, uint64_t now)
+{
+    uint64_t gap = _use(engine, now) * sphinx_earlier(engine->share.level, CROWDED) / CROWDED;
+
+    if (gap > 0) {
+        engine->share.free_at = now + gap / 2 + sphinx_draw_jitter((uint32_t)gap);
     }
+}
+
+void sphinx_share_refuse(sphinx_continuous_t *engine, uint64_t now)
+{
+    _use(engine, now);
 }
