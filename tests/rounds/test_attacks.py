@@ -1,13 +1,14 @@
 """What a dishonest gateway, server or listener can do to a sensor. Each test has its control."""
 
 import random
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
 
 from reference import Rejected
 from reference.rounds import packet
-from reference.rounds.datagrams import CLOSED, RESPONSE, UPLOAD, Response
+from reference.rounds.datagrams import CLOSED, RESPONSE, UPLOAD, Block, Response
 from support.member import Member, round_of
 from support.rig import distance, flip
 
@@ -293,5 +294,41 @@ def test_a_sensor_that_hears_a_notice_early_sends_nothing_until_all_have(make, n
     rig.rounds(3)
     assert len(rig["client-1"].said("notice: ")) == bool(notice)
     heard = ["client-1" in names for names in streams(rig, 10)]
-    assert heard.index(True) == (5 if notice else 1)
-    assert all(heard[5:])
+    assert heard.index(True) == (6 if notice else 1)
+    assert all(heard[6:])
+
+
+def test_whether_a_packet_opens_does_not_show_who_has_had_a_valid_reply(make):
+    """The gateway makes client-1 replace its key sets, and then withholds the proofs."""
+
+    def batches(spoil, withhold=True):
+        rig = make(key_period_s=1200, min_batch=1)
+        error_ms = 0
+
+        def change(_, answer):
+            if not isinstance(answer, Response):
+                return Block(0, 0, b"") if withhold and rig.now > 360_000 else answer
+            reply = flip(answer.reply, 0) if spoil and answer.reply else answer.reply
+            return replace(answer, time=answer.time + error_ms, reply=reply)
+
+        Member(rig).rewrite(change)
+        rig.ready().rounds(1)
+        error_ms = 2_400_000
+        rig.rounds(3)
+        error_ms = 0
+        rig.rounds(5)
+        return [len(m.data) for m in rig.wire if m.destination == "server-1"]
+
+    assert batches(spoil=False) == batches(spoil=True) != batches(spoil=False, withhold=False)
+
+
+@pytest.mark.parametrize(("min_batch", "opens"), [(3, False), (1, True)])
+def test_a_step_of_the_time_yields_no_decoy_for_a_later_batch(make, min_batch, opens):
+    rig = make(min_batch=min_batch).ready()
+    later = rig.round + 600
+    lie_once(rig, time=600_000)
+    rig.rounds(1)
+    uploads = [d.data for d in rig.sent_by("client-1", UPLOAD) if d.data[3:7] == later.to_bytes(4)]
+    key = rig.keyring.seeds["mix-1"].private_key(later // 86400)
+    with nullcontext() if opens else pytest.raises(Rejected):
+        packet.peel(round_of(rig.directory, later), 0, key, uploads[0][16:-8], 1)

@@ -131,7 +131,7 @@ def test_without_keys_the_routes_expire_and_the_sensor_says_so(make):
     assert "expired" in rig["client-1"].ask("sphinx send server-1 x")
     assert "expired" in rig["client-1"].ask("sphinx status")
     rig.adopt(with_new_keys(rig))
-    rig.rounds(3)
+    rig.rounds(4)
     assert none_lost(rig, steady(rig, 2))
 
 

@@ -98,6 +98,22 @@ static void _input(void *state, uint64_t now, const pki_endpoint_t *from, const 
     sphinx_sensor_hear(state, now, datagram, length, out);
 }
 
+static void _count_away(sphinx_sensor_t *sensor, const sphinx_sensor_routes_t *routes,
+                        uint32_t start)
+{
+    bool first = sensor->round.end == 0;
+    /* A host that has slept through a round loses messages too, but only a group shows that. */
+    bool stepped =
+        !first && start != sensor->round.end &&
+        (sensor->round.left || sensor->round.away || sensor->core->directory->params.group > 1);
+
+    sensor->round.away -= sensor->round.away > 0;
+    if (first || stepped || sensor->link.stranger || !sphinx_sensor_key_set(sensor, start) ||
+        routes->serial < sensor->notice) {
+        sphinx_sensor_stay_away(sensor, stepped ? AWAY_AFTER_STEP : AWAY_AFTER_REFUSING);
+    }
+}
+
 static void _begin(sphinx_sensor_t *sensor, uint64_t now)
 {
     uint64_t time = sphinx_sensor_time(sensor, now);
@@ -108,12 +124,7 @@ static void _begin(sphinx_sensor_t *sensor, uint64_t now)
     bool changed = routes != before ||
                    start / routes->key_period_s != sensor->round.start / routes->key_period_s;
 
-    sensor->round.away -= sensor->round.away > 0;
-    if (!in_step || sensor->link.stranger || !sphinx_sensor_key_set(sensor, start) ||
-        routes->serial < sensor->notice) {
-        bool stepped = !in_step && sensor->round.end;
-        sphinx_sensor_stay_away(sensor, stepped ? AWAY_AFTER_STEP : AWAY_AFTER_REFUSING);
-    }
+    _count_away(sensor, routes, start);
     if (!in_step) {
         sphinx_sensor_abandon(sensor, start);
         sphinx_wipe(&sensor->current, sizeof(sensor->current));

@@ -88,14 +88,9 @@ typedef struct {
     sphinx_key_set_t key_sets[2]; /**< likewise: for now, and for the next change */
 
     struct {
-        sphinx_sensor_routes_t routes; /**< of the last valid reply */
-        sphinx_key_set_t key_set;      /**< likewise */
-    } proven;                          /**< must never show on the air */
-
-    struct {
         uint32_t serial; /**< of the routes of the last valid reply */
         uint32_t second; /**< the start of its key period */
-    } floor;             /**< no message goes below it. Like @p proven, it must not show */
+    } floor;             /**< no message goes below it. It must never show to others */
     uint32_t notice;     /**< serial of the last notice that the application has heard */
     uint32_t saved;      /**< serial of the routes in the history */
     bool unsaved;        /**< the floor or the notice is ahead of the history */
@@ -115,7 +110,7 @@ typedef struct {
         uint32_t round_s; /**< its length */
         uint8_t phase;    /**< what comes next */
         bool left;        /**< the time has stepped back out of it */
-        uint8_t away;     /**< rounds, with this one, for which it leaves its group */
+        uint8_t away;     /**< rounds, with this one, whose packets must not open */
     } round;              /**< the current one */
 
     struct {

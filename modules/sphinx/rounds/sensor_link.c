@@ -170,7 +170,9 @@ static void _set_time(sphinx_sensor_t *sensor, uint64_t now, uint64_t time)
     uint64_t left = apart - sphinx_earlier(apart, drift);
 
     if (left > CONFIG_SPHINX_LISTEN_MS + (uint64_t)sensor->round.round_s * STEP_THOUSANDTHS) {
-        sphinx_sensor_stay_away(sensor, sensor->clock.known ? AWAY_AFTER_STEP : 0);
+        if (sensor->clock.known) {
+            sphinx_sensor_stay_away(sensor, AWAY_AFTER_STEP);
+        }
         left = 0;
     }
     sensor->clock.steady = sensor->clock.steady + apart == offset ? offset - left : offset + left;

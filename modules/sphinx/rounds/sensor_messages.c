@@ -26,7 +26,12 @@ static uint32_t _round_now(const sphinx_sensor_t *sensor, uint64_t now, uint32_t
 
 void sphinx_sensor_stay_away(sphinx_sensor_t *sensor, uint8_t rounds)
 {
-    if (sensor->core->directory->params.group > 1 && rounds > sensor->round.away) {
+    const pki_params_t *params = &sensor->core->directory->params;
+
+    if (params->group == 1) {
+        rounds = params->min_batch > 1 && sensor->round.end ? AWAY_AFTER_REFUSING : 0;
+    }
+    if (rounds > sensor->round.away) {
         sensor->round.away = rounds;
     }
 }
@@ -245,13 +250,9 @@ static int _create(sphinx_sensor_t *sensor, const sphinx_round_t *round,
 int sphinx_sensor_build(sphinx_sensor_t *sensor)
 {
     const sphinx_core_t *core = sensor->core;
-    const sphinx_sensor_routes_t *routes;
-    const sphinx_key_set_t *set = sphinx_sensor_choose(sensor, sensor->round.start, &routes);
-
-    if (!set || sensor->round.away) {
-        set = NULL;
-        routes = sphinx_sensor_routes(sensor, sensor->round.start);
-    }
+    const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, sensor->round.start);
+    const sphinx_key_set_t *set =
+        sensor->round.away ? NULL : sphinx_sensor_key_set(sensor, sensor->round.start);
     sphinx_round_t round = {
         .start = sensor->round.start,
         .suite = (uint8_t)core->directory->params.suite,

@@ -63,9 +63,6 @@ const sphinx_sensor_routes_t *sphinx_sensor_routes(const sphinx_sensor_t *sensor
 bool sphinx_sensor_covers(const sphinx_sensor_routes_t *routes, uint32_t second);
 /* Which of `key_sets` holds then, or NULL */
 const sphinx_key_set_t *sphinx_sensor_key_set(const sphinx_sensor_t *sensor, uint32_t second);
-/* The routes and keys for a round's packet, also from the proven ones; NULL if there are none */
-const sphinx_key_set_t *sphinx_sensor_choose(const sphinx_sensor_t *sensor, uint32_t second,
-                                             const sphinx_sensor_routes_t **routes);
 /* 0 if a message may go into the round that starts then, or why not */
 int sphinx_sensor_may_carry(const sphinx_sensor_t *sensor, uint32_t second);
 /* Notes that a packet has had a valid reply */
@@ -75,7 +72,9 @@ void sphinx_sensor_prove(sphinx_sensor_t *sensor, const sphinx_sensor_ticket_t *
 
 /* A stream that pauses while its group is whole would name its sender. So after anything that may
  * have cost it messages, a sensor in a group sends packets that do not open, for this round and
- * those that the messages were due in. It takes new ones again in the last of these rounds. */
+ * those that the messages were due in. It takes new ones again in the last of these rounds.
+ * Without groups it does so for the shorter time, or a gateway could fill a batch with packets that
+ * it knows to be decoys. */
 #define AWAY_AFTER_REFUSING 2
 #define AWAY_AFTER_STEP     5
 void sphinx_sensor_stay_away(sphinx_sensor_t *sensor, uint8_t rounds);

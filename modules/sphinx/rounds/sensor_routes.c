@@ -3,8 +3,8 @@
 /* Which routes and keys hold when.
  *
  * The server and any mix can decide whether one reply is valid. So what a sensor has learnt from
- * its replies, `proven` and `floor`, may change what a packet holds, but never a size, a time or a
- * fetch. */
+ * its replies, the floor, may turn a message into a decoy. It must never change a size, a time, a
+ * fetch, or whether a packet opens. */
 
 #include <string.h>
 
@@ -50,46 +50,24 @@ bool sphinx_sensor_covers(const sphinx_sensor_routes_t *routes, uint32_t second)
            second / routes->key_period_s - routes->first_period < routes->periods;
 }
 
-static bool _holds(const sphinx_key_set_t *set, const sphinx_sensor_routes_t *routes,
-                   uint32_t second)
+const sphinx_key_set_t *sphinx_sensor_key_set(const sphinx_sensor_t *sensor, uint32_t second)
 {
-    return set->checked && sphinx_sensor_covers(routes, second) &&
-           set->period == second / routes->key_period_s &&
-           memcmp(set->root, routes->root, sizeof(set->root)) == 0;
-}
+    const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, second);
 
-static const sphinx_key_set_t *_find(const sphinx_sensor_t *sensor,
-                                     const sphinx_sensor_routes_t *routes, uint32_t second)
-{
-    for (unsigned i = 0; i < 2; i++) {
-        if (_holds(&sensor->key_sets[i], routes, second)) {
-            return &sensor->key_sets[i];
+    for (unsigned i = 0; i < 2 && sphinx_sensor_covers(routes, second); i++) {
+        const sphinx_key_set_t *set = &sensor->key_sets[i];
+
+        if (set->checked && set->period == second / routes->key_period_s &&
+            memcmp(set->root, routes->root, sizeof(set->root)) == 0) {
+            return set;
         }
     }
     return NULL;
 }
 
-const sphinx_key_set_t *sphinx_sensor_key_set(const sphinx_sensor_t *sensor, uint32_t second)
-{
-    return _find(sensor, sphinx_sensor_routes(sensor, second), second);
-}
-
-const sphinx_key_set_t *sphinx_sensor_choose(const sphinx_sensor_t *sensor, uint32_t second,
-                                             const sphinx_sensor_routes_t **routes)
-{
-    const sphinx_sensor_routes_t *shown = sphinx_sensor_routes(sensor, second);
-    const sphinx_sensor_routes_t *proven = &sensor->proven.routes;
-    bool looks_alike = proven->mixes == shown->mixes && proven->data_size == shown->data_size;
-
-    *routes = second < shown->start && looks_alike ? proven : shown;
-    const sphinx_key_set_t *set = _find(sensor, *routes, second);
-    return set || !_holds(&sensor->proven.key_set, *routes, second) ? set : &sensor->proven.key_set;
-}
-
 int sphinx_sensor_may_carry(const sphinx_sensor_t *sensor, uint32_t second)
 {
-    const sphinx_sensor_routes_t *routes;
-    const sphinx_key_set_t *set = sphinx_sensor_choose(sensor, second, &routes);
+    const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, second);
 
     /* Whoever had heard a notice ahead of the others would stand out by acting on it. */
     if (routes->serial < sensor->notice || routes->serial < sensor->floor.serial ||
@@ -99,7 +77,7 @@ int sphinx_sensor_may_carry(const sphinx_sensor_t *sensor, uint32_t second)
     if (second >= routes->expires) {
         return SPHINX_ERR_EXPIRED;
     }
-    return set ? 0 : SPHINX_ERR_NO_TIME;
+    return sphinx_sensor_key_set(sensor, second) ? 0 : SPHINX_ERR_NO_TIME;
 }
 
 void sphinx_sensor_prove(sphinx_sensor_t *sensor, const sphinx_sensor_ticket_t *ticket)
@@ -116,11 +94,5 @@ void sphinx_sensor_prove(sphinx_sensor_t *sensor, const sphinx_sensor_ticket_t *
         sensor->floor.serial = routes->serial;
         sensor->floor.second = second > sensor->floor.second ? second : sensor->floor.second;
         sensor->unsaved = true;
-    }
-    /* with periods of a round or two, the key set may have made room for a later one */
-    const sphinx_key_set_t *set = _find(sensor, routes, ticket->round);
-    if (set) {
-        sensor->proven.routes = *routes;
-        sensor->proven.key_set = *set;
     }
 }
