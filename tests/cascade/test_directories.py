@@ -6,10 +6,11 @@ import time
 from dataclasses import replace
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
 
 import sphinxnet
-from sphinxnet.keygen import AuthorityFolder, generate
-from sphinxnet.model.directory import Form
+from sphinxnet.keygen import AuthorityFolder, generate, revision
+from sphinxnet.model.directory import Form, authority_point
 from sphinxnet.model.folder import Folder
 from sphinxnet.model.plan import Plan
 from sphinxnet.node.rounds.link import Frame
@@ -187,3 +188,21 @@ async def test_no_message_is_lost_as_a_running_mix_is_replaced(tmp_path):
         assert await answers == [text.upper() for _, text in texts]
         assert operators.nodes["spare"].stats()["forwarded"] >= 4
         assert operators.has_stored("gateway-1", new)
+
+
+@pytest.mark.parametrize("pending", [False, True])
+async def test_a_restart_takes_nothing_from_a_former_authority(cascade, operators, pending):
+    old, key, now = cascade.keyring, ec.generate_private_key(ec.SECP256R1()), time.time()
+    start = now + cascade.round_s * (1 if pending else -2)
+    draft = revision.with_authorities(old.directory, 1, {"new": authority_point(key.public_key())})
+    link = revision.successor(old.directory, draft, 2, now, start)
+    new = replace(old, directory=link.signed_by(old.authority).signed_by(key))
+    rival = old.revise(now, start=start)
+    await operators.start("mix-1")
+    operators.give("mix-1", new)
+    for forged in rival, rival.revise(now, start=start, notice=b"mine"):
+        await operators.stop("mix-1")
+        operators.folder("mix-1").directory_file.write_bytes(forged.signed)
+        await operators.start("mix-1")
+        assert operators.nodes["mix-1"]._linux.latest == new.directory
+        assert operators.has_stored("mix-1", new)

@@ -85,7 +85,7 @@ class KeptDirectories:
             known.append(self._trust.read(files.read(self._in_force_path)))
         if not known or accepted.network_id != self._given.network_id:
             return False
-        later = sorted({d.serial: d for d in (accepted, self._given)}.items())
+        later = sorted({d.serial: d for d in (self._given, accepted)}.items())
         current = next((directory for directory in known if _has_begun(directory)), None)
         if not current or _has_begun(later[-1][1]) or not self._has_own_key(current, name):
             return False
@@ -103,12 +103,20 @@ class KeptDirectories:
         given = CDirectory(_linux.ffi, self._given)
         if self._accepted != self._given.signed and self._take_accepted():
             try:
+                self._check_signers()
                 self._node.set_directory(given)
             except SphinxnetError as error:
                 if not self._given.routes or self._given.serial >= self._node.directory.serial:
                     _log.warning("%s; the node goes on with %s", error, self._path)
         else:
             self._node.set_directory(given)
+
+    def _check_signers(self) -> None:
+        """authority.pub names the first authorities, whom the node may have seen replaced."""
+        try:
+            self._node.trusted.verify(self._given)
+        except SphinxnetError as error:
+            raise SphinxnetError(f"directory refused: {error}") from error
 
     def _take_accepted(self) -> bool:
         with contextlib.suppress(SphinxnetError):  # there is none, or it is of an earlier network
