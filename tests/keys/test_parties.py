@@ -226,3 +226,22 @@ def test_more_authorities_than_a_sensor_has_room_for(tmp_path):
 
     run(*words, *public(*many), fails="a sensor has room for 1536")
     run(*words, *public(*many[:5]))
+
+
+def test_keys_under_a_name_that_only_looks_like_the_operator_s_show(parties, tmp_path):
+    alice, bob, _ = parties
+    dave, twin = make(tmp_path, "dave", "mix-d"), make(tmp_path, "dave_", "mix_d")
+    alice("replace", "mix-3", "mix_d", *public(twin))
+    alice("authorities", "--add", twin.path / "public.json")
+    file = alice.folder.proposal_file
+
+    told = bob("review", file, *public(dave))
+    assert "lacks the authority dave of" in told
+    assert "lacks mix-d of" in told
+    assert "lacks" not in bob("review", file, *public(twin))
+
+    offered = proposal.read(file)
+    for namesake in ("alice", "bob", "carol"):
+        names = tuple("DAVE_" if name == namesake else name for name in offered.authority_names)
+        file.write_bytes(replace(offered, authority_names=names).signed)
+        bob("review", file, *public(twin), fails="other keys for the authority dave_")

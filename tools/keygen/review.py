@@ -15,14 +15,27 @@ from .public import Operators
 
 def compare(proposal: Directory, operators: Operators) -> Iterator[str]:
     """Refuses a proposal that has other keys under a name than the files have."""
-    named = {name.lower(): key for key, name in authority_names(proposal).items()}
     for name, key in operators.authorities.items():
-        if name.lower() in named:
-            yield _verdict(f"the authority {name}", named[name.lower()] == key)
+        if named := _authority_keys(proposal, name):
+            yield _verdict(f"the authority {name}", named == [key])
     for name, public in operators.nodes.items():
         if node := proposal.get(name):
             keys = public.keys(proposal.params, node.roles)
             yield _verdict(name, _has(proposal, node, keys))
+
+
+def unmatched(proposal: Directory, operators: Operators) -> Iterator[str]:
+    """Other keys under a name that only looks like the operator's would pass in silence."""
+    names = [
+        *(f"the authority {n}" for n in operators.authorities if not _authority_keys(proposal, n)),
+        *(name for name in operators.nodes if not proposal.get(name)),
+    ]
+    for name in names:
+        yield f"the proposal lacks {name} of the public files: beware of a name that looks like it"
+
+
+def _authority_keys(directory: Directory, name: str) -> list[bytes]:
+    return [key for key, own in authority_names(directory).items() if own.lower() == name.lower()]
 
 
 def _verdict(who: str, same: bool) -> str:

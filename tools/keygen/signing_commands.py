@@ -11,7 +11,7 @@ from . import changes, options, proposal
 from .authority import Authority
 from .folder import AuthorityFolder
 from .public import Operators
-from .review import check_packet_keys, compare, own_faults
+from .review import check_packet_keys, compare, own_faults, unmatched
 
 _file = click.argument("file", required=False, type=click.Path(path_type=Path))
 _yes = click.option("--yes", is_flag=True, help="Do not ask.")
@@ -30,6 +30,7 @@ def _show(
     click.echo(f"{options.headline(offered)}. {since}:")
     for line in [*changes.describe(old, offered), *compared] or ["Nothing changes"]:
         click.echo(f"  {line}")
+    options.warn(unmatched(offered, operators or Operators()))
     options.warn(own_faults(folder, offered, authority.now))
     options.warn(options.risks(old, offered, authority.now))
 
