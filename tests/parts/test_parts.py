@@ -184,3 +184,30 @@ def test_in_rounds_the_result_comes_when_the_manual_says(make, size, answer, rou
     assert not sent
     net.rig.rounds(1)
     assert sent[0].answer == bytes(answer)
+
+
+def test_long_answers_do_not_expire_behind_their_own_sender_s_queue(make, kind):
+    client = {"messages": 16, "tickets": 32, "transfers": 8}
+    sizes = {"client-1": client, "server-1": {"assemblies": 8}}
+    net = make(kind, sizes, message_size=1024)
+    net.answer = lambda data: net.body(1024, data[0])
+    asked = [bytes([n]) * size for n, size in enumerate([1, 1, 1, 1, 1024, 1024, 1024])]
+    results = net.results(*map(net.rig.send, asked))
+    assert [result.answer_status for result in results] == [0] * len(asked)
+    assert [result.answer for result in results] == list(map(net.answer, asked))
+
+
+def test_an_overdue_answer_gives_way_to_a_newcomer(make, kind):
+    net = make(kind, {"server-1": {"assemblies": 1}}, message_size=1024)
+    net.answer, server, params = lambda _: bytes(1024), net.rig["server-1"], net.rig.params
+    net.rig.send(b"get", "client-2")
+    while not net.received:
+        net.rig.run(0.05 if kind == "continuous" else 60)
+    net.rig["client-2"].ask("sphinx stop")
+    net.rig["client-2"].ask("sphinx start")
+    assert net.ask(b"too soon").answer_status == AnswerStatus.LOST
+
+    net.rig.run(4 * params.tries * params.timeout_ms / 1000 if kind == "continuous" else 14 * 60)
+    assert server.stats["parts_expired"] == 0
+    assert net.ask(b"get").answer == bytes(1024)
+    assert server.stats["parts_expired"] == 1

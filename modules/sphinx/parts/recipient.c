@@ -7,6 +7,8 @@
 
 #include "internal.h"
 
+#define QUEUED_MAX 256 /* messages and answers that a Linux client can have before a fetch */
+
 static sphinx_assembly_t *_find(const sphinx_node_t *node, sphinx_whole_state_t state,
                                 const sphinx_id_t *id)
 {
@@ -18,32 +20,61 @@ static sphinx_assembly_t *_find(const sphinx_node_t *node, sphinx_whole_state_t 
     return (sphinx_assembly_t *)(void *)whole;
 }
 
-/* As long as an honest sender can take for one part. An answer's may also wait for their turn. */
+/* A part is due after as long as an honest sender can take for it. Fetches may also wait behind all
+ * else that their sender has queued, so an answer stays longer while nobody needs its place. */
 static void _renew(sphinx_node_t *node, sphinx_assembly_t *assembly)
 {
     const pki_params_t *params = &node->core.directory->params;
+    const bool is_answer = assembly->whole.state == SPHINX_WHOLE_ANSWERING;
     uint64_t rounds = 2 * params->tries + 2;
     uint64_t idle_ms = 4ULL * params->tries * params->timeout_ms;
 
     if (params->round_s) {
-        if (assembly->whole.state == SPHINX_WHOLE_ANSWERING) {
+        if (is_answer) {
             rounds += pki_message_size(params) / assembly->whole.step + 1;
         }
         idle_ms = 1000 * rounds * params->round_s;
     }
-    assembly->until = sphinx_parts_now(node) + idle_ms;
+    assembly->due = sphinx_parts_now(node) + idle_ms;
+    assembly->until = assembly->due + (is_answer ? (QUEUED_MAX - 1) * idle_ms : 0);
     if (!node->parts.sweep_at || assembly->until < node->parts.sweep_at) {
         node->parts.sweep_at = assembly->until;
     }
 }
 
-/* A full table refuses the newcomer, so that no stranger can displace a message under way. */
+static void _expire(sphinx_node_t *node, sphinx_whole_t *whole)
+{
+    node->core.stats.parts_expired++;
+    sphinx_whole_free(whole, sizeof(sphinx_assembly_t));
+}
+
+/* Frees the answer that has been due for longest; NULL if none is due. */
+static sphinx_whole_t *_displace(sphinx_node_t *node)
+{
+    sphinx_whole_t *oldest = NULL;
+    uint64_t since = sphinx_parts_now(node);
+
+    for (sphinx_whole_t *whole = node->parts.assemblies; whole; whole = whole->next) {
+        uint64_t due = ((sphinx_assembly_t *)(void *)whole)->due;
+        if (whole->state == SPHINX_WHOLE_ANSWERING && due <= since) {
+            oldest = whole;
+            since = due;
+        }
+    }
+    if (oldest) {
+        _expire(node, oldest);
+    }
+    return oldest;
+}
+
+/* A full table refuses the newcomer, so that no stranger can displace what is on time. */
 static sphinx_assembly_t *_begin(sphinx_node_t *node, sphinx_whole_state_t state,
                                  const sphinx_id_t *id, size_t size)
 {
     sphinx_whole_t *whole = sphinx_whole_find_free(
         node, &node->parts.assemblies, sizeof(sphinx_assembly_t), node->core.options.assemblies);
 
+    whole = whole ? whole : _displace(node);
     if (whole) {
         sphinx_whole_begin(node, whole, state, id, size);
     }
@@ -171,8 +202,7 @@ void sphinx_recipient_sweep(sphinx_node_t *node, uint64_t now)
             continue;
         }
         if (until <= now) {
-            node->core.stats.parts_expired++;
-            sphinx_whole_free(whole, sizeof(sphinx_assembly_t));
+            _expire(node, whole);
         }
         else {
             next = sphinx_earlier(next, until);

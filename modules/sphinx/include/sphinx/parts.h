@@ -35,6 +35,7 @@ typedef struct sphinx_whole {
 /** @brief  At a server */
 typedef struct {
     sphinx_whole_t whole;                     /**< must be first */
+    uint64_t due;                             /**< from when a newcomer may take its place */
     uint64_t until;                           /**< when it is given up */
     uint8_t done[(SPHINX_PARTS_MAX + 7) / 8]; /**< a bit for each part */
 } sphinx_assembly_t;
