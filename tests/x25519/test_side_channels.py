@@ -170,5 +170,15 @@ def test_the_portable_c_on_the_m4(function):
     assert "stack" not in leftover_differences(CORTEX_M4, image, function)
 
 
+def test_the_wiping_reaches_what_an_interrupt_saves_at_the_deepest_point(core):
+    """With a wipe of next to nothing, the depth is that of the work, deepest with a table."""
+
+    def depth(*flags):
+        emulator, arguments = next(prepared(core, module_image(core, "-Os", *flags), TABLED))
+        return emulator.measure(TABLED, *arguments).stack_bytes
+
+    assert depth() >= depth("-DWIPED_BYTES=16") + 68
+
+
 def test_a_secret_left_on_the_stack_is_caught(core):
     assert "stack" in leftover_differences(core, flawed_image(core), "leaves_secret_on_stack")

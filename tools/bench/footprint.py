@@ -16,10 +16,11 @@ PARTS = {
     "shell": r"(sphinx/(shell/\w+|riot/shell)|riot_fixes/gnrc_drops)",
     "benchmark": r"sphinx/bench/\w+",
     "packet format": r"sphinx/packet/\w+",
-    "engine": r"sphinx/continuous/\w+",
+    "engine": r"sphinx/(continuous|rounds|parts)/\w+",
     "node and port": r"sphinx/(board|core|node|riot)/\w+",
     "static directory": r"pki/static",
     "PKI code": r"pki/\w+",
+    "X25519 tables": r"(psa_ecdh/x25519_backend_builtin|x25519/base_table)",
     "PSA additions": r"(psa_ecdh|psa_rng|psa_symmetric|x25519)/\w+",
     "fixes for RIOT": r"riot_fixes/\w+",
 }

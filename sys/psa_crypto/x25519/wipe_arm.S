@@ -12,10 +12,12 @@
 
 /* Covers the deepest call, a multiplication within a comb, and below it the registers that an
  * interrupt and a thread switch save (68 bytes in RIOT). A multiple of 16. */
-#ifdef __OPTIMIZE__
-#  define WIPED_BYTES 640
-#else
-#  define WIPED_BYTES 1280
+#ifndef WIPED_BYTES
+#  ifdef __OPTIMIZE__
+#    define WIPED_BYTES 592
+#  else
+#    define WIPED_BYTES 1280
+#  endif
 #endif
 
 global_function x25519_arm_wipe_stack
