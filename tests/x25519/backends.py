@@ -1,6 +1,7 @@
 """Each implementation of the module, behind one way to run a batch of operations."""
 
 import enum
+import functools
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,8 @@ from sphinxnet.bench import scalarmult, toolchain
 from sphinxnet.bench.emulator import Emulator
 
 HERE = Path(__file__).parent
+SPHINX = HERE.parents[1] / "modules"
+BLINDING = ["sphinx_scalar_blind", "sphinx_p256_blind", "sphinx_p256_reduce"]
 P = 2**255 - 19
 FLAGS = [
     *("-Wall", "-Wextra", "-Wpedantic", "-Werror"),
@@ -105,3 +108,13 @@ class Emulated(Backend):
             self.emulator.call("run_requests", self.buffer, len(batch) // REQUEST_BYTES)
             answers.append(self.emulator.read(self.buffer, len(batch)))
         return b"".join(answers)
+
+
+@functools.cache
+def blinding_image(core, optimisation):
+    """The packet's own arithmetic on scalars. It needs PSA's types, which Mbed TLS supplies."""
+    names = ("bytes", "montgomery", "p256", "scalar")
+    sources = [SPHINX / f"sphinx/packet/{name}.c" for name in names]
+    flags = [f"-I{SPHINX}/{module}/include" for module in ("pki", "sphinx")]
+    flags += ["-idirafter", "/usr/include", optimisation, "-specs=nano.specs", "-lc_nano"]
+    return toolchain.build(core, sources, BLINDING, flags)

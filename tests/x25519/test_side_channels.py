@@ -7,7 +7,7 @@ import functools
 import random
 
 import pytest
-from x25519.backends import FLAGS, HERE
+from x25519.backends import BLINDING, FLAGS, HERE, blinding_image
 
 from sphinxnet.bench import scalarmult, toolchain
 from sphinxnet.bench.cores import CORTEX_M0PLUS, CORTEX_M3, CORTEX_M4
@@ -15,8 +15,6 @@ from sphinxnet.bench.emulator import Emulator
 from sphinxnet.bench.scalarmult import BUILD, FUNCTION, TABLED
 from support.tracer import trace
 
-SPHINX = HERE.parents[1] / "modules"
-BLINDING = ["sphinx_scalar_blind", "sphinx_p256_blind", "sphinx_p256_reduce"]
 OPTIMISATIONS = ["-Os", "-O2", "-O0"]
 
 _rng = random.Random(25519)
@@ -35,16 +33,6 @@ VARIABLE_TIME_ON_THE_M3 = {"umull", "smull", "umlal", "smlal", "udiv", "sdiv"}
 @functools.cache
 def module_image(core, *flags):
     return scalarmult.build(core, [*FLAGS, *flags], [FUNCTION, TABLED, BUILD])
-
-
-@functools.cache
-def blinding_image(core, optimisation="-Os"):
-    """The packet's own arithmetic on scalars. It needs PSA's types, which Mbed TLS supplies."""
-    names = ("bytes", "montgomery", "p256", "scalar")
-    sources = [SPHINX / f"sphinx/packet/{name}.c" for name in names]
-    flags = [f"-I{SPHINX}/{module}/include" for module in ("pki", "sphinx")]
-    flags += ["-idirafter", "/usr/include", optimisation, "-specs=nano.specs", "-lc_nano"]
-    return toolchain.build(core, sources, BLINDING, flags)
 
 
 @functools.cache

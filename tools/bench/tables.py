@@ -72,7 +72,7 @@ def operations(report: Report) -> Table:
 
     headings = [*_COUNTS, "ms\n(est.)", "stack\n(bytes)"]
     table = _table("", ["", *headings, "PSA adds\n(cycles)"], map(row, report.costs))
-    table.caption = "Create and round are with a table for every hop's key, if the image has any."
+    table.caption = "Unless untabled, create and round are with a table for every hop's key."
     return table
 
 

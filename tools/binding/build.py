@@ -37,6 +37,7 @@ _PREAMBLE = """
 #  error "libsodium's headers are missing. On Debian and Ubuntu, install libsodium-dev"
 #endif
 #include <mbedtls/version.h>
+#include <sodium/version.h>
 #include "sphinx/shell.h"
 #include "sphinx/wired.h"
 """

@@ -144,7 +144,9 @@ class Callbacks:
             self._line += f',"{name}":{value}'.encode()
 
     def print_backends(self) -> None:
-        self._line += b"Mbed TLS " + self._ffi.string(self._lib.MBEDTLS_VERSION_STRING)
+        sodium = self._ffi.string(self._lib.sodium_version_string())
+        mbedtls = self._ffi.string(self._lib.MBEDTLS_VERSION_STRING)
+        self._line += b"libsodium " + sodium + b", Mbed TLS " + mbedtls
 
     def result(self, result: Any) -> None:
         message_id = bytes(result.id.bytes)

@@ -12,15 +12,30 @@ typedef struct {
     uint16_t parameter;
     uint8_t steps_before; /* on a trip: the set-up, the create, and the hops so far */
     uint8_t suite;
+    bool untabled;
 } case_t;
+
+/* An image with no tables in RAM can still have its directory's in flash. It gets both figures. */
+#if defined(CONFIG_PSA_ECDH_TABLES) && CONFIG_PSA_ECDH_TABLES == 0
+#  define ONLY_FLASH_TABLES true
+#else
+#  define ONLY_FLASH_TABLES false
+#endif
+
+/* The private key whose public key is the base point, and thus has a table in flash */
+static const uint8_t _unit[SPHINX_KEY_SIZE] = {
+    0xa0, 0x23, 0xcd, 0xd0, 0x83, 0xef, 0x5b, 0xb8, 0x2f, 0x10, 0xd6, 0x2e, 0x59, 0xe1, 0x5a, 0x68,
+    0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x50,
+};
 
 #if defined(MODULE_SPHINX_CLIENT) && defined(MODULE_SPHINX_MIX) && defined(MODULE_SPHINX_SERVER)
 #  define ROUND_TRIP
 #endif
 
 /* clang-format off */
-#define X25519(label, run, parameter, steps) { label, run, parameter, steps, PKI_SUITE_X25519 },
-#define P256(label, run, parameter, steps) { "p256_" label, run, parameter, steps, PKI_SUITE_P256 },
+#define X25519(label, run, parameter, steps) { label, run, parameter, steps, PKI_SUITE_X25519, false },
+#define P256(label, run, parameter, steps) { "p256_" label, run, parameter, steps, PKI_SUITE_P256, false },
+#define UNTABLED(label, run, parameter, steps) { label, run, parameter, steps, PKI_SUITE_X25519, true },
 
 #define CREATE(mixes) X25519("create mixes=" #mixes, sphinx_bench_create, mixes, 1)
 #define ACKNOWLEDGE(mixes) \
@@ -49,7 +64,13 @@ static const case_t _cases[] = {
 #if CONFIG_SPHINX_CASCADE_MAX >= 3
     X25519("round mixes=3", sphinx_bench_round, 3, 0)
 #endif
-    X25519("agreement", sphinx_bench_agreement, 0, 0)
+#if ONLY_FLASH_TABLES && defined(MODULE_SPHINX_CLIENT)
+    UNTABLED("create_untabled mixes=2", sphinx_bench_create, 2, 1)
+#endif
+#if ONLY_FLASH_TABLES && CONFIG_SPHINX_CASCADE_MAX >= 3
+    UNTABLED("round_untabled mixes=3", sphinx_bench_round, 3, 0)
+#endif
+    UNTABLED("agreement", sphinx_bench_agreement, 0, 0)
     X25519("agreement_fixed", sphinx_bench_tabled, 0, 0)
 #ifdef MODULE_SPHINX_P256
 #  ifdef MODULE_SPHINX_CLIENT
@@ -73,7 +94,7 @@ const char *sphinx_bench_label(unsigned index)
     return index < sizeof(_cases) / sizeof(_cases[0]) ? _cases[index].label : NULL;
 }
 
-static int _make_key(sphinx_bench_t *bench)
+static int _make_key(sphinx_bench_t *bench, bool untabled)
 {
     unsigned suite = bench->suite;
     int res = sphinx_crypto_init();
@@ -83,7 +104,8 @@ static int _make_key(sphinx_bench_t *bench)
     }
     if (res == 0) {
         bench->secret[0] &= 0x7f; /* below P-256's order */
-        res = sphinx_key_import(suite, bench->secret, &bench->key);
+        bool unit = ONLY_FLASH_TABLES && !untabled && !sphinx_is_p256(suite);
+        res = sphinx_key_import(suite, unit ? _unit : bench->secret, &bench->key);
     }
     return res ? res : sphinx_agree(suite, bench->key, sphinx_base_of(suite), bench->public_key);
 }
@@ -97,7 +119,7 @@ int sphinx_bench_prepare(sphinx_bench_t *bench, unsigned index)
     bench->parameter = chosen->parameter;
     bench->suite = chosen->suite;
 
-    int res = _make_key(bench);
+    int res = _make_key(bench, chosen->untabled);
     /* One table serves all nodes here, where a real sender has one for each, from earlier packets.
      */
     if (res == 0 && (chosen->steps_before > 0 || chosen->run == sphinx_bench_tabled)) {
