@@ -33,9 +33,9 @@ def clamped(number):
 def test_x25519(core):
     for scalar, factor, product, found in products(core, "sphinx_scalar_blind", "little"):
         expected = clamped(scalar) * clamped(factor) % ORDER
-        assert found
-        assert product == clamped(product)
-        assert product % ORDER in (expected, ORDER - expected)
+        eighth = expected * pow(8, -1, ORDER) % ORDER
+        fitting = [8 * k for k in (eighth, ORDER - eighth) if clamped(8 * k) == 8 * k]
+        assert (product in fitting) if found else not fitting
 
 
 def test_p256(core):

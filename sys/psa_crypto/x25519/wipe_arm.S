@@ -14,7 +14,7 @@
  * interrupt and a thread switch save (68 bytes in RIOT). A multiple of 16. */
 #ifndef WIPED_BYTES
 #  ifdef __OPTIMIZE__
-#    define WIPED_BYTES 592
+#    define WIPED_BYTES 624
 #  else
 #    define WIPED_BYTES 1280
 #  endif
