@@ -51,10 +51,16 @@ async def give_directory(console: Console, signed: bytes, authority: bytes) -> N
     await console.command("sphinx pki load", "sphinx: directory: ")
 
 
+def _serves(directory: Directory, entry: Entry) -> bool:
+    """Such a board hands out the bytes that it was last given, and only if they are a file."""
+    return bool(directory.params.refresh_s and entry.roles & Role.CLOCK)
+
+
 def part_for(directory: Directory, entry: Entry) -> Directory:
     """What a board holds of a directory."""
     if not directory.rounds:
-        return replace(directory, form=Form.PAIR) if directory.routes else directory
+        whole = not directory.routes or _serves(directory, entry)
+        return directory if whole else replace(directory, form=Form.PAIR)
     if entry.roles != Role.CLIENT:
         raise SphinxnetError(
             f"in rounds only the sensors are boards: run {entry.name} with `sphinxnet node`"
@@ -134,7 +140,7 @@ async def bring_up_to_date(folder: Folder, console: Console, *, keep: bool = Fal
 
     await give_entropy(console)
     # a sensor's serial is that of the routes, so it does not show a new address of its gateway
-    if board.serial != directory.serial or directory.rounds:
+    if board.serial != directory.serial or directory.rounds or _serves(directory, entry):
         await _update(console, board, folder, directory, part)
     if key:
         await console.command("sphinx stop", "sphinx: stopped$")
@@ -146,6 +152,8 @@ async def bring_up_to_date(folder: Folder, console: Console, *, keep: bool = Fal
                 raise
             click.echo("This image stores nothing, so a reboot will lose the key.", err=True)
             await give_key(console, key, unused=unused)
+        if _serves(directory, entry):  # the key has taken the place of the directory's bytes
+            await _update(console, board, folder, directory, part)
     if not directory.rounds:
         await give_time(console)
     return (await console.command("sphinx start", "sphinx: started.*"))[0]

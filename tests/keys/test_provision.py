@@ -8,6 +8,8 @@ import tty
 import pytest
 from keys.tools import SUITES, run
 
+from sphinxnet import provision
+
 
 class Line:
     """A serial line, with a device behind it."""
@@ -61,6 +63,20 @@ def test_a_running_board_is_updated_without_its_key(operator, line):
     (operator.path / "keys/mix-1.key").unlink()
 
     assert line.provision("mix-1") == "sphinx: started as mix-1\n"
+
+
+def test_a_clock_is_left_with_the_whole_file_to_serve(operator, line, monkeypatch):
+    staged, stage = [], provision.stage
+    monkeypatch.setattr(provision, "stage", lambda to, data: staged.append(data) or stage(to, data))
+    nodes = "[nodes]\nclients = 1\nmixes = 2\nservers = 1\nclocks = 1\n"
+    operator.keygen(nodes=nodes, network="refresh_s = 60")
+
+    for change in ((), ("notice", "new"), ("rekey", "client-1"), ()):
+        if change:
+            operator(*change)
+        staged.clear()
+        assert line.provision("clock-1") == "sphinx: started as clock-1\n"
+        assert staged[-1] == operator.folder.directory_file.read_bytes()
 
 
 def test_a_board_takes_its_new_key(operator, line):
