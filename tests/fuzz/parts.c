@@ -238,7 +238,7 @@ static void _finish(void)
     for (unsigned turns = 0; turns < FLIGHTS * LONGEST; turns++) {
         _end(turns % FLIGHTS, true);
     }
-    _time += 100000;
+    _time += 256 * 100000; /* as long as an answer may stay */
     _run();
     for (unsigned n = 0; n < _sent; n++) {
         REQUIRE(_messages[n].results == 1);
