@@ -12,7 +12,12 @@ from sphinxnet.model.boards import BOARDS, PACE_MS
 from sphinxnet.model.plan.experiment import Radio
 
 MODULES = Path(__file__).parents[2] / "modules"
-RAM_LEN = {"samr21-xpro": "0x00008000", "iotlab-m3": "65536", "nrf52840dk": "0x40000", "native64": ""}
+RAM_LEN = {
+    "samr21-xpro": "0x00008000",
+    "iotlab-m3": "65536",
+    "nrf52840dk": "0x40000",
+    "native64": "",
+}
 
 
 def configuration(board, roles="sphinx_client sphinx_mix sphinx_server"):

@@ -42,7 +42,7 @@ static void _threads(void)
 
 static void _full(void)
 {
-    psa_key_id_t key;
+    psa_key_id_t key = 0;
     psa_key_id_t refused;
 
     for (unsigned i = 0; i < PSA_SODIUM_SLOTS; i++) {

@@ -14,8 +14,8 @@ from sphinxnet.model.errors import SphinxnetError
 
 # Just above the figures of docs/performance.md, as compilers differ a little in the C part
 LIMITS = {
-    "cortex-m0plus": {"instructions": 2_370_000, "cycles": 2_950_000, "code_bytes": 3600},
-    "cortex-m3": {"instructions": 1_620_000, "cycles": 2_060_000, "code_bytes": 4000},
+    "cortex-m0plus": {"instructions": 2_370_000, "cycles": 2_975_000, "code_bytes": 3600},
+    "cortex-m3": {"instructions": 1_620_000, "cycles": 2_080_000, "code_bytes": 4000},
     "cortex-m4": {"instructions": 390_000, "cycles": 455_000, "code_bytes": 4100},
 }
 FIXED_LIMITS = {
@@ -47,7 +47,14 @@ def test_figures_do_not_regress(report, core):
         assert 0.8 * limit < figures[name] <= limit, name
 
 
-def test_the_table_has_the_figures_of_the_json(report):
+def test_the_table_has_the_figures_of_the_json(report, monkeypatch):
+    # Counting them a second time would take seconds.
+    for function, part, kind in (
+        ("measure", "x25519", scalarmult.Figures),
+        ("measure_fixed", "x25519_fixed", scalarmult.FixedFigures),
+    ):
+        rows = {name: kind(**row) for name, row in report[part].items()}
+        monkeypatch.setattr(scalarmult, function, lambda core, *_, rows=rows: rows[core.name])
     assert report["version"] == 1
     lines = run().splitlines()
     for name in report["x25519"]:

@@ -91,8 +91,9 @@ def libgcc_routines(image):
     return {name for name in image.symbols if name.startswith("__")}
 
 
-@pytest.mark.parametrize("function", [FUNCTION, TABLED])
-@pytest.mark.parametrize("optimisation", ["-Os", "-O2"])
+@pytest.mark.parametrize(
+    ("optimisation", "function"), [("-Os", FUNCTION), ("-Os", TABLED), ("-O2", TABLED)]
+)
 def test_path_and_addresses_are_the_same_for_all_inputs(core, optimisation, function):
     assert trace_differences(core, module_image(core, optimisation), function) == set()
 

@@ -27,6 +27,7 @@ const char psa_ecdh_x25519_backend[] = "builtin " X25519_IMPLEMENTATION;
 static const known_t _in_flash[] = {
     { x25519_base_table, X25519_BASE_COMBS, { 9 } },
 #ifdef PSA_ECDH_TABLES_FILE
+/* cppcheck-suppress preprocessorErrorDirective */
 #  include PSA_ECDH_TABLES_FILE
 #endif
 };

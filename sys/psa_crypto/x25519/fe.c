@@ -47,12 +47,12 @@ void x25519_fe_reduce(fe_t *r)
 
 void x25519_fe_set(fe_t *r, fe_limb_t word)
 {
-    /* volatile, or the compiler calls memset(), which goes byte by byte on a board */
-    volatile fe_limb_t *limb = r->limb;
+    /* or the compiler calls memset(), which goes byte by byte on a board */
+    fe_limb_t zero = x25519_opaque(0);
 
 #pragma GCC unroll 8
     for (unsigned i = 0; i < FE_LIMBS; i++) {
-        limb[i] = i == 0 ? word : 0;
+        r->limb[i] = i == 0 ? word : zero;
     }
 }
 
@@ -86,4 +86,5 @@ void x25519_fe_encode_ratio(uint8_t out[FE_BYTES], fe_t ratio[2])
     }
     x25519_fe_set(&ratio[0], 0);
     x25519_fe_set(&ratio[1], 0);
+    __asm__ volatile("" : : "r"(ratio) : "memory"); /* so that the wiping stays */
 }

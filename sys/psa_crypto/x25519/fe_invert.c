@@ -37,6 +37,9 @@ typedef int64_t wide_t;
 #define TOP_BITS  (255 - (LIMBS - 1) * BITS)
 #define WRAP      (INT32_C(19) << (BITS - TOP_BITS)) /* 2^(LIMBS * BITS) mod p */
 
+/* All ones if a word is negative */
+#define SIGN_MASK(word) (0 - ((uint32_t)(word) >> 31))
+
 /* 2^STEPS mod p */
 static const fe_t _scale = { { 0, 0, 0xa4000000, 0x5 } };
 
@@ -72,8 +75,8 @@ FE_OWN_FRAME static void _divsteps(steps_t *steps)
 
     for (unsigned i = 0; i < RUN_STEPS; i++) {
         /* An odd g gains f; or, if delta is positive, it loses f, and f becomes the old g. */
-        uint32_t times = x25519_opaque(g & 1) * x25519_opaque((uint32_t)(zeta >> 31) | 1);
-        uint32_t swap = (uint32_t)((int32_t)times >> 31);
+        uint32_t times = x25519_opaque(g & 1) * x25519_opaque(SIGN_MASK(zeta) | 1);
+        uint32_t swap = SIGN_MASK(times);
 
         g += times * f;
         g_row += times * f_row;
