@@ -133,7 +133,7 @@ class Callbacks:
         return True
 
     def add_entropy(self, _data: Any, _length: int) -> int:
-        return 0  # Mbed TLS takes all that it needs from the kernel
+        return 0  # random bytes come straight from the kernel
 
     def save_directory(self, _trust: Any, data: Any, length: int) -> None:
         if data:

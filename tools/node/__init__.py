@@ -1,1 +1,1 @@
-"""A node on Linux: the C engine on Mbed TLS, with UDP sockets and the system's clock."""
+"""A node on Linux: the C engine on libsodium, with UDP sockets and the system's clock."""
