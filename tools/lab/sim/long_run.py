@@ -63,7 +63,10 @@ def run(
             moments.append(network.moment())
             if display:
                 display.show(
-                    moments[-1]["time_s"], plan, network.counts["offered"], network.in_flight
+                    network.round * plan.params.round_s,
+                    plan,
+                    network.counts["offered"],
+                    network.in_flight,
                 )
 
     seconds = network.round * plan.params.round_s
@@ -158,7 +161,7 @@ class _Network:
             counts["refused"] += int((offered - accepted).sum())
         self.round += 1
 
-    def moment(self) -> dict[str, float]:
+    def moment(self) -> dict[str, float | None]:
         """A row of timeline.csv."""
         airtime_s = self.total("airtime_s").sum() / self._plan.count(Role.GATEWAY)
         return {
@@ -167,7 +170,7 @@ class _Network:
                 key: self.counts[key] for key in ("offered", "acknowledged", "discarded", "refused")
             },
             "airtime_s": round(airtime_s, 6),
-            "batch": _count(self._present[max(0, self.round - 1)]),
+            "batch": _count(self._present[self.round - 1]) if self.round else None,
         }
 
     def total(self, figure: str) -> NDArray[np.float64]:
