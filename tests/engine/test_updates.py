@@ -294,3 +294,36 @@ def test_without_refresh_s_no_node_asks(make):
     rig = make(NODES).boot_all()
     rig.run(3000)
     assert {datagram.data[0] for datagram in rig.wire} == {2, 3}
+
+
+@pytest.mark.parametrize("block", [1, 166])
+def test_a_clock_that_feeds_a_node_slowly_does_not_hold_it(make, block):
+    rig = make(NODES | {"clocks": 2}, refresh_s=REFRESH_S).boot_all(staged_bytes=1 << 20)
+    asked = []
+
+    def tamper(datagram):
+        request = datagram.data
+        if request[0] != REQUEST or datagram.destination != "clock-2":
+            return request
+        asked.append(request)
+        if asked.count(request) == 3:
+            head = bytes([ANSWER, *request[11:19], 1]) + (9).to_bytes(4) + (1 << 20).to_bytes(4)
+            rig.inject(datagram.source, head + bytes(block), "clock-2")
+        return None
+
+    rig.tamper = tamper
+    rig.run(2 * REFRESH_S)
+    publish(rig, revise(rig, in_s=0, without=["clock-2"]))
+    rig.run(12 * REFRESH_S)
+    rig.power_off("clock-2")
+    assert serials(rig) == {2}
+
+
+def test_a_clock_that_has_lost_its_bytes_fetches_them_again(make):
+    rig = make(NODES | {"clocks": 2}, refresh_s=REFRESH_S).boot_all()
+    clock = rig["clock-2"]
+    ffi, shared = rig.binding.ffi, rig.binding.lib.sphinx_node_directory(clock.engine.pointer)
+    ffi.cast("pki_directory_t *", shared).file = (ffi.NULL, 0)  # a board's has none
+    rig["clock-1"].engine.load(rig.keyring.signed)
+    rig.run(5 * REFRESH_S)
+    assert clock.saved == rig.keyring.signed and clock.stats["directories_taken"] == 1

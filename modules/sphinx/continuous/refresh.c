@@ -84,16 +84,17 @@ uint64_t sphinx_refresh_deadline(const sphinx_continuous_t *engine)
     return refresh->due;
 }
 
-static bool _prepare(sphinx_continuous_t *engine)
+static bool _prepare(sphinx_continuous_t *engine, uint64_t now)
 {
     sphinx_refresh_t *refresh = &engine->refresh;
     uint32_t after, offset;
 
-    /* a fetch stays with its clock */
-    if (!sphinx_update_next(engine->core, &after, &offset) ||
+    /* A fetch stays with its clock, but not for ever: that one may be feeding it slowly. */
+    if (!sphinx_update_next(engine->core, &after, &offset) || now >= refresh->turn_ends ||
         !pki_by_id(engine->core->directory, refresh->clock)) {
         const pki_node_t *clock = sphinx_draw_node(engine, PKI_ROLE_CLOCK, engine->core->self->id);
         refresh->clock = clock ? clock->id : 0;
+        refresh->turn_ends = now + _period_ms(engine);
         offset = NO_BYTES;
     }
     refresh->after = after;
@@ -110,7 +111,7 @@ bool sphinx_refresh_step(sphinx_continuous_t *engine, uint64_t now, sphinx_outpu
     if (sphinx_refresh_deadline(engine) > now) {
         return false;
     }
-    const bool ready = refresh->tries == 0 ? _prepare(engine) : refresh->tries < TRIES;
+    const bool ready = refresh->tries == 0 ? _prepare(engine, now) : refresh->tries < TRIES;
     const pki_node_t *clock = pki_by_id(core->directory, refresh->clock);
     if (!ready || !clock) {
         refresh->due = _draw_due(engine, now, refresh->tries ? PAUSE_MS : UINT32_MAX);
@@ -165,7 +166,14 @@ void sphinx_refresh_answer(sphinx_continuous_t *engine, uint64_t now, const uint
     }
     refresh->stranger = !answer[ANSWER_KNOWN];
     sphinx_update_heard(core, block.size && _period_ms(engine) ? block.serial : 0);
-    if (block.offset != NO_BYTES && sphinx_update_take(core, &block) != 0) {
+    const bool filled =
+        length == sizeof(refresh->datagram) || block.offset + block.length == block.size;
+    if (block.offset == NO_BYTES) {
+        return;
+    }
+    /* what another clock has begun may not fit this one's bytes: then it starts again at once */
+    const int res = sphinx_update_take(core, &block);
+    if (res == -EAGAIN ? block.offset == 0 : res != 0 || !filled) {
         refresh->clock = 0;
         refresh->due = _draw_due(engine, now, PAUSE_MS);
     }

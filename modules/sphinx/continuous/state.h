@@ -82,6 +82,7 @@ typedef struct {
 typedef struct {
     uint64_t due;                                /**< when to ask for the serial, or ask again */
     uint64_t block_due;                          /**< when to ask for the next block */
+    uint64_t turn_ends;                          /**< when a fetch leaves its clock for another */
     uint32_t after;                              /**< of the open request */
     uint32_t offset;                             /**< likewise */
     uint16_t clock;                              /**< who is asked; 0 during a pause */

@@ -45,6 +45,16 @@ unsigned sphinx_update_forms(const sphinx_core_t *core)
                : PKI_FORM_PAIR | PKI_FORM_ROUTES;
 }
 
+/* A clock whose bytes have been staged over needs its own directory again, to serve it. */
+static bool _is_news(const sphinx_core_t *core, uint32_t serial)
+{
+    const bool lacks_bytes = SPHINX_PLAYS(core, PKI_ROLE_CLOCK) && !core->directory->file.data &&
+                             !(core->update.latest.data && core->update.is_file);
+
+    return serial > sphinx_update_serial(core) ||
+           (lacks_bytes && serial == sphinx_update_serial(core));
+}
+
 void sphinx_update_heard(sphinx_core_t *core, uint32_t serial)
 {
     core->update.wanted = core->host->read_directory ? serial : 0;
@@ -54,7 +64,7 @@ bool sphinx_update_next(const sphinx_core_t *core, uint32_t *after, uint32_t *of
 {
     *after = sphinx_update_forms(core) == PKI_FORM_FILE ? SPHINX_UPDATE_WHOLE : core->trust.serial;
     *offset = core->update.size ? core->update.received : 0;
-    return core->update.wanted > sphinx_update_serial(core) && !sphinx_update_is_whole(core);
+    return _is_news(core, core->update.wanted) && !sphinx_update_is_whole(core);
 }
 
 /* A sensor stores its own entry and its gateway's before the routes. */
@@ -79,7 +89,7 @@ int sphinx_update_take(sphinx_core_t *core, const sphinx_block_t *block)
     uint32_t after, offset;
 
     if (!sphinx_update_next(core, &after, &offset) || block->offset != offset ||
-        block->serial <= sphinx_update_serial(core)) {
+        !_is_news(core, block->serial)) {
         return -EAGAIN;
     }
     if (offset > 0 && (block->serial != update->serial || block->size != update->size)) {
