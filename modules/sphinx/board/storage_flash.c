@@ -29,7 +29,6 @@ bool sphinx_storage_erase(void)
 {
     const sphinx_area_t copies = { SPHINX_AREA_PARSED(0).start, 4 * SPHINX_FLASH_UNIT };
 
-    /* the history first: a cut must not leave it to the next network */
     bool erased = sphinx_record_erase(SPHINX_AREA_HISTORY);
     erased &= sphinx_record_erase(SPHINX_AREA_DIRECTORY);
     return sphinx_record_erase(copies) && erased;

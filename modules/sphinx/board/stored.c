@@ -4,7 +4,7 @@
  *
  * directory  | 2 | the anchor's length (1) | anchor (65) | its serial (4) | the signed directory |
  * or         | 1 | the authority's key (65) | the signed directory |, which is only read
- * history    | 1 | records of 16 bytes | */
+ * history    | 1 | network id (16) | records of 16 bytes | */
 
 #include <errno.h>
 #include <string.h>
@@ -13,6 +13,7 @@
 
 #define DIRECTORY_VERSION 2
 #define HISTORY_VERSION   1
+#define HISTORY_HEAD      (1 + PKI_NETWORK_ID_SIZE)
 #define RECORDS_MAX       16
 
 typedef struct {
@@ -110,18 +111,21 @@ bool sphinx_board_save_history(const sphinx_node_t *node)
 
     const pki_bytes_t parts[] = {
         { &version, 1 },
+        { sphinx_node_directory(node)->network_id, PKI_NETWORK_ID_SIZE },
         { (const uint8_t *)history.records, history.count * sizeof(sphinx_record_t) },
     };
-    return history.count <= RECORDS_MAX && sphinx_storage_save(SPHINX_STORED_HISTORY, parts, 2);
+    return history.count <= RECORDS_MAX && sphinx_storage_save(SPHINX_STORED_HISTORY, parts, 3);
 }
 
 void sphinx_board_restore_history(sphinx_node_t *node)
 {
     pki_bytes_t bytes;
 
+    /* an image with another network compiled in may have left it */
     if (_is_sensor(node) && sphinx_storage_load(SPHINX_STORED_HISTORY, &bytes) == 0 &&
-        bytes.length > 0 && bytes.data[0] == HISTORY_VERSION) {
-        sphinx_node_import_history(node, (const sphinx_record_t *)(bytes.data + 1),
-                                   (bytes.length - 1) / sizeof(sphinx_record_t), true);
+        bytes.length >= HISTORY_HEAD && bytes.data[0] == HISTORY_VERSION &&
+        memcmp(bytes.data + 1, sphinx_node_directory(node)->network_id, PKI_NETWORK_ID_SIZE) == 0) {
+        sphinx_node_import_history(node, (const sphinx_record_t *)(bytes.data + HISTORY_HEAD),
+                                   (bytes.length - HISTORY_HEAD) / sizeof(sphinx_record_t), true);
     }
 }
