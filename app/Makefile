@@ -7,6 +7,9 @@ endif
 
 EXTERNAL_MODULE_DIRS += $(CURDIR)/../modules $(CURDIR)/../sys/psa_crypto
 
+# sets an option that the environment has left open
+option = $(if $(filter -DCONFIG_$1=%,$(CFLAGS)),,$(eval CFLAGS += -DCONFIG_$1=$2))
+
 ifeq (1,$(RPL))
   USEMODULE += sphinx_rpl
   # to make room for a router's buffers and tables
@@ -14,8 +17,17 @@ ifeq (1,$(RPL))
     SPHINX_ROLES ?= client mix
     PKI_NODES_MAX ?= 12
     SPHINX_REASSEMBLY ?= 4
+    SPHINX_QUEUE_EXP ?= 1
+    $(call option,SPHINX_POOL_SIZE,5)
+    $(call option,SPHINX_STAGE_SIZE,1200)
   else ifeq (iotlab-m3,$(BOARD))
     PKI_NODES_MAX ?= 40
+    $(call option,SPHINX_POOL_SIZE,12)
+    $(call option,SPHINX_STAGE_SIZE,4220)
+  endif
+  ifneq (,$(filter samr21-xpro iotlab-m3,$(BOARD)))
+    $(call option,PSA_ECDH_TABLES,0)
+    $(call option,PSA_ECDH_SPARE_TABLES,0)
   endif
 endif
 
@@ -30,9 +42,7 @@ ifeq (,$(PKI_DIRECTORY))
   ifeq (samr21-xpro,$(BOARD))
     PKI_NODES_MAX ?= 16
     # a mix or a server has no room for a sender's table too
-    ifeq (,$(filter -DCONFIG_PSA_ECDH_TABLES=%,$(CFLAGS)))
-      CFLAGS += $(if $(filter mix server,$(SPHINX_ROLES)),-DCONFIG_PSA_ECDH_TABLES=0)
-    endif
+    $(if $(filter mix server,$(SPHINX_ROLES)),$(call option,PSA_ECDH_TABLES,0))
   else
     USEMODULE += sphinx_p256
   endif
