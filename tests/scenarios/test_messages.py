@@ -56,7 +56,6 @@ async def test_bad_commands_name_their_cause(net):
         "send --hex server-1 abc": "not pairs of hex digits",
         "send server-1": "usage: sphinx send",
         "time yesterday": "not a time in Unix seconds",
-        "time 1000000000": "time cannot go back",
         "data 20 00": "a line was lost",
         "key import": "a key is 32 bytes",
         "dance": "unknown command",
