@@ -14,24 +14,26 @@ POOL, CAPACITY = 64, 48
 """Three quarters of three pools, over a round trip's six delays of half a second."""
 
 
+def total(clients, counter):
+    return sum(client.stats()[counter] for client in clients)
+
+
 async def answers_a_second(clients, per_second, seconds):
-    """In the second half. The calls that still wait for their turn then are given up."""
-    loop, calls, answered = asyncio.get_running_loop(), [], []
+    """In the last two thirds. The calls that still wait for their turn then are given up."""
+    loop, calls, counts = asyncio.get_running_loop(), [], []
     start = loop.time()
-
-    async def call(client):
-        await client.send("server-1", b"x")
-        answered.append(loop.time() - start)
-
-    while (passed := loop.time() - start) < seconds:
-        while len(calls) < passed * per_second:
-            calls.append(asyncio.create_task(call(clients[len(calls) % len(clients)])))
-        await asyncio.sleep(0.05)
+    for end in (seconds / 3, seconds):
+        while (passed := loop.time() - start) < end:
+            while len(calls) < passed * per_second:
+                client = clients[len(calls) % len(clients)]
+                calls.append(asyncio.create_task(client.send("server-1", b"x")))
+            await asyncio.sleep(0.05)
+        counts.append((passed, total(clients, "acknowledged")))
     for task in calls:
         task.cancel()
-    outcomes = await asyncio.gather(*calls, return_exceptions=True)
-    assert not any(isinstance(outcome, sphinxnet.Discarded) for outcome in outcomes)
-    return sum(seconds / 2 < time <= seconds for time in answered) / (seconds / 2)
+    await asyncio.gather(*calls, return_exceptions=True)
+    (begin, before), (end, after) = counts
+    return (after - before) / (end - begin)
 
 
 @pytest.mark.slow
@@ -45,5 +47,6 @@ async def test_the_throughput_holds_at_three_and_ten_times_the_capacity(linux, m
             node = await stack.enter_async_context(sphinxnet.Node(linux.folder.path, entry.name))
             clients += [node] * entry.name.startswith("client")
         rates = [await answers_a_second(clients, times * CAPACITY, 30) for times in (1, 3, 10)]
+        assert total(clients, "discarded") == 0
     print("answers a second at 1, 3 and 10 times the capacity:", rates)
     assert min(rates) > 0.85 * rates[0] > 0.6 * CAPACITY
