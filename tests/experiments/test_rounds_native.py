@@ -84,4 +84,5 @@ def test_fifty_sensors_on_a_bad_radio_with_a_restart_of_the_router(user, image, 
 
     predicted = simulate(**tomllib.loads(PLAN.read_text()))
     assert frames_a_round(run) == pytest.approx(frames_a_round(predicted), rel=0.1)
+    # on a busy machine, waits for the processor keep the radios on
     assert run["radio_on_share"] == pytest.approx(predicted["radio_on_share"], rel=0.25)
