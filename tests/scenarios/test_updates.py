@@ -22,4 +22,6 @@ async def test_a_dead_mix_is_dropped_over_the_air(net):
     for number in range(4):
         assert await net.send(f"server-1 {number}") == "acknowledged"
     stats = [await net.nodes[node.name].stats() for node in kept]
-    assert not any(node["directories_refused"] or node["drop_unknown_hop"] for node in stats)
+    assert [(node["directories_refused"], node["drop_unknown_hop"]) for node in stats] == [
+        (0, 0)
+    ] * 5

@@ -119,7 +119,9 @@ class KeptDirectories:
             raise SphinxnetError(f"directory refused: {error}") from error
 
     def _take_accepted(self) -> bool:
-        with contextlib.suppress(SphinxnetError):  # there is none, or it is of an earlier network
+        if not self._accepted:
+            return False
+        with contextlib.suppress(SphinxnetError):  # it may be of an earlier network
             self._node.load(self._accepted)
             return True
         with contextlib.suppress(SphinxnetError):
