@@ -3,11 +3,9 @@
 /* PSA's persistent storage in the chip's own flash, with room for the node's key alone. The record
  * is what RIOT would put into a file. */
 
-#include <stdio.h>
 #include <string.h>
 
 #include "../board/layout.h"
-#include "auto_init_utils.h"
 #include "internal.h"
 #include "psa_crypto_persistent_storage.h"
 
@@ -49,14 +47,10 @@ psa_status_t psa_destroy_persistent_key(psa_key_id_t id)
                : PSA_ERROR_STORAGE_FAILURE;
 }
 
-/* a power cut may have left part of a key, which no reset would be asked to erase */
-static void _tidy(void)
+bool sphinx_flash_tidy_key(void)
 {
-    if (sphinx_record_is_damaged(SPHINX_AREA_KEY)) {
-        puts("sphinx: error: stored key refused: it is damaged, and has been erased");
-    }
-    sphinx_record_tidy(SPHINX_AREA_KEY);
-}
+    bool damaged = sphinx_record_is_damaged(SPHINX_AREA_KEY);
 
-/* before the Sphinx thread */
-AUTO_INIT(_tidy, 1606);
+    sphinx_record_tidy(SPHINX_AREA_KEY);
+    return !damaged;
+}

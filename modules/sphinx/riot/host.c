@@ -132,6 +132,9 @@ static const sphinx_host_t _host = {
 
 static void _restore(void)
 {
+    if (IS_USED(MODULE_SPHINX_FLASH) && !sphinx_flash_tidy_key()) {
+        puts("sphinx: error: stored key refused: it is damaged, and has been erased");
+    }
     int res = _host.place.id ? sphinx_node_restore_key(_node) : 0;
     const char *fault = IS_USED(MODULE_PKI_CBOR) ? sphinx_board_restore_directory(_node) : NULL;
 

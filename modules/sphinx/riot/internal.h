@@ -28,6 +28,12 @@ void sphinx_thread_wake(void);
 /* bytes of its stack that have been used; 0 if the build cannot tell */
 size_t sphinx_thread_stack_peak(void);
 
+/* flash_key.c */
+
+/* Erases what a power cut has left of a key. False if a stored one is damaged, and so erased too.
+ */
+bool sphinx_flash_tidy_key(void);
+
 /* netif.c */
 
 /* the 802.15.4 interface, or NULL */
