@@ -28,7 +28,7 @@ demo: .venv/built
 
 test: .venv/built .venv/dev
 	@.ci/need-packages $(TEST_PACKAGES)
-	$(BIN)/pytest -q -n 2 $(if $(FIRMWARE),--firmware="$(FIRMWARE)") \
+	$(BIN)/pytest -q -n 3 --dist worksteal $(if $(FIRMWARE),--firmware="$(FIRMWARE)") \
 	  $(if $(IMAGES),--images="$(IMAGES)") $(if $(SLOW),--slow)
 
 lint: .venv/built .venv/dev

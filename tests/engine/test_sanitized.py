@@ -14,6 +14,8 @@ GROUPS = {
     "continuous": ["engine", "parts"],
     "rounds": ["rounds", *(f"cascade/test_{name}.py" for name in ("first_mix", "mixes", "server"))],
 }
+STATISTICS = [ROOT / f"tests/engine/test_{name}.py" for name in ("leaks", "overload")]
+"""These repeat a few paths many thousand times, so they come only with --slow."""
 
 
 @pytest.fixture
@@ -34,7 +36,8 @@ def extension(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("group", GROUPS)
-def test_under_sanitizers(extension, group):
+def test_under_sanitizers(extension, group, request):
+    left_out = [Path(__file__), *([] if request.config.getoption("--slow") else STATISTICS)]
     runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
     command = [
         sys.executable,
@@ -42,8 +45,7 @@ def test_under_sanitizers(extension, group):
         "pytest",
         "-qxs",
         *(f"tests/{path}" for path in GROUPS[group]),
-        "--ignore",
-        Path(__file__),
+        *(f"--ignore={path}" for path in left_out),
     ]
     done = subprocess.run(
         [*command, "--engine", extension],

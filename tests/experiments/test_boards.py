@@ -48,6 +48,8 @@ def test_the_simulator_has_the_firmwares_limits(name):
     board, config, radio = BOARDS[name], configuration(name), Radio()
     tables = asdict(board.tables)
     del tables["staged_bytes"]  # a simulated node gets no directory through its shell
+    for table in ("transfers", "assemblies", "message_max"):
+        del tables[table]  # a board has these only with sphinx_parts, which app/ lacks
     assert tables.pop("pool") == config["SPHINX_POOL_SIZE"]
     assert tables == {table: config[f"SPHINX_{table.upper()}_MAX"] for table in tables}
     assert board.key_tables == config["PSA_ECDH_TABLES"]
