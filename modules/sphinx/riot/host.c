@@ -44,7 +44,7 @@ static int _open(void *arg, const pki_node_t *self)
     (void)arg;
     int res = sphinx_udp_open(self, _gateway(self));
 
-    if (res == 0 && _gateway(self)) {
+    if (SPHINX_BUILT_SENSOR && res == 0 && _gateway(self)) {
         sphinx_radio_doze();
     }
     if (res == 0 && SPHINX_STORES) {
