@@ -99,7 +99,7 @@ def _facts(directory: Directory) -> Iterator[str]:
     if params.rounds:
         yield (
             f"Every {params.round_s} s a sensor sends {params.upload_size} bytes, which carry "
-            f"{params.data_size}. A round passes with at least {params.min_batch} sensors."
+            f"{params.data_size}. A round passes with a batch of {params.min_batch} or more."
         )
     else:
         yield (

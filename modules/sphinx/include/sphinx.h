@@ -46,7 +46,8 @@ int sphinx_set_key(const uint8_t key[PKI_KEY_SIZE], bool unused);
 /**
  * @brief   Names the authority whose directories the node takes, with the module `pki_cbor`
  *
- * @param   authority   its public key: an uncompressed P-256 point of 65 bytes
+ * @param   authority   its public key, an uncompressed P-256 point of 65 bytes, or the 32-byte
+ *                      digest of several
  *
  * @return  NULL, or why it is refused
  */
@@ -87,7 +88,7 @@ void sphinx_stop(void);
  * @param   callback    gets the one result if the message is accepted; may be NULL
  *
  * @return  0, or SPHINX_ERR_STOPPED, _NOT_CLIENT, _DESTINATION, _NOT_SERVER, _TOO_LONG, _CRYPTO,
- * and two that pass: SPHINX_ERR_NO_TIME and _IN_FLIGHT
+ *          _NOT_MEMBER, _EXPIRED, _TIME_BEHIND, and two that pass: _NO_TIME and _IN_FLIGHT
  */
 int sphinx_send(const char *server, const void *data, size_t length, sphinx_result_cb_t callback,
                 void *arg);
