@@ -1,15 +1,15 @@
 """Engines in this process, on a clock and a wire that the test controls."""
 
-import json
 import random
 from dataclasses import dataclass, replace
 
-from sphinxnet.binding import CDirectory, CNode, Host
+from sphinxnet.binding import CDirectory, CNode
 from sphinxnet.keygen import generate
 from sphinxnet.model.boards import BOARDS
 from sphinxnet.model.plan import Plan
 
 from .outsider import Outsider
+from .shell_host import ShellHost
 
 UNIX_START_MS = 1_800_000_030_000  # the middle of a 60 s epoch
 NODES = {"clients": 1, "mixes": 4, "servers": 1}
@@ -23,9 +23,7 @@ class Datagram:
     data: bytes
 
 
-class Node(Host):
-    keeps_history = True
-
+class Node(ShellHost):
     def __init__(self, rig, entry, tables, roomy):
         self._rig, self.entry = rig, entry
         self.lines = []
@@ -39,42 +37,15 @@ class Node(Host):
         self._rig.carry(self.entry.name, to, datagram)
         return True
 
-    def print(self, line):
-        self.lines.append(line)
-
     def open(self, entry):
         self.entry = entry
-
-    def close(self):
-        pass
 
     def save_directory(self, signed):
         self.saved = signed
 
-    def ask(self, line):
-        """What a command prints."""
-        before = len(self.lines)
-        self.engine.command(line)
-        answer = self.lines[before:]
-        del self.lines[before:]
-        return "\n".join(answer)
-
-    @property
-    def stats(self):
-        return json.loads(self.ask("sphinx stats"))
-
     @property
     def remembered_ids(self):
         return self.engine.export_history()[::16].count(0x84)
-
-    @property
-    def drops(self):
-        return {k[5:]: v for k, v in self.stats.items() if k.startswith("drop_") and v}
-
-    @property
-    def received(self):
-        prefix = "sphinx: message received: "
-        return [line.removeprefix(prefix) for line in self.lines if line.startswith(prefix)]
 
 
 class Rig:

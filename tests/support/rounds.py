@@ -1,18 +1,19 @@
 """A whole network of rounds in this process, on a clock and on wires that the test controls."""
 
 import heapq
-import json
 import random
 from dataclasses import dataclass, replace
 from itertools import count
 
-from sphinxnet.binding import CDirectory, CNode, Host
+from sphinxnet.binding import CDirectory, CNode
 from sphinxnet.binding.wired import Batch, Request, Wired
 from sphinxnet.keygen import generate
 from sphinxnet.model.boards import BOARDS
 from sphinxnet.model.directory import Role, Trust
 from sphinxnet.model.directory.decode import decode
 from sphinxnet.model.plan import Plan
+
+from .shell_host import ShellHost
 
 START_S = 1_800_057_600  # a midnight, and so the start of a round and of a key period
 NODES = {"clients": 3, "mixes": 3, "servers": 1, "gateways": 1}
@@ -29,9 +30,7 @@ class Transmission:
     data: bytes
 
 
-class Node(Host):
-    keeps_history = True
-
+class Node(ShellHost):
     def __init__(self, rig, entry, tables, trace):
         self._rig, self.entry, self.name = rig, entry, entry.name
         self.lines = []
@@ -53,42 +52,12 @@ class Node(Host):
         self.radio_on = on
         self.switches.append((self._rig.now, on))
 
-    def print(self, line):
-        self.lines.append(line)
-
     def open(self, entry):
         self.radio_on = True
         self.engine.import_history(self._rig.history.get(self.name, b""), complete=True)
 
-    def close(self):
-        pass
-
     def save_directory(self, signed):
         self._rig.stored[self.name] = signed
-
-    def ask(self, line):
-        """What a command prints."""
-        before = len(self.lines)
-        self.engine.command(line)
-        answer = self.lines[before:]
-        del self.lines[before:]
-        return "\n".join(answer)
-
-    @property
-    def stats(self):
-        return json.loads(self.ask("sphinx stats"))
-
-    @property
-    def drops(self):
-        return {k[5:]: v for k, v in self.stats.items() if k.startswith("drop_") and v}
-
-    def said(self, prefix):
-        prefix = f"sphinx: {prefix}"
-        return [line.removeprefix(prefix) for line in self.lines if line.startswith(prefix)]
-
-    @property
-    def received(self):
-        return self.said("message received: ")
 
 
 class Rig:

@@ -7,7 +7,6 @@ from typing import Any
 from . import _linux  # type: ignore[attr-defined]
 
 _ffi, _lib = _linux.ffi, _linux.lib
-SOCKETS_MAX: int = _lib.PUMP_SOCKETS_MAX
 
 
 class Pump:
