@@ -35,7 +35,7 @@ def test_no_c_files_call_each_other_in_a_circle():
 
 def test_hosts_and_the_shell_know_only_the_node():
     private = r"node(->|\.)(core|engine|state)\b|sphinx_(core|engine)_t"
-    private += r'|"(sphinx/engine|\.\./(?!board)\w+/\w+)\.h"'
+    private += r'|"(core/(engine|update)|(continuous|parts|rounds/\w+)/\w+)\.h"'
     hosts = {path: text for path, text in SOURCES.items() if str(path).startswith(HOSTS)}
 
     assert len(hosts) > 10

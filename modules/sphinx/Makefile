@@ -2,11 +2,11 @@ uses = $(filter $1,$(USEMODULE))
 
 SRC := $(wildcard packet/*.c core/*.c node/*.c parts/*.c)
 SRC += $(if $(call uses,sphinx_client sphinx_mix sphinx_server sphinx_clock),$(wildcard continuous/*.c))
-SRC += $(if $(call uses,sphinx_sensor),$(filter-out rounds/gateway%,$(wildcard rounds/*.c)) riot/radio.c)
+SRC += $(if $(call uses,sphinx_sensor),$(wildcard rounds/format/*.c rounds/sensor/*.c) riot/radio.c)
 SRC += riot/api.c riot/host.c riot/netif.c riot/thread.c riot/udp.c
 SRC += $(if $(call uses,sphinx_shell),$(wildcard shell/*.c) riot/shell.c riot/console.c)
 SRC += $(if $(call uses,sphinx_bench),$(filter-out %_posix.c,$(wildcard bench/*.c)))
-SRC += $(if $(call uses,sphinx_bench),rounds/datagram.c rounds/mac.c rounds/packet.c rounds/reply.c)
+SRC += $(if $(call uses,sphinx_bench),$(wildcard rounds/format/*.c))
 SRC += $(if $(call uses,sphinx_static_key),riot/static_key.c)
 
 ifneq (,$(call uses,sphinx_flash))
@@ -21,5 +21,8 @@ ifneq (,$(call uses,pki_cbor))
 endif
 
 SRC := $(sort $(SRC))
+
+# Only this module sees the headers outside include/.
+INCLUDES += -I$(CURDIR)
 
 include $(RIOTBASE)/Makefile.base

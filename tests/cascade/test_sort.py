@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 HERE = Path(__file__).parent
-CASCADE = HERE.parents[1] / "modules/sphinx/cascade"
+CASCADE = HERE.parents[1] / "modules/sphinx/rounds/hop"
 # The sanitizer takes the empty assembly that hides the mask from the compiler for a use of it.
 FLAGS = ["-O1", "-fsanitize=memory", "-D__asm__(...)=", f"-I{CASCADE}"]
 

@@ -12,6 +12,7 @@ CC = [
         for top in ("modules", "sys/psa_crypto")
         for path in MODULES.parent.glob(f"{top}/*/include")
     ),
+    f"-I{MODULES}/sphinx",
     *("-idirafter", "/usr/include"),  # for Mbed TLS's PSA headers
 ]
 ANY_NODE = [f"sphinx/{name}/*.c" for name in ("packet", "core", "node", "parts", "shell")]
@@ -39,7 +40,7 @@ def test_a_client_needs_no_other_role(tmp_path):
 
 
 def test_a_sensor_needs_no_other_engine_and_little_ram(tmp_path):
-    patterns = ["sphinx/rounds/[!g]*.c", "sphinx/board/*_flash.c"]
+    patterns = ["sphinx/rounds/format/*.c", "sphinx/rounds/sensor/*.c", "sphinx/board/*_flash.c"]
     patterns += [f"sphinx/board/{name}.c" for name in ("record", "stored", "writer")]
     missing, ram = link(tmp_path, "sphinx_sensor sphinx_keygen pki_cbor", patterns)
     assert missing == CHIP

@@ -14,7 +14,10 @@ MODULES = HERE.parents[1] / "modules"
 def run(tmp_path_factory):
     program = tmp_path_factory.mktemp("flash") / "flash"
     command = ["gcc", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    command += [f"-I{MODULES / name}" for name in ("sphinx/board", "sphinx/include", "pki/include")]
+    command += [
+        f"-I{MODULES / name}"
+        for name in ("sphinx/board", "sphinx", "sphinx/include", "pki/include")
+    ]
     command += [
         MODULES / f"sphinx/{name}.c" for name in ("board/record", "board/writer", "packet/bytes")
     ]

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../modules/sphinx/rounds/datagram.h"
 #include "network.h"
 #include "pki/cbor.h"
-#include "sphinx/wired.h"
+#include "rounds/format/datagram.h"
+#include "rounds/wired.h"
 #include "subject.h"
 
 #define ROUND_MS    (1000 * NETWORK_ROUND_S)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../modules/sphinx/board/board.h"
+#include "board/board.h"
 #include "subject.h"
 
 #define NODES   (1 + SUBJECT_PEERS)

@@ -4,8 +4,8 @@
 
 #pragma once
 
-#include "../../modules/sphinx/continuous/state.h"
-#include "sphinx/shell.h"
+#include "continuous/state.h"
+#include "shell/shell.h"
 
 #define SUBJECT_ID     1
 #define SUBJECT_PEERS  5 /* with the ids that follow */

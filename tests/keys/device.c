@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../modules/sphinx/board/board.h"
-#include "sphinx/shell.h"
+#include "board/board.h"
+#include "shell/shell.h"
 
 #define STORED_KEY 7
 #define WORDS_MAX  8

@@ -6,8 +6,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "packet/crypto.h"
 #include "slots.h"
-#include "sphinx/crypto.h"
 
 #define THREADS 4
 

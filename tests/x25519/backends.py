@@ -115,6 +115,8 @@ def blinding_image(core, optimisation):
     """The packet's own arithmetic on scalars. It needs PSA's types, which Mbed TLS supplies."""
     names = ("bytes", "montgomery", "p256", "scalar")
     sources = [SPHINX / f"sphinx/packet/{name}.c" for name in names]
-    flags = [f"-I{SPHINX}/{module}/include" for module in ("pki", "sphinx")]
+    flags = [f"-I{SPHINX}/{module}/include" for module in ("pki", "sphinx")] + [
+        f"-I{SPHINX}/sphinx"
+    ]
     flags += ["-idirafter", "/usr/include", optimisation, "-specs=nano.specs", "-lc_nano"]
     return toolchain.build(core, sources, BLINDING, flags)

@@ -1,4 +1,4 @@
-"""Run the cases of `sphinx bench` in a firmware image, through sphinx/bench.h."""
+"""Run the cases of `sphinx bench` in a firmware image, through bench/bench.h."""
 
 import struct
 from collections.abc import Iterator, Mapping

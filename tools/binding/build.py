@@ -9,7 +9,7 @@ from typing import Any
 
 import cffi
 
-_FOLDERS = ("packet", "core", "rounds", "cascade", "continuous", "parts", "node", "shell")
+_FOLDERS = ("packet", "core", "rounds", "continuous", "parts", "node", "shell")
 _BENCH = Path("modules/sphinx/bench")
 _MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "SENSOR", "GATEWAY", "CASCADE", "PARTS", "P256")
 _MULTIPLICATIONS = ("agree", "agree_first", "scalarmult", "scalarmult_fixed")
@@ -38,19 +38,19 @@ _PREAMBLE = """
 #endif
 #include <mbedtls/version.h>
 #include <sodium/version.h>
-#include "sphinx/shell.h"
-#include "sphinx/wired.h"
+#include "shell/shell.h"
+#include "rounds/wired.h"
 """
 
 
 def sources() -> list[Path]:
     """The C that every host shares."""
-    engine = [path for name in _FOLDERS for path in Path("modules/sphinx", name).glob("*.c")]
+    engine = [path for name in _FOLDERS for path in Path("modules/sphinx", name).rglob("*.c")]
     pki = [path for path in Path("modules/pki").glob("*.c") if path.name != "static.c"]
     return sorted(engine + pki)
 
 
-INCLUDES = ["modules/pki/include", "modules/sphinx/include"]
+INCLUDES = ["modules/pki/include", "modules/sphinx/include", "modules/sphinx"]
 MACROS = [(f"MODULE_SPHINX_{name}", "1") for name in _MODULES] + [
     ("MODULE_PKI_CBOR", "1"),
     ("CONFIG_SPHINX_DATA_MAX", "255"),

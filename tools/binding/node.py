@@ -1,4 +1,4 @@
-"""A node of sphinx/node.h, with its shell. It does no I/O of its own."""
+"""A node of node/node.h, with its shell. It does no I/O of its own."""
 
 import shlex
 from collections.abc import Callable

@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <time.h>
 
-#include "sphinx/node.h"
+#include "node/node.h"
 
 #include "pump.h"
 

@@ -1,4 +1,4 @@
-"""The wired side of a gateway, mix or server: sphinx/wired.h. It does no I/O of its own."""
+"""The wired side of a gateway, mix or server: rounds/wired.h. It does no I/O of its own."""
 
 from collections.abc import Iterator
 from itertools import count, takewhile

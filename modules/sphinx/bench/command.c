@@ -2,8 +2,8 @@
 
 /* `sphinx bench`: each case by the node's own clock. */
 
-#include "../shell/internal.h"
 #include "internal.h"
+#include "shell/internal.h"
 
 /* A case is repeated until this has passed, its preparations included. */
 #define CASE_US 200000U

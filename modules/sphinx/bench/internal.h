@@ -2,9 +2,9 @@
 
 #pragma once
 
-#include "../continuous/state.h"
-#include "../rounds/datagram.h"
-#include "sphinx/bench.h"
+#include "bench/bench.h"
+#include "continuous/state.h"
+#include "rounds/format/datagram.h"
 
 #define SPHINX_BENCH_BYTES_MAX 1024
 #define SPHINX_BENCH_IV_MAX    16

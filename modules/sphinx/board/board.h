@@ -5,8 +5,8 @@
 /* Where a board keeps its directory and its history. Nothing here needs RIOT, and the functions
  * with an `arg` are those of a sphinx_host_t. */
 
+#include "node/node.h"
 #include "pki/cbor.h"
-#include "sphinx/node.h"
 
 #define SPHINX_BOARD_HEAD_MAX (6 + PKI_AUTHORITY_SIZE) /* stored before a directory */
 

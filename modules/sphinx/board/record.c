@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "flash.h"
-#include "sphinx/crypto.h"
+#include "packet/crypto.h"
 
 enum {
     SEQUENCE_AT = 4,

@@ -10,8 +10,8 @@
 
 #include <string.h>
 
+#include "core/update.h"
 #include "internal.h"
-#include "sphinx/update.h"
 
 #define KEY_START_SIZE 8
 #define REQUEST_ID     1

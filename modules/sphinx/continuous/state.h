@@ -4,9 +4,9 @@
 
 /* What a node of a continuous network keeps. Outside this folder, only its size counts. */
 
+#include "core/deliveries.h"
+#include "packet/packet.h"
 #include "replay.h"
-#include "sphinx/deliveries.h"
-#include "sphinx/packet.h"
 
 #define SPHINX_NONCE_SIZE         16              /* bytes in the nonce of a time request */
 #define SPHINX_REFRESH_NONCE_SIZE 8               /* and in that of a block request */

@@ -2,7 +2,7 @@
 
 /* What every engine has from its node: memory, history, time and counters. */
 
-#include "sphinx/engine.h"
+#include "core/engine.h"
 
 #define LATEST_MS (1000ULL * UINT32_MAX) /* the year 2106; much later, epochs would wrap */
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sphinx/deliveries.h"
+#include "core/deliveries.h"
 
 void sphinx_deliveries_init(sphinx_deliveries_t *all, sphinx_core_t *core, bool *ok)
 {

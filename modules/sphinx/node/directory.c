@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "internal.h"
-#include "sphinx/packet.h"
-#include "sphinx/rounds.h"
-#include "sphinx/wired.h"
+#include "packet/packet.h"
+#include "rounds/format/packet.h"
+#include "rounds/wired.h"
 
 #define BY_HAND (PKI_FORM_FILE | PKI_FORM_PAIR | PKI_FORM_EXTRACT)
 

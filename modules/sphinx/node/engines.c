@@ -3,7 +3,7 @@
 /* The engines of this build. The linker leaves out those that are not named here. */
 
 #include "internal.h"
-#include "sphinx/wired.h"
+#include "rounds/wired.h"
 
 static const sphinx_engine_t *const _engines[] = {
 #ifdef MODULE_SPHINX_SENSOR

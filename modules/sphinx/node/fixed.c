@@ -2,9 +2,9 @@
 
 /* A board's tables: the sizes of sphinx/config.h, for the roles that are built. */
 
-#include "../continuous/state.h"
-#include "../rounds/sensor.h"
+#include "continuous/state.h"
 #include "internal.h"
+#include "rounds/sensor/sensor.h"
 
 #define IS_HOP   (SPHINX_BUILT_MIX || SPHINX_BUILT_SERVER)
 #define POOL     (IS_HOP ? CONFIG_SPHINX_POOL_SIZE : CONFIG_SPHINX_CLIENT_POOL_SIZE)

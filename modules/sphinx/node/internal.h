@@ -5,7 +5,7 @@
 /* Each file calls only those listed before it: engines.c, status.c, update.c, work.c, life.c,
  * directory.c, and then identity.c and step.c. */
 
-#include "sphinx/node.h"
+#include "node/node.h"
 
 /* engines.c: NULL if this build has none for that entry */
 const sphinx_engine_t *sphinx_engine_for(const pki_directory_t *dir, const pki_node_t *self);

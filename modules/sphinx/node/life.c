@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "../parts/parts.h"
 #include "internal.h"
+#include "parts/parts.h"
 
 void sphinx_node_forget_directory(sphinx_node_t *node)
 {

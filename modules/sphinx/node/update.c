@@ -2,7 +2,7 @@
 
 /* A directory in blocks: gathered in the host's staging area, or served from the node's own. */
 
-#include "sphinx/update.h"
+#include "core/update.h"
 #include "internal.h"
 #include "pki/cbor.h"
 #include "pki/serve.h"

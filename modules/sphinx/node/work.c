@@ -2,8 +2,8 @@
 
 /* Datagrams, steps and messages, on their way between the host and the engine. */
 
-#include "../parts/parts.h"
 #include "internal.h"
+#include "parts/parts.h"
 
 size_t sphinx_node_message_size(const sphinx_node_t *node)
 {

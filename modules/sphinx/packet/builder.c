@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "sphinx/packet.h"
+#include "packet/packet.h"
 
 int sphinx_builder_begin(sphinx_builder_t *builder, const sphinx_format_t *format, uint8_t *packet)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sphinx/crypto.h"
+#include "packet/crypto.h"
 
 bool sphinx_equal(const void *a, const void *b, size_t length)
 {

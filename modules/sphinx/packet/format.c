@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sphinx/packet.h"
+#include "packet/packet.h"
 
 /* context  | "sphinx" | version | purpose | suite | max_mixes | data_size | epoch_s | network id |
  * offset   0          6         7         8       9           10          11        15 */

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "sphinx/packet.h"
+#include "packet/packet.h"
 
 #define EPOCH_SIZE 4
 

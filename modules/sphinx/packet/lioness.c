@@ -3,7 +3,7 @@
 /* LIONESS, a block cipher as wide as the payload: any change to the ciphertext scrambles all of the
  * plaintext, so a payload cannot carry a mark past an honest mix. */
 
-#include "sphinx/packet.h"
+#include "packet/packet.h"
 
 #define ROUNDS 4
 

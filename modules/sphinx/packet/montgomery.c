@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "montgomery.h"
-#include "sphinx/crypto.h"
+#include "packet/crypto.h"
 
 static uint64_t _product(uint32_t a, uint32_t b)
 {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "montgomery.h"
-#include "sphinx/crypto.h"
+#include "packet/crypto.h"
 
 static const modulus_t _field = {
     { 0xffffffff, 0xffffffff, 0xffffffff, 0x00000000, 0x00000000, 0x00000000, 0x00000001,

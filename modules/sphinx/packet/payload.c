@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "sphinx/packet.h"
+#include "packet/packet.h"
 
 #define ID     16
 #define KIND   23

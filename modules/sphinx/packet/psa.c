@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "sphinx/crypto.h"
+#include "packet/crypto.h"
 
 #ifdef MODULE_PSA_ECDH_X25519_BACKEND_BUILTIN
 #  include "psa_ecdh.h"

@@ -3,7 +3,7 @@
 /* Products of X25519's scalars, modulo the group order l, in constant time. */
 
 #include "montgomery.h"
-#include "sphinx/crypto.h"
+#include "packet/crypto.h"
 
 /* l = 2^252 + 27742317777372353535851937790883648493 */
 static const modulus_t _order = {

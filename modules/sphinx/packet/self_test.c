@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-#include "sphinx/crypto.h"
+#include "packet/crypto.h"
 
 /* RFC 7748, section 5.2, the first vector */
 static const uint8_t _scalar[] = {

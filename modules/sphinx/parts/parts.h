@@ -7,7 +7,7 @@
  * Each part is a message of the engine's. Without the module sphinx_parts, all that is left is
  * what keeps a part from being taken for a message or an answer. */
 
-#include "sphinx/node.h"
+#include "node/node.h"
 
 /* The most bytes in a message or an answer of this node. It has a directory. */
 size_t sphinx_parts_limit(const sphinx_node_t *node);

@@ -2,7 +2,7 @@
 
 /* The chip's own flash. This has not run on hardware. */
 
-#include "../board/layout.h"
+#include "board/layout.h"
 #include "periph/flashpage.h"
 
 _Static_assert(SPHINX_FLASH_UNIT % FLASHPAGE_SIZE == 0 && FLASHPAGE_ERASE_STATE == 0xff &&

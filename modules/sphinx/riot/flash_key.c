@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "../board/layout.h"
+#include "board/layout.h"
 #include "internal.h"
 #include "psa_crypto_persistent_storage.h"
 

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../board/layout.h"
+#include "board/layout.h"
 #include "native_internal.h"
 
 #define FILE_NAME "sphinx.flash"

@@ -5,7 +5,7 @@
 /* The port to RIOT. A file calls only those that are above it here. host.c, which runs the node,
  * is below them all. */
 
-#include "../board/board.h"
+#include "board/board.h"
 #include "modules.h"
 #include "net/gnrc/netif.h"
 #include "psa_ecdh.h"

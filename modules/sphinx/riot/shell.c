@@ -11,8 +11,8 @@
 #include "psa_rng.h"
 #include "riot_fixes.h"
 #include "shell.h"
+#include "shell/shell.h"
 #include "sphinx.h"
-#include "sphinx/shell.h"
 
 #define BACKEND_OF(module)                                   \
     (IS_USED(MODULE_##module##_BACKEND_BUILTIN)  ? "builtin" \

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "sphinx/shell.h"
+#include "shell/shell.h"
 
 /* A command gets the words after its name, and returns 0, 1 after an error line, or this: */
 #define SPHINX_SHELL_USAGE (-1)

@@ -3,7 +3,7 @@
 /* The commands that only show something. */
 
 #include "internal.h"
-#include "sphinx/wired.h"
+#include "rounds/wired.h"
 
 static void _print_node(const sphinx_shell_t *shell, const pki_node_t *node)
 {

@@ -3,7 +3,7 @@
 /* What the simulator changes about the primitives, through the linker's --wrap: random bytes come
  * from a seed, and the work is counted. No real node has this. */
 
-#include "sphinx/crypto.h"
+#include "packet/crypto.h"
 
 #include "psa.h"
 

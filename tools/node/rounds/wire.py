@@ -1,4 +1,4 @@
-"""The transport of a gateway, mix or server: it does what sphinx/wired.h asks of a host."""
+"""The transport of a gateway, mix or server: it does what rounds/wired.h asks of a host."""
 
 import asyncio
 import contextlib

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "sensor_parts.h"
+#include "internal.h"
 
 #define QUICK_ATTEMPTS    3   /* uploads before the later chances, where the turns are far apart */
 #define QUICK_GAP_MS      100 /* longest wait before one of those */

@@ -6,9 +6,9 @@
 
 #pragma once
 
+#include "rounds/format/packet.h"
+#include "rounds/wired.h"
 #include "sort.h"
-#include "sphinx/rounds.h"
-#include "sphinx/wired.h"
 
 typedef enum {
     SPHINX_FATE_UNOPENED, /* the time ran out, or there is no key */

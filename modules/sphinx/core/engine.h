@@ -13,7 +13,7 @@
  * milliseconds on a clock that never falls.
  */
 
-#include "sphinx/host.h"
+#include "core/host.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,7 +21,7 @@ extern "C" {
 
 #define SPHINX_CONTROL_MAX 41 /**< most bytes in a datagram that an output holds itself */
 
-/** @brief  A directory on its way in, or waiting for its start. Engines use sphinx/update.h */
+/** @brief  A directory on its way in, or waiting for its start. Engines use core/update.h */
 typedef struct {
     uint64_t start;          /**< Unix milliseconds of the next change-over; 0 if none waits */
     uint32_t waiting_serial; /**< of the directory that waits */

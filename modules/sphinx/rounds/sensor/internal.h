@@ -54,7 +54,7 @@ static inline uint32_t sphinx_sensor_jitter(uint64_t bound)
     return bound == 0 || sphinx_random(&random, sizeof(random)) ? 0 : random % (uint32_t)bound;
 }
 
-/* sensor_routes.c: which routes and keys hold when. A `second` is a Unix second. */
+/* routes.c: which routes and keys hold when. A `second` is a Unix second. */
 
 void sphinx_sensor_learn(sphinx_sensor_t *sensor, uint64_t now, const pki_directory_t *dir);
 /* The routes that set the timetable; they may not be in force */
@@ -68,7 +68,7 @@ int sphinx_sensor_may_carry(const sphinx_sensor_t *sensor, uint32_t second);
 /* Notes that a packet has had a valid reply */
 void sphinx_sensor_prove(sphinx_sensor_t *sensor, const sphinx_sensor_ticket_t *ticket);
 
-/* sensor_messages.c */
+/* messages.c */
 
 /* A stream that pauses while its group is whole would name its sender. So after anything that may
  * have cost it messages, a sensor in a group sends packets that do not open, for this round and
@@ -90,12 +90,12 @@ void sphinx_sensor_assign(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t
 /* Puts the round's packet and its MAC for the first mix into the buffer */
 SPHINX_MUST_CHECK int sphinx_sensor_build(sphinx_sensor_t *sensor);
 
-/* sensor_history.c */
+/* history.c */
 
 void sphinx_sensor_import(void *state, const sphinx_record_t *record);
 void sphinx_sensor_export(const void *state);
 
-/* sensor_link.c */
+/* link.c */
 
 bool sphinx_sensor_in_contact(const sphinx_sensor_t *sensor);
 void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t query,
@@ -108,7 +108,7 @@ void sphinx_sensor_hear(sphinx_sensor_t *sensor, uint64_t now, const uint8_t *da
 /* Ends an exchange that got no answer */
 void sphinx_sensor_give_up(sphinx_sensor_t *sensor, uint64_t now);
 
-/* sensor_fetch.c */
+/* fetch.c */
 
 void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, bool changed);
 /* The gateway has routes with this serial. */

@@ -12,7 +12,7 @@
  * a step of its own, and changes over at the time that it states.
  */
 
-#include "sphinx/engine.h"
+#include "core/engine.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "sensor_parts.h"
+#include "internal.h"
 
 enum {
     WAITING,

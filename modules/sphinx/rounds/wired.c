@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* From sphinx/wired.h to the engine that runs. */
+/* From rounds/wired.h to the engine that runs. */
 
-#include "../rounds/gateway.h"
-#include "internal.h"
+#include "rounds/gateway/gateway.h"
+#include "rounds/hop/internal.h"
 
 static sphinx_cascade_t *_hop(const sphinx_node_t *node)
 {

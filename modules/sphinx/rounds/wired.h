@@ -17,7 +17,7 @@
  * only then calls sphinx_wired_output() until that returns false.
  */
 
-#include "sphinx/node.h"
+#include "node/node.h"
 
 #ifdef __cplusplus
 extern "C" {

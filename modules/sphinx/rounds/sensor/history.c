@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-#include "sensor_parts.h"
+#include "internal.h"
 
 #define PIECE_SIZE 14
 #define PIECES     9

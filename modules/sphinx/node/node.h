@@ -13,8 +13,8 @@
  * call into the node again.
  */
 
-#include "sphinx/engine.h"
-#include "sphinx/parts.h"
+#include "core/engine.h"
+#include "parts/state.h"
 
 #ifdef __cplusplus
 extern "C" {

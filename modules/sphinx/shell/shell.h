@@ -9,7 +9,7 @@
  * @brief       The `sphinx` command and the event lines of docs/shell.md, for any host (internal)
  */
 
-#include "sphinx/node.h"
+#include "node/node.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -7,8 +7,8 @@
  * @brief       The state of a sensor in a network of rounds, whatever the number of sensors
  */
 
-#include "datagram.h"
-#include "sphinx/engine.h"
+#include "core/engine.h"
+#include "rounds/format/datagram.h"
 
 /** @brief  How long a sensor listens for its gateway's answer */
 #ifndef CONFIG_SPHINX_LISTEN_MS

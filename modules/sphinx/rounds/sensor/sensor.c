@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-#include "sensor_parts.h"
+#include "internal.h"
 
 #define FIRST_JOIN_SHARE 50 /* of a round; spreads the joins of sensors that start together */
 

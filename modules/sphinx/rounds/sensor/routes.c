@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#include "sensor_parts.h"
+#include "internal.h"
 
 void sphinx_sensor_learn(sphinx_sensor_t *sensor, uint64_t now, const pki_directory_t *dir)
 {

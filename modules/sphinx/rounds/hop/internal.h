@@ -5,7 +5,7 @@
 #pragma once
 
 #include "batch.h"
-#include "sphinx/deliveries.h"
+#include "core/deliveries.h"
 
 #define SPHINX_SPANS_MAX 64
 

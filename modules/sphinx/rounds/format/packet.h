@@ -16,10 +16,10 @@
  *
  * A hop's *place* counts from 0, the first mix, to `mixes`, the server. No function here has state
  * of its own, so threads may run them at once on different packets. One that returns an int returns
- * 0, or an error of sphinx/crypto.h.
+ * 0, or an error of packet/crypto.h.
  */
 
-#include "sphinx/packet.h"
+#include "packet/packet.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -6,11 +6,11 @@
  * @ingroup     sphinx
  * @{
  * @file
- * @brief       What a node needs from its host, and what it tells it. Hosts include sphinx/node.h
+ * @brief       What a node needs from its host, and what it tells it. Hosts include node/node.h
  */
 
-#include "sphinx/crypto.h"
-#include "sphinx/stats.h"
+#include "core/stats.h"
+#include "packet/crypto.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -72,7 +72,7 @@ typedef enum {
     SPHINX_RECORD_FLOOR = 2, /**< first epoch with all tags (4), epoch_s (4) */
     SPHINX_RECORD_EPOCHS = SPHINX_RECORD_DURABLE | 3,    /**< first (4), last (4) that had tags */
     SPHINX_RECORD_DELIVERED = SPHINX_RECORD_DURABLE | 4, /**< message id (7) */
-    SPHINX_RECORD_SENSOR = SPHINX_RECORD_DURABLE | 8,    /**< see rounds/sensor_history.c */
+    SPHINX_RECORD_SENSOR = SPHINX_RECORD_DURABLE | 8,    /**< see rounds/sensor/history.c */
     SPHINX_RECORD_ROUTES = SPHINX_RECORD_DURABLE | 9,    /**< likewise */
     SPHINX_RECORD_ROUNDS = SPHINX_RECORD_DURABLE | 10,   /**< from (4), until (4): seconds used */
 } sphinx_record_kind_t;

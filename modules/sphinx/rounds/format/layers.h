@@ -4,7 +4,7 @@
 
 /* What the packet, the reply and the members' MACs share. */
 
-#include "sphinx/rounds.h"
+#include "rounds/format/packet.h"
 
 /* Keeps these keys apart from those of any other protocol, or version of this one */
 #define PROTOCOL      "sphinx rounds 1"

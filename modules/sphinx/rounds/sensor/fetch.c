@@ -5,9 +5,9 @@
 
 #include <string.h>
 
+#include "core/update.h"
+#include "internal.h"
 #include "pki/periods.h"
-#include "sensor_parts.h"
-#include "sphinx/update.h"
 
 #define RETRY_GAP_MS    250 /* longest wait after a failed exchange */
 #define MISSES_IN_TURN  2   /* before it waits for its turn */

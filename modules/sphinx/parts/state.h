@@ -9,7 +9,7 @@
  * @brief       What a node holds of messages that travel in parts (private to the node)
  */
 
-#include "sphinx/host.h"
+#include "core/host.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -4,9 +4,9 @@
 
 /* The state of a gateway, and what its files call of each other. No board links it. */
 
-#include "datagram.h"
 #include "pki/periods.h"
-#include "sphinx/wired.h"
+#include "rounds/format/datagram.h"
+#include "rounds/wired.h"
 
 #define PROOFS_KEPT 4 /* now and next, under the routes in force and those to come */
 #define NO_POSITION UINT32_MAX
@@ -63,7 +63,7 @@ typedef struct {
 
 /* gateway.c */
 
-/* For the wired side: see sphinx/wired.h. `state` is that of sphinx_gateway_engine. */
+/* For the wired side: see rounds/wired.h. `state` is that of sphinx_gateway_engine. */
 bool sphinx_gateway_request(void *state, uint64_t now, sphinx_wired_output_t *out);
 size_t sphinx_gateway_response_max(const void *state);
 const char *sphinx_gateway_response(void *state, uint64_t now, unsigned peer, const uint8_t *data,

@@ -11,7 +11,7 @@
  * A copy of a message is not delivered again, and gets what the first one got.
  */
 
-#include "sphinx/engine.h"
+#include "core/engine.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -14,10 +14,10 @@
  * payload  | zeros (16) | message id (7) | kind (1) | length (1) | data, padded |
  * ```
  *
- * A function that returns an int returns 0, or an error of sphinx/crypto.h.
+ * A function that returns an int returns 0, or an error of packet/crypto.h.
  */
 
-#include "sphinx/crypto.h"
+#include "packet/crypto.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -12,7 +12,7 @@
  * block     | 0x19 | serial (4) | size (2) | data | MAC (8) |
  */
 
-#include "sphinx/rounds.h"
+#include "rounds/format/packet.h"
 
 #define SPHINX_ANSWER_KEY_SIZE 24  /* bytes in the key of the answer to one request */
 #define SPHINX_JOIN_SIZE       59  /* bytes in a join */
