@@ -1,6 +1,6 @@
 import pytest
 
-from support.rig import Rig
+from support.continuous import Rig
 
 
 @pytest.fixture

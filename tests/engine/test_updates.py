@@ -11,7 +11,8 @@ from sphinxnet.keygen import revision
 from sphinxnet.model import suites
 from sphinxnet.model.directory import Form, authority_point
 from sphinxnet.model.errors import SphinxnetError
-from support.rig import UNIX_START_MS, flip
+from support.continuous import UNIX_START_MS
+from support.rig import flip
 
 NODES = {"clients": 1, "mixes": 4, "servers": 1, "clocks": 1}
 REQUEST, ANSWER = 4, 5
@@ -64,16 +65,16 @@ def serve(rig, serial, data, size=None):
     rig.tamper = tamper
 
 
-@pytest.mark.parametrize("roomy", [False, True], ids=["boards", "linux"])
-def test_every_node_stores_it_and_changes_over_at_its_start(make, roomy):
-    rig = make(NODES, refresh_s=REFRESH_S).boot_all(roomy=roomy)
+@pytest.mark.parametrize("two_directories", [False, True], ids=["boards", "linux"])
+def test_every_node_stores_it_and_changes_over_at_its_start(make, two_directories):
+    rig = make(NODES, refresh_s=REFRESH_S).boot_all(two_directories=two_directories)
     publish(rig, revise(rig, notice=b"interval=30"))
     rig.run(REFRESH_S + 1)
     trust = rig["client-1"].engine.trusted
     stored = {trust.read(node.saved, Form.SIGNED).serial for node in rig.nodes.values()}
     assert stored == {2} and serials(rig) == {1}
     assert "next directory: serial 2, from " in rig["client-1"].ask("sphinx status")
-    assert (rig["client-1"].saved == rig.keyring.signed) == roomy
+    assert (rig["client-1"].saved == rig.keyring.signed) == two_directories
     rig.run(2 * REFRESH_S - 2)
     assert serials(rig) == {1}
     rig.run(1)
@@ -203,7 +204,7 @@ def test_a_bad_one_is_refused_and_counted(make, kind):
     rig = make(NODES, refresh_s=REFRESH_S)
     first = rig.keyring.signed
     rig.use(revise(rig, in_s=0))
-    rig.boot_all(roomy=True)
+    rig.boot_all(two_directories=True)
     data, size, cause = (bad_updates(rig) | {"older": (first, None, "older")})[kind]
     serve(rig, 3, data, size)
     rig.run(10)

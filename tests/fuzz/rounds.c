@@ -90,16 +90,16 @@ static void _release(void *arg)
 
 static int _open(void *arg, const pki_node_t *self)
 {
-    sphinx_record_t records[10];
+    sphinx_fact_t facts[10];
     size_t count = _index(arg) == SENSOR && _bad_history ? 10 : 0;
 
     (void)self;
     for (unsigned i = 0; i < count; i++) {
-        records[i].kind = i < 9 ? SPHINX_RECORD_ROUTES : SPHINX_RECORD_SENSOR;
-        input_read(_input, records[i].value, sizeof(records[i].value));
-        records[i].value[0] ^= (uint8_t)(i % 9);
+        facts[i].kind = i < 9 ? SPHINX_FACT_ROUTES : SPHINX_FACT_SENSOR;
+        input_read(_input, facts[i].value, sizeof(facts[i].value));
+        facts[i].value[0] ^= (uint8_t)(i % 9);
     }
-    sphinx_node_import_history(&((station_t *)arg)->node, records, count, true);
+    sphinx_node_import_history(&((station_t *)arg)->node, facts, count, true);
     return 0;
 }
 

@@ -6,9 +6,9 @@ import pytest
 from sphinxnet.binding import CDirectory
 from sphinxnet.keygen import AuthorityFolder
 from sphinxnet.model.boards import BOARDS
-from sphinxnet.node.history import Keeper, seal
+from sphinxnet.node.history import DiskHistory, seal
 from sphinxnet.node.tally import Tally
-from support.rig import Node, Rig
+from support.continuous import Node, Rig
 
 NAME = "server-1"
 
@@ -18,7 +18,7 @@ class Machine(Node):
 
     def __init__(self, rig, folder):
         self.rig, self.folder, self.delivered = rig, folder, []
-        self.offset_ms, self.keeper, self.tally = 0, None, Tally()
+        self.offset_ms, self.history, self.tally = 0, None, Tally()
         self._changes = itertools.count()
 
     def start(self):
@@ -29,15 +29,15 @@ class Machine(Node):
         self.engine.set_time(rig.unix_ms + self.offset_ms)
         self.engine.receive(lambda _, data: self.delivered.append(data) or False)
         self.engine.start()
-        self.keeper.commit()
+        self.history.commit()
         rig.nodes[NAME] = self
 
     def open(self, entry):
-        self.keeper = Keeper(self.folder, entry, self.engine, self.tally)
+        self.history = DiskHistory(self.folder, entry, self.engine, self.tally)
 
     def close(self):
-        keeper, self.keeper = self.keeper, None
-        keeper.close()
+        history, self.history = self.history, None
+        history.close()
 
     def stop(self):
         self.rig.power_off(NAME)
@@ -74,7 +74,7 @@ class Machine(Node):
 
     def passes(self, packet):
         accepted = self.rig.through(NAME, packet, 0)
-        self.keeper.commit()
+        self.history.commit()
         return bool(accepted)
 
     def replays(self, packet):

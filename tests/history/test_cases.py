@@ -10,7 +10,7 @@ import pytest
 from sphinxnet import SphinxnetError
 from sphinxnet.model import files
 from sphinxnet.model.history import History
-from sphinxnet.node.history import keeper, seal, store
+from sphinxnet.node.history import disk, seal, store
 
 OLD = Path(__file__).parents[1] / "fixtures/state-v1"
 """Of a server with the rig's first keys, which has delivered the three messages in packets.bin."""
@@ -131,12 +131,12 @@ def test_the_store_resumes_after_a_full_disk(machine, monkeypatch, caplog):
     def full(*_):
         raise sqlite3.OperationalError("database or disk is full")
 
-    monkeypatch.setattr(keeper, "RETRY_S", 0)
+    monkeypatch.setattr(disk, "RETRY_S", 0)
     machine.start()
     with monkeypatch.context() as patch:
         patch.setattr(store.Store, "append", full)
         packets = served(machine)
-    machine.keeper.commit()
+    machine.history.commit()
     machine.kill()
 
     machine.start()

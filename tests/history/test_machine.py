@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from sphinxnet.node.history import keeper, seal, store
+from sphinxnet.node.history import disk, seal, store
 
 
 class Walk:
@@ -24,8 +24,8 @@ class Walk:
             append(*arguments)
 
         monkeypatch.setattr(store.Store, "append", append_if_room)
-        monkeypatch.setattr(keeper, "RETRY_S", 0)
-        monkeypatch.setattr(keeper, "_COMPACT_BYTES", 200)
+        monkeypatch.setattr(disk, "RETRY_S", 0)
+        monkeypatch.setattr(disk, "_COMPACT_BYTES", 200)
 
     def state(self):
         return {p: data for p, data in self.machine.snapshot().items() if p.parent.name == "state"}

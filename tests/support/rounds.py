@@ -1,52 +1,29 @@
-"""A whole network of rounds in this process, on a clock and on wires that the test controls."""
-
-import heapq
-import random
-from dataclasses import dataclass, replace
-from itertools import count
+"""The rig of a network of rounds."""
 
 from sphinxnet.binding import CDirectory, CNode
 from sphinxnet.binding.wired import Batch, Request, Wired
-from sphinxnet.keygen import generate
-from sphinxnet.model.boards import BOARDS
 from sphinxnet.model.directory import Role, Trust
 from sphinxnet.model.directory.decode import decode
-from sphinxnet.model.plan import Plan
 
-from .shell_host import ShellHost
+from .rig import BaseNode, BaseRig, Transmission, board_tables
 
 START_S = 1_800_057_600  # a midnight, and so the start of a round and of a key period
 NODES = {"clients": 3, "mixes": 3, "servers": 1, "gateways": 1}
 AIR_MS = 5  # each way
 
 
-@dataclass(frozen=True)
-class Transmission:
-    """A datagram, or a wired message."""
-
-    time_ms: int
-    source: str
-    destination: str
-    data: bytes
-
-
-class Node(ShellHost):
+class Node(BaseNode):
     def __init__(self, rig, entry, tables, trace):
-        self._rig, self.entry, self.name = rig, entry, entry.name
-        self.lines = []
+        super().__init__(rig, entry)
         self.switches = []
         """When the radio went on or off, and which."""
         self.radio_on = True
         self.engine = CNode(rig.binding, self, tables, trace=trace)
         self.wired = Wired(rig.binding, self.engine)
 
-    def now(self):
-        return self._rig.now
-
     def transmit(self, to, datagram):
         assert self.radio_on
-        self._rig.carry(self.name, to, datagram)
-        return True
+        return super().transmit(to, datagram)
 
     def radio(self, on):
         self.radio_on = on
@@ -60,33 +37,21 @@ class Node(ShellHost):
         self._rig.stored[self.name] = signed
 
 
-class Rig:
+class Rig(BaseRig):
     def __init__(self, binding, nodes=NODES, *, seed=1, periods=8, round_s=60, **network):
-        binding.lib.sim_seed(seed)
-        plan = Plan.parse({"nodes": nodes, "network": {"round_s": round_s, **network}})
-        self.binding, self.params = binding, plan.params
-        draw = random.Random(seed).randbytes
-        self.keyring = generate(plan.members, plan.params, draw, now=START_S, periods=periods)
-        self.now = 0
-        self.nodes = {}
+        network["round_s"] = round_s
+        super().__init__(
+            binding, nodes, network, seed=seed, unix_ms=1000 * START_S, now=START_S, periods=periods
+        )
         self.history, self.stored = {}, {}
         """What outlives a power cut, by name."""
         self.air, self.wire = [], []
         """All datagrams, and all wired messages, as they were sent."""
-        self.tamper = self.tamper_wired = lambda transmission: transmission.data
-        """Each gives the bytes that arrive, or None for a loss."""
+        self.tamper_wired = lambda transmission: transmission.data
+        """As `tamper`, for wired messages."""
         self.refusals = []
         """Of wired messages: who refused, and why."""
         self._seeds, self._packet_keys = [], {}
-        self._due, self._order, self._names = [], count(), {}
-
-    @property
-    def directory(self):
-        return self.keyring.directory
-
-    @property
-    def unix_ms(self):
-        return 1000 * START_S + self.now
 
     @property
     def round(self):
@@ -97,16 +62,13 @@ class Rig:
     def sensors(self):
         return [node for node in self.nodes.values() if node.entry.roles == Role.CLIENT]
 
-    def __getitem__(self, name):
-        return self.nodes[name]
-
     def boot(self, name, *, offset_ms=0, trace=False, keyring=None, **sizes):
         """A node that is running loses its power first. A sensor is provisioned only once."""
         self.power_off(name)
         keyring = keyring or self.keyring
         self._seeds.append(keyring.seeds)
         directory, entry = keyring.directory, keyring.directory.find(name)
-        tables = replace(BOARDS["iotlab-m3"].tables, **{"staged_bytes": 2048} | sizes)
+        tables = board_tables(**{"staged_bytes": 2048} | sizes)
         node = self.nodes[name] = Node(self, entry, tables, trace)
         self._names[entry.endpoint] = name
         if entry.roles == Role.CLIENT:
@@ -120,20 +82,11 @@ class Rig:
         node.engine.start()
         return node
 
-    def boot_all(self, **options):
-        for entry in self.directory.nodes:
-            self.boot(entry.name, **options)
-        return self
-
     def ready(self, **options):
         """Boot all, and run to a moment after the start of a round that had all in the last."""
         self.boot_all(**options)
         self.rounds(2)
         return self
-
-    def power_off(self, name):
-        if name in self.nodes:
-            self.nodes.pop(name).engine.close()
 
     def publish(self, **changes):
         """Sign the next directory, and adopt it."""
@@ -150,18 +103,9 @@ class Rig:
     def set_clock(self, name, offset_ms):
         self[name].engine.set_time(self.unix_ms + offset_ms)
 
-    def send(self, data=b"hello", sender="client-1"):
-        """The list that will get the message's result."""
-        results = []
-        self[sender].engine.send(self.directory.cascade[-1].id, data, results.append)
-        return results
-
     def sent_by(self, name, kind=None):
         """Datagrams; `kind` is their first byte."""
         return [d for d in self.air if d.source == name and kind in (None, d.data[0])]
-
-    def later(self, delay_ms, action):
-        heapq.heappush(self._due, (self.now + delay_ms, next(self._order), action))
 
     def carry(self, source, to, data):
         datagram = Transmission(self.now, source, self._names.get(to, ""), data)
@@ -182,22 +126,9 @@ class Rig:
         self.inject(name, request, source)
         return self.air[-1].data if len(self.air) > before else None
 
-    def run(self, seconds):
-        end = self.now + round(1000 * seconds)
-        while True:
-            dues = [(node.engine.deadline(), name) for name, node in self.nodes.items()]
-            due, name = min((pair for pair in dues if pair[0] is not None), default=(end + 1, ""))
-            if self._due and self._due[0][0] <= min(max(due, self.now), end):
-                due, _, action = heapq.heappop(self._due)
-                self.now = max(self.now, due)
-                action()
-            elif due <= end:
-                self.now = max(self.now, due)
-                self[name].engine.step()
-                self.pump(self[name])
-            else:
-                self.now = end
-                return
+    def step(self, node):
+        node.engine.step()
+        self.pump(node)
 
     def rounds(self, number, thousandths=1):
         """Run until that far into the `number`-th round from now."""
@@ -206,7 +137,7 @@ class Rig:
 
     def pump(self, node):
         """Do what a node asks of its host."""
-        self.history[node.name] = self.history.get(node.name, b"") + node.engine.new_records()
+        self.history[node.name] = self.history.get(node.name, b"") + node.engine.new_facts()
         for output in node.wired.outputs():
             if isinstance(output, Batch):
                 output.set_key(self._packet_key(node, output.period))

@@ -64,7 +64,7 @@ class Callbacks:
         self._line = b""
         self._topic: Topic | None = None
         self._blocks: list[Any] = []
-        self.records = bytearray()
+        self.facts = bytearray()
         self.directories = directories
         self.shell = self._ffi.new("sphinx_shell_t *")
         self.listener: Callable[[bytes], None] | None = None
@@ -83,9 +83,9 @@ class Callbacks:
     def release(self) -> None:
         self._blocks.clear()
 
-    def remember(self, record: Any) -> None:
+    def remember(self, fact: Any) -> None:
         if self._host.keeps_history:
-            self.records += self._ffi.buffer(record)
+            self.facts += self._ffi.buffer(fact)
 
     def open(self, node: Any) -> int:
         try:

@@ -18,7 +18,7 @@ class Topic(Enum):
 
 class Host(ABC):
     keeps_history = False
-    """Whether it takes the node's records, with CNode.new_records()."""
+    """Whether it takes the node's facts, with CNode.new_facts()."""
 
     @abstractmethod
     def now(self) -> int:

@@ -43,7 +43,7 @@ class CNode:
         pace_ms: int = 0,
         ask_clocks: bool = False,
         trace: bool = False,
-        roomy: bool = True,
+        two_directories: bool = True,
         pump: "Pump | None" = None,
     ) -> None:
         ffi, lib = self._ffi, self._lib = binding.ffi, binding.lib
@@ -56,7 +56,7 @@ class CNode:
         self._python = ffi.new_handle(self._callbacks)
         self._handle = pump.pointer if pump else ffi.new("void **", self._python)
         options = asdict(tables) | {"pace_ms": pace_ms, "ask_clocks": ask_clocks}
-        options |= {"trace": trace, "roomy": roomy}
+        options |= {"trace": trace, "two_directories": two_directories}
         node_host, shell_host = host_structs(binding)
         if pump:
             node_host = self._own_host = ffi.new("sphinx_host_t *", node_host[0])
@@ -83,7 +83,7 @@ class CNode:
     def load(self, signed: bytes) -> None:
         """Take a signed directory, or raise SphinxnetError and keep the old one."""
         self._accept("directory", self._lib.sphinx_node_load_directory, signed, len(signed))
-        self._loaded = signed  # unless it is roomy, the node points into these bytes
+        self._loaded = signed  # without two_directories, the node points into these bytes
 
     def restore(self, trust: Trust, signed: bytes) -> None:
         """Take back one that the node had accepted, with what it trusted then."""
@@ -101,7 +101,7 @@ class CNode:
 
     @property
     def next_directory(self) -> Directory | None:
-        """In a roomy node, the one that waits for its start."""
+        """With two_directories, the one that waits for its start."""
         return self._directories.next
 
     def show_directory(self) -> None:
@@ -200,24 +200,24 @@ class CNode:
         request = self._ffi.new("sphinx_id_t *", [message_id])
         self._check(self._lib.sphinx_node_reply_failed, self._node, request)
 
-    def new_records(self) -> bytes:
+    def new_facts(self) -> bytes:
         """What has been added to the history since the last call."""
         if self._pump:
-            return self._pump.take_records()
-        records = bytes(self._callbacks.records)
-        self._callbacks.records.clear()
-        return records
+            return self._pump.take_facts()
+        facts = bytes(self._callbacks.facts)
+        self._callbacks.facts.clear()
+        return facts
 
     def export_history(self) -> bytes | None:
-        """Records that replace all earlier ones; None if the node does not know its history."""
-        self.new_records()
+        """Facts that replace all earlier ones; None if the node does not know its history."""
+        self.new_facts()
         complete = self._call(self._lib.sphinx_node_export_history, self._node)
-        records = self.new_records()
-        return records if complete else None
+        facts = self.new_facts()
+        return facts if complete else None
 
-    def import_history(self, records: bytes, *, complete: bool) -> None:
+    def import_history(self, facts: bytes, *, complete: bool) -> None:
         """Only from the host's open()."""
-        array = self._ffi.from_buffer("sphinx_record_t[]", records)
+        array = self._ffi.from_buffer("sphinx_fact_t[]", facts)
         self._lib.sphinx_node_import_history(self._node, array, len(array), complete)
 
     def _accept(self, what: str, function: Any, *arguments: Any) -> None:

@@ -50,7 +50,7 @@ bool pump_init(pump_t *pump)
 void pump_deinit(pump_t *pump)
 {
     free(pump->queue);
-    free(pump->records);
+    free(pump->facts);
 }
 
 uint64_t pump_now(void *arg)
@@ -62,21 +62,21 @@ uint64_t pump_now(void *arg)
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-void pump_remember(void *arg, const sphinx_record_t *record)
+void pump_remember(void *arg, const sphinx_fact_t *fact)
 {
     pump_t *pump = arg;
 
-    if (pump->record_count == pump->record_room) {
-        size_t room = 2 * pump->record_room + BATCH;
-        sphinx_record_t *records = realloc(pump->records, room * sizeof(*records));
-        if (!records) {
-            pump->records_lost = true;
+    if (pump->fact_count == pump->fact_room) {
+        size_t room = 2 * pump->fact_room + BATCH;
+        sphinx_fact_t *facts = realloc(pump->facts, room * sizeof(*facts));
+        if (!facts) {
+            pump->facts_lost = true;
             return;
         }
-        pump->records = records;
-        pump->record_room = room;
+        pump->facts = facts;
+        pump->fact_room = room;
     }
-    pump->records[pump->record_count++] = *record;
+    pump->facts[pump->fact_count++] = *fact;
 }
 
 static struct msghdr _header(datagram_t *datagram, size_t length, size_t local_length)

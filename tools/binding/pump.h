@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
 /* A Linux node's packet path: datagrams move between its UDP sockets and the node in batches, and
- * Python is only called for events. What the node sends waits until Python has stored the records
+ * Python is only called for events. What the node sends waits until Python has stored the facts
  * of the same batch. cffi reads this file too. */
 
 #define PUMP_SOCKETS_MAX 16
@@ -16,10 +16,10 @@ typedef struct {
     size_t socket_count;
     size_t paused_size; /* datagrams of this size are left to their senders; 0 for none */
     uint32_t paused;    /* how many were */
-    sphinx_record_t *records;
-    size_t record_count;
-    size_t record_room;
-    bool records_lost; /* for lack of memory */
+    sphinx_fact_t *facts;
+    size_t fact_count;
+    size_t fact_room;
+    bool facts_lost; /* for lack of memory */
     pump_queue_t *queue;
 } pump_t;
 
@@ -30,7 +30,7 @@ void pump_deinit(pump_t *pump);
 /* for a sphinx_host_t whose argument is a pump */
 uint64_t pump_now(void *arg);
 bool pump_transmit(void *arg, const pki_endpoint_t *to, const uint8_t *data, size_t length);
-void pump_remember(void *arg, const sphinx_record_t *record);
+void pump_remember(void *arg, const sphinx_fact_t *fact);
 
 /* gives the node a batch from each socket, and then a batch of the steps that are due */
 void pump_work(pump_t *pump);

@@ -18,7 +18,7 @@ class Pump:
             raise MemoryError
 
     def attach(self, node: Any, handle: Any, host: Any) -> None:
-        """Takes over the clock, the datagrams and the records of a sphinx_host_t."""
+        """Takes over the clock, the datagrams and the facts of a sphinx_host_t."""
         self.pointer.node, self.pointer.python = node, handle
         for name in ("now", "transmit", "remember"):
             setattr(host, name, _ffi.addressof(_lib, f"pump_{name}"))
@@ -39,9 +39,9 @@ class Pump:
     def flush(self) -> None:
         _lib.pump_flush(self.pointer)
 
-    def take_records(self) -> bytes:
+    def take_facts(self) -> bytes:
         pump = self.pointer
-        if pump.records_lost:
+        if pump.facts_lost:
             raise MemoryError
-        size, pump.record_count = pump.record_count * _ffi.sizeof("sphinx_record_t"), 0
-        return _ffi.buffer(pump.records, size)[:] if size else b""
+        size, pump.fact_count = pump.fact_count * _ffi.sizeof("sphinx_fact_t"), 0
+        return _ffi.buffer(pump.facts, size)[:] if size else b""

@@ -17,7 +17,7 @@ from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
 from .address import Address
-from .history import RETRY_S, Keeper
+from .history import RETRY_S, DiskHistory
 from .kept import KeptDirectories
 from .rounds.wire import Wire
 from .tally import Tally
@@ -64,7 +64,7 @@ class LinuxNode(Host):
         self._on_line = on_line
         self._lines: list[tuple[Topic, str]] = []
         self._transports: list[Transport] = []
-        self._keeper: Keeper | None = None
+        self._history: DiskHistory | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._expiry_timer: asyncio.TimerHandle | None = None
         self._left_stopped = False
@@ -200,17 +200,17 @@ class LinuxNode(Host):
         self.entry = entry
         try:
             self._open_transports()
-            self._keeper = Keeper(self.folder, entry, self.node, self.tally)
+            self._history = DiskHistory(self.folder, entry, self.node, self.tally)
         except BaseException as error:
             self._open_error = error if isinstance(error, OSError) else None
             self.close()
             raise
 
     def close(self) -> None:
-        keeper, self._keeper = self._keeper, None
+        history, self._history = self._history, None
         try:
-            if keeper:
-                keeper.close()
+            if history:
+                history.close()
         finally:
             while self._transports:
                 self._transports.pop().close()
@@ -276,8 +276,8 @@ class LinuxNode(Host):
         try:
             if not self.node.running and not self._left_stopped:
                 self._start()  # a new directory has stopped it
-            if self._keeper:
-                self._keeper.commit()
+            if self._history:
+                self._history.commit()
             self._kept.tidy()
         except SphinxnetError as error:
             self._fail(error)
@@ -311,7 +311,7 @@ class LinuxNode(Host):
     def _plan(self) -> None:
         due = self.node.deadline()
         wait_s = None if due is None else max(0, due - self.now()) / 1000
-        if self._keeper and self._keeper.failing:
+        if self._history and self._history.failing:
             wait_s = RETRY_S if wait_s is None else min(wait_s, RETRY_S)
         if wait_s is None:
             return

@@ -42,7 +42,7 @@ bool sphinx_storage_erase(void);
 bool sphinx_board_save_directory(const pki_trust_t *trust, const uint8_t *data, size_t length);
 /* NULL if the node has taken it or there is none, else what is wrong */
 const char *sphinx_board_restore_directory(sphinx_node_t *node);
-void sphinx_board_remember(void *arg, const sphinx_record_t *record);
+void sphinx_board_remember(void *arg, const sphinx_fact_t *fact);
 /* stores a sensor's history if it has changed; false if that fails */
 bool sphinx_board_save_history(const sphinx_node_t *node);
 /* inside the host's `open` */

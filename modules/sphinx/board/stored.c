@@ -4,7 +4,7 @@
  *
  * directory  | 2 | the anchor's length (1) | anchor (65) | its serial (4) | the signed directory |
  * or         | 1 | the authority's key (65) | the signed directory |, which is only read
- * history    | 1 | network id (16) | records of 16 bytes | */
+ * history    | 1 | network id (16) | facts of 16 bytes | */
 
 #include <errno.h>
 #include <string.h>
@@ -14,10 +14,10 @@
 #define DIRECTORY_VERSION 2
 #define HISTORY_VERSION   1
 #define HISTORY_HEAD      (1 + PKI_NETWORK_ID_SIZE)
-#define RECORDS_MAX       16
+#define FACTS_MAX         16
 
 typedef struct {
-    sphinx_record_t records[RECORDS_MAX];
+    sphinx_fact_t facts[FACTS_MAX];
     size_t count;
 } history_t;
 
@@ -84,14 +84,14 @@ static bool _is_sensor(const sphinx_node_t *node)
            pki_is_rounds(sphinx_node_directory(node));
 }
 
-void sphinx_board_remember(void *arg, const sphinx_record_t *record)
+void sphinx_board_remember(void *arg, const sphinx_fact_t *fact)
 {
     (void)arg;
     if (!_exporting) {
         _changed = true;
     }
-    else if (_exporting->count++ < RECORDS_MAX) {
-        _exporting->records[_exporting->count - 1] = *record;
+    else if (_exporting->count++ < FACTS_MAX) {
+        _exporting->facts[_exporting->count - 1] = *fact;
     }
 }
 
@@ -112,9 +112,9 @@ bool sphinx_board_save_history(const sphinx_node_t *node)
     const pki_bytes_t parts[] = {
         { &version, 1 },
         { sphinx_node_directory(node)->network_id, PKI_NETWORK_ID_SIZE },
-        { (const uint8_t *)history.records, history.count * sizeof(sphinx_record_t) },
+        { (const uint8_t *)history.facts, history.count * sizeof(sphinx_fact_t) },
     };
-    return history.count <= RECORDS_MAX && sphinx_storage_save(SPHINX_STORED_HISTORY, parts, 3);
+    return history.count <= FACTS_MAX && sphinx_storage_save(SPHINX_STORED_HISTORY, parts, 3);
 }
 
 void sphinx_board_restore_history(sphinx_node_t *node)
@@ -125,7 +125,7 @@ void sphinx_board_restore_history(sphinx_node_t *node)
     if (_is_sensor(node) && sphinx_storage_load(SPHINX_STORED_HISTORY, &bytes) == 0 &&
         bytes.length >= HISTORY_HEAD && bytes.data[0] == HISTORY_VERSION &&
         memcmp(bytes.data + 1, sphinx_node_directory(node)->network_id, PKI_NETWORK_ID_SIZE) == 0) {
-        sphinx_node_import_history(node, (const sphinx_record_t *)(bytes.data + HISTORY_HEAD),
-                                   (bytes.length - HISTORY_HEAD) / sizeof(sphinx_record_t), true);
+        sphinx_node_import_history(node, (const sphinx_fact_t *)(bytes.data + HISTORY_HEAD),
+                                   (bytes.length - HISTORY_HEAD) / sizeof(sphinx_fact_t), true);
     }
 }

@@ -277,13 +277,13 @@ static int _reply(void *state, const sphinx_id_t *id, sphinx_answer_status_t sta
                                : SPHINX_ERR_NO_REQUEST;
 }
 
-static void _import_record(void *state, const sphinx_record_t *record)
+static void _import_fact(void *state, const sphinx_fact_t *fact)
 {
     sphinx_continuous_t *engine = state;
 
-    sphinx_replay_import(&engine->replay, record);
+    sphinx_replay_import(&engine->replay, fact);
     if (SPHINX_BUILT_SERVER) {
-        sphinx_deliveries_import(&engine->deliveries, record);
+        sphinx_deliveries_import(&engine->deliveries, fact);
     }
 }
 
@@ -310,6 +310,6 @@ const sphinx_engine_t sphinx_continuous_engine = {
     .send = _send,
     .reply = _reply,
     .status = _status,
-    .import_record = IS_HOP ? _import_record : NULL,
+    .import_fact = IS_HOP ? _import_fact : NULL,
     .export_history = IS_HOP ? _export_history : NULL,
 };

@@ -14,14 +14,14 @@ void sphinx_replay_init(sphinx_replay_t *replay, sphinx_core_t *core, bool *ok)
     replay->tables[1].tags = tags ? tags + core->options.tags : NULL;
 }
 
-static void _remember(const sphinx_replay_t *replay, sphinx_record_kind_t kind, uint32_t first,
+static void _remember(const sphinx_replay_t *replay, sphinx_fact_kind_t kind, uint32_t first,
                       uint32_t second)
 {
-    sphinx_record_t record = { .kind = kind };
+    sphinx_fact_t fact = { .kind = kind };
 
-    sphinx_put(&record.value[0], first, 4);
-    sphinx_put(&record.value[4], second, 4);
-    sphinx_remember(replay->core, &record);
+    sphinx_put(&fact.value[0], first, 4);
+    sphinx_put(&fact.value[4], second, 4);
+    sphinx_remember(replay->core, &fact);
 }
 
 static void _clear(const sphinx_replay_t *replay, sphinx_tags_t *table)
@@ -150,7 +150,7 @@ void sphinx_replay_follow_time(sphinx_replay_t *replay, uint64_t now)
     uint32_t floor = _floor(replay, replay->epoch);
     if (floor != replay->floor || counts_anew) {
         replay->floor = floor;
-        _remember(replay, SPHINX_RECORD_FLOOR, floor, replay->epoch_s);
+        _remember(replay, SPHINX_FACT_FLOOR, floor, replay->epoch_s);
     }
 }
 
@@ -166,11 +166,11 @@ int sphinx_replay_add(sphinx_replay_t *replay, uint32_t epoch, uint32_t tag)
     if (first) {
         _mark_used(replay, (sphinx_span_t){ epoch, epoch });
         const sphinx_span_t *span = _span_of(replay, epoch);
-        _remember(replay, SPHINX_RECORD_EPOCHS, span->first, span->last);
+        _remember(replay, SPHINX_FACT_EPOCHS, span->first, span->last);
     }
     int res = _insert(replay, epoch, tag);
     if (res == 0) {
-        _remember(replay, SPHINX_RECORD_TAG, epoch, tag);
+        _remember(replay, SPHINX_FACT_TAG, epoch, tag);
         sphinx_high_water(&replay->core->stats.tags_max, replay->tables[epoch % 2].count);
     }
     return res;
@@ -193,33 +193,33 @@ uint64_t sphinx_replay_wait(const sphinx_replay_t *replay, uint64_t now)
     return until > time ? until - time : 0;
 }
 
-void sphinx_replay_import(sphinx_replay_t *replay, const sphinx_record_t *record)
+void sphinx_replay_import(sphinx_replay_t *replay, const sphinx_fact_t *fact)
 {
-    uint32_t first = (uint32_t)sphinx_get(&record->value[0], 4);
-    uint32_t second = (uint32_t)sphinx_get(&record->value[4], 4);
+    uint32_t first = (uint32_t)sphinx_get(&fact->value[0], 4);
+    uint32_t second = (uint32_t)sphinx_get(&fact->value[4], 4);
 
-    if (record->kind == SPHINX_RECORD_FLOOR) {
+    if (fact->kind == SPHINX_FACT_FLOOR) {
         _set_epoch_s(replay, second);
         replay->floor = replay->fixed_floor = first;
     }
-    else if (record->kind == SPHINX_RECORD_EPOCHS && first <= second) {
+    else if (fact->kind == SPHINX_FACT_EPOCHS && first <= second) {
         _mark_used(replay, (sphinx_span_t){ first, second });
     }
-    else if (record->kind == SPHINX_RECORD_TAG && _insert(replay, first, second) == -ENOSPC) {
+    else if (fact->kind == SPHINX_FACT_TAG && _insert(replay, first, second) == -ENOSPC) {
         replay->core->history_lost = true;
     }
 }
 
 void sphinx_replay_export(const sphinx_replay_t *replay)
 {
-    _remember(replay, SPHINX_RECORD_FLOOR, replay->floor, replay->epoch_s);
+    _remember(replay, SPHINX_FACT_FLOOR, replay->floor, replay->epoch_s);
     for (size_t i = 0; i < replay->spans; i++) {
-        _remember(replay, SPHINX_RECORD_EPOCHS, replay->used[i].first, replay->used[i].last);
+        _remember(replay, SPHINX_FACT_EPOCHS, replay->used[i].first, replay->used[i].last);
     }
     for (const sphinx_tags_t *table = replay->tables; table < replay->tables + 2; table++) {
         for (size_t i = 0; table->count > 0 && i < replay->core->options.tags; i++) {
             if (table->tags[i]) {
-                _remember(replay, SPHINX_RECORD_TAG, table->epoch, table->tags[i]);
+                _remember(replay, SPHINX_FACT_TAG, table->epoch, table->tags[i]);
             }
         }
     }

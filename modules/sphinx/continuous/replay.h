@@ -62,5 +62,5 @@ int sphinx_replay_add(sphinx_replay_t *replay, uint32_t epoch, uint32_t tag);
 /* milliseconds until new packets no longer get -EPERM */
 uint64_t sphinx_replay_wait(const sphinx_replay_t *replay, uint64_t now);
 
-void sphinx_replay_import(sphinx_replay_t *replay, const sphinx_record_t *record);
+void sphinx_replay_import(sphinx_replay_t *replay, const sphinx_fact_t *fact);
 void sphinx_replay_export(const sphinx_replay_t *replay);

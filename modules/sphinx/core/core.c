@@ -14,10 +14,10 @@ void *sphinx_allocate(const sphinx_core_t *core, size_t size, bool *ok)
     return memory;
 }
 
-void sphinx_remember(const sphinx_core_t *core, const sphinx_record_t *record)
+void sphinx_remember(const sphinx_core_t *core, const sphinx_fact_t *fact)
 {
     if (core->host->remember) {
-        core->host->remember(core->arg, record);
+        core->host->remember(core->arg, fact);
     }
 }
 

@@ -57,10 +57,10 @@ static bool _store(sphinx_deliveries_t *all, const sphinx_id_t *id)
 
 static void _remember(const sphinx_deliveries_t *all, const sphinx_id_t *id)
 {
-    sphinx_record_t record = { .kind = SPHINX_RECORD_DELIVERED };
+    sphinx_fact_t fact = { .kind = SPHINX_FACT_DELIVERED };
 
-    memcpy(record.value, id, sizeof(*id));
-    sphinx_remember(all->core, &record);
+    memcpy(fact.value, id, sizeof(*id));
+    sphinx_remember(all->core, &fact);
 }
 
 bool sphinx_deliveries_add(sphinx_deliveries_t *all, const sphinx_id_t *id)
@@ -114,12 +114,12 @@ int sphinx_deliveries_find(const sphinx_deliveries_t *all, const sphinx_id_t *id
     return SPHINX_ANSWER_COMPLETE;
 }
 
-void sphinx_deliveries_import(sphinx_deliveries_t *all, const sphinx_record_t *record)
+void sphinx_deliveries_import(sphinx_deliveries_t *all, const sphinx_fact_t *fact)
 {
     sphinx_id_t id;
 
-    if (record->kind == SPHINX_RECORD_DELIVERED && all->ids) {
-        memcpy(&id, record->value, sizeof(id));
+    if (fact->kind == SPHINX_FACT_DELIVERED && all->ids) {
+        memcpy(&id, fact->value, sizeof(id));
         _store(all, &id);
     }
 }

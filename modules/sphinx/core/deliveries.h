@@ -73,8 +73,8 @@ int sphinx_deliveries_find(const sphinx_deliveries_t *all, const sphinx_id_t *id
                            const uint8_t digest[SPHINX_DIGEST_SIZE],
                            const sphinx_answer_t **answer);
 
-/** @brief  Takes up a SPHINX_RECORD_DELIVERED, and ignores any other record */
-void sphinx_deliveries_import(sphinx_deliveries_t *all, const sphinx_record_t *record);
+/** @brief  Takes up a SPHINX_FACT_DELIVERED, and ignores any other fact */
+void sphinx_deliveries_import(sphinx_deliveries_t *all, const sphinx_fact_t *fact);
 
 /** @brief  Remembers every id again, the oldest first */
 void sphinx_deliveries_export(const sphinx_deliveries_t *all);

@@ -25,7 +25,7 @@ extern "C" {
 typedef struct {
     uint64_t start;          /**< Unix milliseconds of the next change-over; 0 if none waits */
     uint32_t waiting_serial; /**< of the directory that waits */
-    pki_bytes_t latest;      /**< without `roomy`: the last one taken, until others are staged */
+    pki_bytes_t latest;      /**< on a board: the last one taken, until others are staged */
     uint32_t staged;         /**< bytes in the host's staging area */
     uint32_t wanted;         /**< the serial that the network is said to have */
     uint32_t serial;         /**< of the blocks that are being gathered */
@@ -41,16 +41,16 @@ typedef struct {
     void *arg;                        /**< for @p host */
     sphinx_options_t options;         /**< the host's */
     const pki_directory_t *directory; /**< NULL until it is set */
-    const pki_directory_t *next; /**< with `roomy`: the one that waits for its start, or NULL */
-    pki_trust_t trust;           /**< who signs the next directory */
-    sphinx_update_t update;      /**< the way to it */
-    const pki_node_t *self;      /**< NULL unless running */
-    psa_key_id_t key;            /**< the node's private key; 0 until it is set */
-    bool history_lost;           /**< the key may have done more than the engine knows */
-    bool has_time;               /**< whether the next two count */
-    uint64_t time_offset;        /**< Unix milliseconds minus `now`, modulo 2^64 */
-    uint64_t not_before;         /**< the time before the last small step back */
-    sphinx_stats_t stats;        /**< the counters */
+    const pki_directory_t *next;      /**< the one that waits for its start, if it is kept */
+    pki_trust_t trust;                /**< who signs the next directory */
+    sphinx_update_t update;           /**< the way to it */
+    const pki_node_t *self;           /**< NULL unless running */
+    psa_key_id_t key;                 /**< the node's private key; 0 until it is set */
+    bool history_lost;                /**< the key may have done more than the engine knows */
+    bool has_time;                    /**< whether the next two count */
+    uint64_t time_offset;             /**< Unix milliseconds minus `now`, modulo 2^64 */
+    uint64_t not_before;              /**< the time before the last small step back */
+    sphinx_stats_t stats;             /**< the counters */
 } sphinx_core_t;
 
 /** @brief  At most one datagram to send and one event */
@@ -104,9 +104,9 @@ typedef struct {
                  const uint8_t *data, size_t length);
     /** While running: fills in what only the engine knows */
     void (*status)(const void *state, uint64_t now, sphinx_status_t *status);
-    /** Before a start: takes up a record, or ignores one of another engine. May be NULL */
-    void (*import_record)(void *state, const sphinx_record_t *record);
-    /** Passes all records that still matter to sphinx_remember(). May be NULL */
+    /** Before a start: takes up a fact, or ignores one of another engine. May be NULL */
+    void (*import_fact)(void *state, const sphinx_fact_t *fact);
+    /** Passes all facts that still matter to sphinx_remember(). May be NULL */
     void (*export_history)(const void *state);
 } sphinx_engine_t;
 
@@ -127,8 +127,8 @@ extern const sphinx_engine_t sphinx_gateway_engine;
 /** @brief  Zeroed memory from the host. If there is none, NULL, and @p ok becomes false */
 void *sphinx_allocate(const sphinx_core_t *core, size_t size, bool *ok);
 
-/** @brief  Has the host store a record, before anything that rests on it can leave the node */
-void sphinx_remember(const sphinx_core_t *core, const sphinx_record_t *record);
+/** @brief  Has the host store a fact, before anything that rests on it can leave the node */
+void sphinx_remember(const sphinx_core_t *core, const sphinx_fact_t *fact);
 
 /** @brief  The network's time in Unix milliseconds; 0 if the node has none */
 uint64_t sphinx_time(const sphinx_core_t *core, uint64_t now);

@@ -63,25 +63,25 @@ static inline const uint8_t *sphinx_event_data(const sphinx_event_t *event, size
     return event->whole ? event->whole : event->data;
 }
 
-/** @brief  In a record's kind: it must outlive a power cut, and not only the process */
-#define SPHINX_RECORD_DURABLE 0x80
+/** @brief  In a fact's kind: it must outlive a power cut, and not only the process */
+#define SPHINX_FACT_DURABLE 0x80
 
-/** @brief  What a record says. Hosts store these numbers, so none ever changes its meaning */
+/** @brief  What a fact says. Hosts store these numbers, so none ever changes its meaning */
 typedef enum {
-    SPHINX_RECORD_TAG = 1,   /**< epoch (4), replay tag (4) */
-    SPHINX_RECORD_FLOOR = 2, /**< first epoch with all tags (4), epoch_s (4) */
-    SPHINX_RECORD_EPOCHS = SPHINX_RECORD_DURABLE | 3,    /**< first (4), last (4) that had tags */
-    SPHINX_RECORD_DELIVERED = SPHINX_RECORD_DURABLE | 4, /**< message id (7) */
-    SPHINX_RECORD_SENSOR = SPHINX_RECORD_DURABLE | 8,    /**< see rounds/sensor/history.c */
-    SPHINX_RECORD_ROUTES = SPHINX_RECORD_DURABLE | 9,    /**< likewise */
-    SPHINX_RECORD_ROUNDS = SPHINX_RECORD_DURABLE | 10,   /**< from (4), until (4): seconds used */
-} sphinx_record_kind_t;
+    SPHINX_FACT_TAG = 1,                          /**< epoch (4), replay tag (4) */
+    SPHINX_FACT_FLOOR = 2,                        /**< first epoch with all tags (4), epoch_s (4) */
+    SPHINX_FACT_EPOCHS = SPHINX_FACT_DURABLE | 3, /**< first (4), last (4) that had tags */
+    SPHINX_FACT_DELIVERED = SPHINX_FACT_DURABLE | 4, /**< message id (7) */
+    SPHINX_FACT_SENSOR = SPHINX_FACT_DURABLE | 8,    /**< see rounds/sensor/history.c */
+    SPHINX_FACT_ROUTES = SPHINX_FACT_DURABLE | 9,    /**< likewise */
+    SPHINX_FACT_ROUNDS = SPHINX_FACT_DURABLE | 10,   /**< from (4), until (4): seconds used */
+} sphinx_fact_kind_t;
 
-/** @brief  One fact of a node's history. A host stores it as it is */
+/** @brief  A piece of a node's history. A host stores it as it is */
 typedef struct {
-    uint8_t kind;      /**< a ::sphinx_record_kind_t */
+    uint8_t kind;      /**< a ::sphinx_fact_kind_t */
     uint8_t value[15]; /**< big-endian numbers, then zeros */
-} sphinx_record_t;
+} sphinx_fact_t;
 
 /** @brief  How a host wants its node; sphinx/config.h says what each table limits */
 typedef struct {
@@ -97,9 +97,9 @@ typedef struct {
     uint32_t message_max;  /**< most bytes in one of those, at most PKI_MESSAGE_MAX */
     uint32_t pace_ms;      /**< shortest time from one packet to the next */
     uint32_t staged_bytes; /**< the most that `stage` takes; 0 if that is not known */
-    bool roomy;      /**< `keep_directory` spares the one in use, and whole files are fetched */
-    bool ask_clocks; /**< take the time from the network */
-    bool trace;      /**< events say which packet became which */
+    bool two_directories;  /**< `keep_directory` spares the one in use; whole files are fetched */
+    bool ask_clocks;       /**< take the time from the network */
+    bool trace;            /**< events say which packet became which */
 } sphinx_options_t;
 
 /** @brief  The system under a node; each function gets the node's `arg` */
@@ -121,8 +121,8 @@ typedef struct {
     void (*radio)(void *arg, bool on);
     /** Sees each event before the application does; may be NULL */
     void (*observe)(void *arg, const sphinx_event_t *event);
-    /** Stores a record before any later datagram or event gets out; may be NULL */
-    void (*remember)(void *arg, const sphinx_record_t *record);
+    /** Stores a fact before any later datagram or event gets out; may be NULL */
+    void (*remember)(void *arg, const sphinx_fact_t *fact);
 
     /** Appends to the bytes that are on their way in; offset 0 wipes them first. False if
      *  @p offset is not their end, or there is no room. May be NULL */
@@ -134,7 +134,8 @@ typedef struct {
     const char *(*read_directory)(void *arg, const pki_trust_t *trust, unsigned forms,
                                   const uint8_t *data, size_t length, pki_directory_t *header,
                                   unsigned *form);
-    /** Makes the directory just read last; without `roomy`, in the place of the one kept before */
+    /** Makes the directory just read last; it replaces the one kept before, unless the node
+     *  has `two_directories` */
     const pki_directory_t *(*keep_directory)(void *arg);
     /** Stores the node's trust and, unless @p data is NULL, its new directory; may be NULL */
     void (*save_directory)(void *arg, const pki_trust_t *trust, const uint8_t *data, size_t length);
@@ -150,13 +151,13 @@ typedef struct {
 typedef struct {
     bool running;                     /**< between a start and a stop */
     const pki_directory_t *directory; /**< NULL if there is none */
-    const pki_directory_t *next;  /**< with `roomy`: the one that waits for its start, or NULL */
-    uint32_t next_serial;         /**< of a directory that waits for its start */
-    uint64_t next_ms;             /**< the Unix time of that; 0 if none waits */
-    const pki_trust_t *trust;     /**< who signs the next one */
-    const pki_node_t *self;       /**< NULL without a key and a directory that has it */
-    const uint8_t *public_key;    /**< NULL without a key */
-    uint8_t suite;                /**< of the key */
+    const pki_directory_t *next;      /**< the one that waits for its start, if it is kept */
+    uint32_t next_serial;             /**< of a directory that waits for its start */
+    uint64_t next_ms;                 /**< the Unix time of that; 0 if none waits */
+    const pki_trust_t *trust;         /**< who signs the next one */
+    const pki_node_t *self;           /**< NULL without a key and a directory that has it */
+    const uint8_t *public_key;        /**< NULL without a key */
+    uint8_t suite;                    /**< of the key */
     bool key_is_own;              /**< it was made or is stored here; only a reset replaces it */
     sphinx_key_place_t key_place; /**< where it is */
     bool has_time;                /**< whether @p unix_ms counts */

@@ -128,7 +128,8 @@ static void _take(sphinx_node_t *node, const pki_directory_t *header, const pki_
         return;
     }
     core->update.waiting_serial = header->serial;
-    core->next = kept || !core->options.roomy ? kept : core->host->keep_directory(core->arg);
+    core->next =
+        kept || !core->options.two_directories ? kept : core->host->keep_directory(core->arg);
     if (core->next) {
         node->engine->follow(node->state, sphinx_node_now(node));
     }
@@ -136,7 +137,7 @@ static void _take(sphinx_node_t *node, const pki_directory_t *header, const pki_
 
 static void _take_read(sphinx_node_t *node, const read_t *read)
 {
-    if (!node->core.options.roomy) {
+    if (!node->core.options.two_directories) {
         node->core.update.latest = read->bytes;
         node->core.update.is_file = read->form == PKI_FORM_FILE;
     }

@@ -160,12 +160,12 @@ void sphinx_node_stop(sphinx_node_t *node)
     }
 }
 
-void sphinx_node_import_history(sphinx_node_t *node, const sphinx_record_t *records, size_t count,
+void sphinx_node_import_history(sphinx_node_t *node, const sphinx_fact_t *facts, size_t count,
                                 bool complete)
 {
     node->core.history_lost = !complete;
-    for (size_t i = 0; node->engine->import_record && i < count; i++) {
-        node->engine->import_record(node->state, &records[i]);
+    for (size_t i = 0; node->engine->import_fact && i < count; i++) {
+        node->engine->import_fact(node->state, &facts[i]);
     }
 }
 

@@ -131,7 +131,7 @@ int sphinx_node_fingerprint(const sphinx_node_t *node, uint8_t out[SPHINX_FINGER
  * new one, unless its own entry has changed. Then it stops. If that happens in a step, it starts
  * again by itself.
  *
- * Without the option `roomy`, the bytes of a directory must stay until others are staged.
+ * Without the option `two_directories`, the bytes of a directory must stay until others are staged.
  * @{
  */
 
@@ -255,16 +255,16 @@ void sphinx_node_count_drops(sphinx_node_t *node, sphinx_drop_t reason, uint32_t
 const char *sphinx_drop_name(sphinx_drop_t reason);
 
 /**
- * @brief   Inside the host's `open`: takes up records, in the order in which they were remembered
+ * @brief   Inside the host's `open`: takes up facts, in the order in which they were remembered
  *
  * @param   complete    with these, the node knows all that its key has done. If not, it refuses
  *                      whatever could be a replay
  */
-void sphinx_node_import_history(sphinx_node_t *node, const sphinx_record_t *records, size_t count,
+void sphinx_node_import_history(sphinx_node_t *node, const sphinx_fact_t *facts, size_t count,
                                 bool complete);
 
 /**
- * @brief   Passes the host's `remember` a set of records that replaces all earlier ones
+ * @brief   Passes the host's `remember` a set of facts that replaces all earlier ones
  * @return  whether they are complete
  */
 bool sphinx_node_export_history(const sphinx_node_t *node);

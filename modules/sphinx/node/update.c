@@ -40,7 +40,7 @@ unsigned sphinx_update_forms(const sphinx_core_t *core)
     if (pki_is_rounds(core->directory)) {
         return PKI_FORM_EXTRACT;
     }
-    return core->options.roomy || (core->self->roles & PKI_ROLE_CLOCK)
+    return core->options.two_directories || (core->self->roles & PKI_ROLE_CLOCK)
                ? PKI_FORM_FILE
                : PKI_FORM_PAIR | PKI_FORM_ROUTES;
 }

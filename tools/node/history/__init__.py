@@ -1,9 +1,9 @@
 """What a node's key has done, kept so that no fate of state/ lets a replay or a copy through.
 
-The records are in one SQLite file (store.py). No file can show that it is the latest of its kind,
+The facts are in one SQLite file (store.py). No file can show that it is the latest of its kind,
 so a seal beside the key (seal.py) names the store's last commit.
 """
 
-from .keeper import RETRY_S, Keeper
+from .disk import RETRY_S, DiskHistory
 
-__all__ = ["RETRY_S", "Keeper"]
+__all__ = ["RETRY_S", "DiskHistory"]

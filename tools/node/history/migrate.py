@@ -1,4 +1,4 @@
-"""The state file and the journal of version 1, as records."""
+"""The state file and the journal of version 1, as facts."""
 
 import io
 from collections.abc import Iterator
@@ -9,27 +9,27 @@ import cbor2
 from ...model import files
 from ...model.errors import SphinxnetError
 from ...model.history import History
-from . import records
+from . import facts
 
 _JOURNAL_VERSION = 1
 
 
 def from_history(history: History) -> bytes:
-    return b"".join(_records(history))
+    return b"".join(_facts(history))
 
 
-def _records(history: History) -> Iterator[bytes]:
+def _facts(history: History) -> Iterator[bytes]:
     if history.epoch:
         # all that is older than its two tables has been forgotten
-        yield records.make(records.FLOOR, history.first_epoch.to_bytes(4))
+        yield facts.make(facts.FLOOR, history.first_epoch.to_bytes(4))
         if history.epoch > 1:
-            yield records.make(records.EPOCHS, bytes(4) + (history.epoch - 2).to_bytes(4))
+            yield facts.make(facts.EPOCHS, bytes(4) + (history.epoch - 2).to_bytes(4))
     for side, tags in enumerate(history.tags):
         if tags:
             epoch = (history.epoch - (history.epoch - side) % 2).to_bytes(4)
-            yield records.make(records.EPOCHS, epoch + epoch)
-            yield from (records.make(records.TAG, epoch + tag.to_bytes(4)) for tag in tags)
-    yield from (records.make(records.DELIVERED, message_id) for message_id in history.ids)
+            yield facts.make(facts.EPOCHS, epoch + epoch)
+            yield from (facts.make(facts.TAG, epoch + tag.to_bytes(4)) for tag in tags)
+    yield from (facts.make(facts.DELIVERED, message_id) for message_id in history.ids)
 
 
 def from_journal(path: Path, public_key: bytes) -> bytes:

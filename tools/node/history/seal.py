@@ -2,8 +2,8 @@
 full disk does not stop it.
 
     header  | version (1) | closed (1) | public key (32) | boot id (36) | the store's hash (32) |
-            | directory's serial (4) | spare records written (8) | CRC-32 (4) |
-    spares  | record (16) | CRC-32 (4) |   a ring of the latest durable records, from byte 512
+            | directory's serial (4) | spare facts written (8) | CRC-32 (4) |
+    spares  | fact (16) | CRC-32 (4) |   a ring of the latest durable facts, from byte 512
 
 The spares stop second deliveries when the store is gone. All methods raise OSError.
 """
@@ -16,13 +16,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import records
+from . import facts
 
 VERSION = 1
 SPARES = 16_384
 _HEADER = struct.Struct(">B?32s36s32sIQ")
 _CRC_SIZE = 4
-_RING, _ENTRY = 512, records.SIZE + _CRC_SIZE
+_RING, _ENTRY = 512, facts.SIZE + _CRC_SIZE
 
 
 class Header(NamedTuple):
@@ -62,12 +62,12 @@ class Seal:
         self._written = self.found.spares if self.found else 0
         starts = (_RING + (self._written + n) % SPARES * _ENTRY for n in range(SPARES))
         entries = (contents[start : start + _ENTRY] for start in starts if contents[start])
-        self.spares = [e[: records.SIZE] for e in entries if e == _checked(e[: records.SIZE])]
+        self.spares = [e[: facts.SIZE] for e in entries if e == _checked(e[: facts.SIZE])]
         """As the file had them, the oldest first."""
 
     def write(self, header: Header, spares: Iterable[bytes] = (), *, sync: bool = False) -> None:
-        for record in spares:
-            self._put(_checked(record), _RING + self._written % SPARES * _ENTRY)
+        for fact in spares:
+            self._put(_checked(fact), _RING + self._written % SPARES * _ENTRY)
             self._written += 1
             sync = True
         self._put(_checked(_HEADER.pack(VERSION, *header._replace(spares=self._written))), 0)

@@ -1,4 +1,4 @@
-"""The records of a history in SQLite, one row for each commit.
+"""The facts of a history in SQLite, one row for each commit.
 
 Each row has a hash of itself and all before it, as SQLite notices neither a changed byte nor a
 write-ahead log that has lost its end. Commits are not synced: they outlive the process, and the
@@ -13,17 +13,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...model.errors import SphinxnetError
-from . import records
+from . import facts
 
 VERSION = 1
 _SIZE_MAX = 256 << 20
 
 
 class Contents(NamedTuple):
-    records: bytes
+    facts: bytes
     ends: tuple[bytes, ...]
     """The hashes that a seal may have: a crash can come between the last commit and its seal.
-    There are none if the file is damaged, and the records are then those before the damage."""
+    There are none if the file is damaged, and the facts are then those before the damage."""
 
 
 def _hash(before: bytes, added: bytes) -> bytes:
@@ -59,7 +59,7 @@ def read(path: Path) -> Contents:
             for before, added, after in database.execute(query):
                 if _hash(before, added) != after or (ends and ends[1] != before):
                     return Contents(b"".join(rows), ())
-                rows.append(added[: len(added) // records.SIZE * records.SIZE])
+                rows.append(added[: len(added) // facts.SIZE * facts.SIZE])
                 ends = (before, after)
     except (OSError, sqlite3.Error, TypeError, UnicodeError, MemoryError):
         ends = ()
@@ -70,7 +70,7 @@ class Store:
     """Its methods raise OSError or sqlite3.Error."""
 
     def __init__(self, path: Path, before: bytes, first: bytes, *, anew: bool) -> None:
-        """Replaces what the file has by the records `first`; with `anew`, the file itself."""
+        """Replaces what the file has by the facts `first`; with `anew`, the file itself."""
         self._path = path
         if anew:
             for suffix in ("-wal", "-journal", ""):

@@ -11,12 +11,12 @@ from ...binding.wired import Batch, Request, Wired
 from ...model import suites
 from ..address import Address
 from . import tls
+from .health import Health
 from .host import WireHost
 from .link import HANDSHAKE_S, Frame, Link, LinkError, Peer
 from .listener import Listener
 from .neighbours import Neighbours
 from .opening import Opener
-from .outlook import Outlook
 
 CALL_AHEAD_S = 10
 """Or a quarter of a round. It keeps look-ups, handshakes and directories out of the mixing time."""
@@ -47,7 +47,7 @@ class Wire:
         identity = tls.Identity(suites.link_key(private_key))
         self._neighbours = Neighbours(host, identity, self._spawn)
         self._opener = Opener(host) if address else None
-        self._outlook = Outlook(host, self._opener)
+        self._health = Health(host, self._opener)
         self._listener = address and Listener(address, identity, self._serve, self._refused)
         self._spawn(self._each_round())
 
@@ -57,7 +57,7 @@ class Wire:
             if self._listener:
                 self._listener.admit(self._neighbours.all())
             self._neighbours.spread()
-            self._outlook.renew()
+            self._health.renew()
         for output in self._wired.outputs():
             if isinstance(output, Batch):
                 assert self._opener
@@ -65,7 +65,7 @@ class Wire:
             elif isinstance(output, Request):
                 self._spawn(self._ask(output))
                 self._trace(output.peer)
-                self._outlook.note_batch(self._wired.counters())
+                self._health.note_batch(self._wired.counters())
             elif (caller := self._callers.pop(output.peer, None)) and not caller.done():
                 caller.set_result(output.data)
 
@@ -79,7 +79,7 @@ class Wire:
             self._opener.close()
 
     def counters(self) -> dict[str, int]:
-        return self._wired.counters() | self._outlook.gauges()
+        return self._wired.counters() | self._health.gauges()
 
     def _trace(self, peer: int) -> None:
         if origins := self._wired.origins():
@@ -109,7 +109,7 @@ class Wire:
                 continue
             self._drop_ahead()
             self._neighbours.new_round()
-            self._outlook.warn()
+            self._health.warn()
             if successor := self._neighbours.successor():
                 self._ahead = successor, self._spawn(self._call(successor))
             await asyncio.sleep(left_s + ahead_s / 4)

@@ -158,12 +158,12 @@ static void _status(const void *state, uint64_t now, sphinx_status_t *status)
     status->held = ((const sphinx_cascade_t *)state)->turn.count;
 }
 
-static void _import_record(void *state, const sphinx_record_t *record)
+static void _import_fact(void *state, const sphinx_fact_t *fact)
 {
     sphinx_cascade_t *hop = state;
 
-    sphinx_used_import(&hop->used, record);
-    sphinx_deliveries_import(&hop->deliveries, record);
+    sphinx_used_import(&hop->used, fact);
+    sphinx_deliveries_import(&hop->deliveries, fact);
 }
 
 static void _export_history(const void *state)
@@ -189,6 +189,6 @@ const sphinx_engine_t sphinx_cascade_engine = {
     .deadline = _deadline,
     .reply = _reply,
     .status = _status,
-    .import_record = _import_record,
+    .import_fact = _import_fact,
     .export_history = _export_history,
 };

@@ -90,7 +90,7 @@ typedef struct {
 bool sphinx_used_has(const sphinx_used_t *used, sphinx_span_t round);
 void sphinx_used_add(sphinx_used_t *used, sphinx_span_t span);
 void sphinx_used_remember(const sphinx_core_t *core, sphinx_span_t span);
-void sphinx_used_import(sphinx_used_t *used, const sphinx_record_t *record);
+void sphinx_used_import(sphinx_used_t *used, const sphinx_fact_t *fact);
 
 /* intake.c */
 unsigned sphinx_cascade_place(const sphinx_core_t *core);

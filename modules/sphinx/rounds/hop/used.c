@@ -48,19 +48,19 @@ void sphinx_used_add(sphinx_used_t *used, sphinx_span_t span)
 
 void sphinx_used_remember(const sphinx_core_t *core, sphinx_span_t span)
 {
-    sphinx_record_t record = { .kind = SPHINX_RECORD_ROUNDS };
+    sphinx_fact_t fact = { .kind = SPHINX_FACT_ROUNDS };
 
-    sphinx_put(record.value, span.from, 4);
-    sphinx_put(record.value + 4, span.until, 4);
-    sphinx_remember(core, &record);
+    sphinx_put(fact.value, span.from, 4);
+    sphinx_put(fact.value + 4, span.until, 4);
+    sphinx_remember(core, &fact);
 }
 
-void sphinx_used_import(sphinx_used_t *used, const sphinx_record_t *record)
+void sphinx_used_import(sphinx_used_t *used, const sphinx_fact_t *fact)
 {
-    const sphinx_span_t span = { (uint32_t)sphinx_get(record->value, 4),
-                                 (uint32_t)sphinx_get(record->value + 4, 4) };
+    const sphinx_span_t span = { (uint32_t)sphinx_get(fact->value, 4),
+                                 (uint32_t)sphinx_get(fact->value + 4, 4) };
 
-    if (record->kind == SPHINX_RECORD_ROUNDS && span.from < span.until) {
+    if (fact->kind == SPHINX_FACT_ROUNDS && span.from < span.until) {
         sphinx_used_add(used, span);
     }
 }

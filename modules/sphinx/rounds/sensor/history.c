@@ -68,27 +68,27 @@ static void _raise(uint32_t *value, const uint8_t *stored)
     sphinx_high_water(value, (uint32_t)sphinx_get(stored, 4));
 }
 
-void sphinx_sensor_import(void *state, const sphinx_record_t *record)
+void sphinx_sensor_import(void *state, const sphinx_fact_t *fact)
 {
     sphinx_sensor_t *sensor = state;
     sphinx_sensor_routes_t routes;
 
-    if (record->kind == SPHINX_RECORD_SENSOR) {
-        _raise(&sensor->floor.serial, record->value);
-        _raise(&sensor->floor.second, record->value + 4);
-        _raise(&sensor->notice, record->value + 8);
+    if (fact->kind == SPHINX_FACT_SENSOR) {
+        _raise(&sensor->floor.serial, fact->value);
+        _raise(&sensor->floor.second, fact->value + 4);
+        _raise(&sensor->notice, fact->value + 8);
     }
-    if (record->kind != SPHINX_RECORD_ROUTES) {
+    if (fact->kind != SPHINX_FACT_ROUTES) {
         return;
     }
     /* only a whole run of pieces counts */
-    unsigned index = record->value[0];
+    unsigned index = fact->value[0];
     if (index >= PIECES || (index != 0 && index != sensor->pieces)) {
         sensor->pieces = 0;
         return;
     }
     sensor->pieces = (uint8_t)(index + 1);
-    memcpy(sensor->buffer + index * PIECE_SIZE, record->value + 1, PIECE_SIZE);
+    memcpy(sensor->buffer + index * PIECE_SIZE, fact->value + 1, PIECE_SIZE);
     if (sensor->pieces < PIECES || !_decode(sensor->buffer, &routes)) {
         return;
     }
@@ -104,19 +104,19 @@ void sphinx_sensor_export(const void *state)
     const sphinx_sensor_t *sensor = state;
     const sphinx_sensor_routes_t *routes =
         sensor->saved == sensor->newer.serial ? &sensor->newer : &sensor->older;
-    sphinx_record_t record = { .kind = SPHINX_RECORD_SENSOR };
+    sphinx_fact_t fact = { .kind = SPHINX_FACT_SENSOR };
     uint8_t bytes[PIECES * PIECE_SIZE] = { 0 };
 
-    sphinx_put(record.value, sensor->floor.serial, 4);
-    sphinx_put(record.value + 4, sensor->floor.second, 4);
-    sphinx_put(record.value + 8, sensor->notice, 4);
-    sphinx_remember(sensor->core, &record);
+    sphinx_put(fact.value, sensor->floor.serial, 4);
+    sphinx_put(fact.value + 4, sensor->floor.second, 4);
+    sphinx_put(fact.value + 8, sensor->notice, 4);
+    sphinx_remember(sensor->core, &fact);
 
     _encode(routes, bytes);
-    record.kind = SPHINX_RECORD_ROUTES;
+    fact.kind = SPHINX_FACT_ROUTES;
     for (unsigned index = 0; routes->round_s && index < PIECES; index++) {
-        record.value[0] = (uint8_t)index;
-        memcpy(record.value + 1, bytes + index * PIECE_SIZE, PIECE_SIZE);
-        sphinx_remember(sensor->core, &record);
+        fact.value[0] = (uint8_t)index;
+        memcpy(fact.value + 1, bytes + index * PIECE_SIZE, PIECE_SIZE);
+        sphinx_remember(sensor->core, &fact);
     }
 }

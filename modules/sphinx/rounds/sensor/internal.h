@@ -92,7 +92,7 @@ SPHINX_MUST_CHECK int sphinx_sensor_build(sphinx_sensor_t *sensor);
 
 /* history.c */
 
-void sphinx_sensor_import(void *state, const sphinx_record_t *record);
+void sphinx_sensor_import(void *state, const sphinx_fact_t *fact);
 void sphinx_sensor_export(const void *state);
 
 /* link.c */

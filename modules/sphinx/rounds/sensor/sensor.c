@@ -336,6 +336,6 @@ const sphinx_engine_t sphinx_sensor_engine = {
     .listens = _listens,
     .send = sphinx_sensor_send,
     .status = _status,
-    .import_record = sphinx_sensor_import,
+    .import_fact = sphinx_sensor_import,
     .export_history = sphinx_sensor_export,
 };

@@ -13,7 +13,7 @@ from ...model.errors import SphinxnetError
 from ...model.folder import Folder
 from ...model.history import History
 from ..tally import Tally
-from . import migrate, records, seal, store
+from . import facts, migrate, seal, store
 
 RETRY_S = 1
 _COMPACT_BYTES = 1 << 20
@@ -21,7 +21,7 @@ _NO_STORE = bytes(32)
 _log = logging.getLogger("sphinxnet")
 
 
-class Keeper:
+class DiskHistory:
     """Make it in the host's open(). All that it raises is a SphinxnetError that ends the node."""
 
     def __init__(self, folder: Folder, entry: Entry, node: CNode, tally: Tally) -> None:
@@ -42,10 +42,10 @@ class Keeper:
             raise
 
     def commit(self) -> None:
-        """Store the node's new records. Call it before anything of the same steps gets out."""
-        added = self._node.new_records()
+        """Store the node's new facts. Call it before anything of the same steps gets out."""
+        added = self._node.new_facts()
         serial = self._node.directory.serial
-        spares = list(records.durable(added))
+        spares = list(facts.durable(added))
         try:
             if self._store and len(added) < self._room:
                 if not added and serial == self._header.serial:
@@ -114,12 +114,12 @@ class Keeper:
         self._reuse_file = bool(kept.ends)
 
         if sealed and not older:
-            history, complete = kept.records, True
+            history, complete = kept.facts, True
         else:
-            history = b"".join([*records.durable(kept.records), *self._seal.spares])
+            history = b"".join([*facts.durable(kept.facts), *self._seal.spares])
             rekeyed = found is not None and own is None
             if rekeyed:  # packets for the old key cannot be replayed, but its messages can come
-                history = b"".join(r for r in records.durable(history) if r[0] != records.EPOCHS)
+                history = b"".join(r for r in facts.durable(history) if r[0] != facts.EPOCHS)
             first_run = rekeyed or not (self._sealed_before or os.path.lexists(self._path))
             history, complete = history + older, first_run and older_complete
             if not first_run:
@@ -129,7 +129,7 @@ class Keeper:
         return seal.Header(False, key, seal.boot_id(), end, serial, 0)
 
     def _older_files(self) -> tuple[bytes, bool]:
-        """The records of a state file and a journal, and whether they claim to be all there is."""
+        """The facts of a state file and a journal, and whether they claim to be all there is."""
         key, history, complete = self._entry.public_key, b"", False
         state, journal = (
             self._folder.state_file(self._entry),
@@ -157,7 +157,7 @@ class Keeper:
             return spares
         if not self._begun:
             known = set(self._seal.spares)
-            spares[:] = [record for record in records.durable(whole) if record not in known]
+            spares[:] = [fact for fact in facts.durable(whole) if fact not in known]
         anew, self._reuse_file = not self._reuse_file, False
         before = os.urandom(len(_NO_STORE)) if self.failing else self._header.end
         self._store = store.Store(self._path, before, whole, anew=anew)

@@ -1,4 +1,4 @@
-"""Strings of sphinx_record_t. But for a migration, a host only asks which of them are durable."""
+"""Strings of sphinx_fact_t. But for a migration, a host only asks which of them are durable."""
 
 from collections.abc import Iterator
 
@@ -11,8 +11,8 @@ def make(kind: int, value: bytes) -> bytes:
     return (bytes([kind]) + value).ljust(SIZE, b"\0")
 
 
-def durable(records: bytes) -> Iterator[bytes]:
+def durable(facts: bytes) -> Iterator[bytes]:
     """Those that must outlive a power cut."""
-    kinds = records[::SIZE]
+    kinds = facts[::SIZE]
     if not kinds.isascii():
-        yield from (records[n * SIZE : (n + 1) * SIZE] for n, k in enumerate(kinds) if k & _DURABLE)
+        yield from (facts[n * SIZE : (n + 1) * SIZE] for n, k in enumerate(kinds) if k & _DURABLE)

@@ -12,7 +12,7 @@ _GAP_S = 86400
 _log = logging.getLogger("sphinxnet")
 
 
-class Outlook:
+class Health:
     def __init__(self, host: WireHost, opener: Opener | None) -> None:
         self._host, self._opener = host, opener
         self._quiet_until = 0.0
