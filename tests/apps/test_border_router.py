@@ -10,10 +10,10 @@ from ipaddress import IPv6Address
 import pytest
 
 from sphinxnet.console import ProcessConsole
-from sphinxnet.lab.radio.channel import Channel, Station
-from sphinxnet.lab.radio.zep import Medium
 from sphinxnet.model import mac
 from sphinxnet.model.plan.experiment import Radio
+from sphinxnet.radio.channel import Channel, Station
+from sphinxnet.radio.zep import Medium
 
 NODES = range(1, 251)
 ROUTER = bytes.fromhex("0200000100000000")

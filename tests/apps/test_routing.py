@@ -12,11 +12,11 @@ import pytest
 
 from sphinxnet import Node
 from sphinxnet.keygen import AuthorityFolder, generate
-from sphinxnet.lab.radio.channel import Channel
-from sphinxnet.lab.radio.zep import Medium
 from sphinxnet.model import mac
 from sphinxnet.model.plan import Plan
 from sphinxnet.provision import set_up_from
+from sphinxnet.radio.channel import Channel
+from sphinxnet.radio.zep import Medium
 from sphinxnet.tasks import all_of
 from support.networks import Network
 

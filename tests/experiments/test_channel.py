@@ -6,12 +6,12 @@ import statistics
 
 import pytest
 
-from sphinxnet.lab.radio.channel import Channel, Station
 from sphinxnet.lab.sim.loop import VirtualLoop
-from sphinxnet.lab.sim.stack import Stack
 from sphinxnet.model import airtime, lowpan, mac
 from sphinxnet.model.plan.experiment import Radio
 from sphinxnet.model.plan.nodes import PORT, default_endpoint
+from sphinxnet.radio.channel import Channel, Station
+from sphinxnet.radio.stack import Stack
 
 FRAME_US, ACK_US = 32 * (6 + 127), 32 * (6 + 5)
 

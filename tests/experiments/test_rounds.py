@@ -5,10 +5,10 @@ import math
 
 import pytest
 
-from sphinxnet.lab.radio import pcap
 from sphinxnet.lab.sim import long_run
 from sphinxnet.model import mac
 from sphinxnet.model.plan import Plan
+from sphinxnet.radio import pcap
 
 NODES = {"clients": 6, "mixes": 3, "servers": 1}
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from sphinxnet.lab.radio import pcap
 from sphinxnet.model import mac
+from sphinxnet.radio import pcap
 
 PLAN = Path(__file__).parents[2] / "experiments/rounds-native.toml"
 ROUTER = "router/native64/border_router.elf"

@@ -188,7 +188,7 @@ def test_a_disk_that_is_full_for_a_moment_fails_the_run(user, monkeypatch, name,
 
 
 def test_an_error_in_a_callback_of_the_channel_fails_the_run(simulate, monkeypatch, tmp_path):
-    monkeypatch.setattr("sphinxnet.lab.radio.links.Links.carries", lambda *_: 1 / 0)
+    monkeypatch.setattr("sphinxnet.radio.links.Links.carries", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         simulate()
     assert '"complete": false' in (tmp_path / "run-0/summary.json").read_text()

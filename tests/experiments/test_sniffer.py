@@ -8,10 +8,10 @@ import pytest
 
 from sphinxnet.keygen import generate
 from sphinxnet.lab.observer.sniffer import Transfer, sniff
-from sphinxnet.lab.radio import pcap
 from sphinxnet.model import lowpan, mac
 from sphinxnet.model.plan import Plan
 from sphinxnet.model.plan.nodes import default_endpoint
+from sphinxnet.radio import pcap
 
 PLAN = Plan.parse({"nodes": {"clients": 3, "mixes": 4, "servers": 2}})
 DIRECTORY = generate(PLAN.members, PLAN.params).directory

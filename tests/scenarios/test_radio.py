@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from sphinxnet.lab.radio.channel import Station
 from sphinxnet.model import lowpan, mac
+from sphinxnet.radio.channel import Station
 from sphinxnet.tasks import all_of
 from support.outsider import Outsider
 

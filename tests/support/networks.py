@@ -10,15 +10,15 @@ from collections import defaultdict
 import reference
 from sphinxnet.console import ProcessConsole
 from sphinxnet.keygen import AuthorityFolder, generate
-from sphinxnet.lab.radio import pcap
-from sphinxnet.lab.radio.channel import Channel
-from sphinxnet.lab.radio.zep import Medium
-from sphinxnet.lab.run.native import boot
-from sphinxnet.lab.sim.stack import Stack
 from sphinxnet.model import lowpan
 from sphinxnet.model.plan import Plan
 from sphinxnet.ports import free_base_port
 from sphinxnet.provision import set_up_from
+from sphinxnet.radio import pcap
+from sphinxnet.radio.channel import Channel
+from sphinxnet.radio.native import boot
+from sphinxnet.radio.stack import Stack
+from sphinxnet.radio.zep import Medium
 from sphinxnet.tasks import all_of
 
 from .sockets import Sockets

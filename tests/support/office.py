@@ -7,11 +7,11 @@ import tomllib
 from pathlib import Path
 
 from sphinxnet.keygen import AuthorityFolder, generate
-from sphinxnet.lab.radio.channel import Channel
-from sphinxnet.lab.radio.zep import Medium
 from sphinxnet.model import mac
 from sphinxnet.model.plan import Plan
 from sphinxnet.provision import bring_up_to_date
+from sphinxnet.radio.channel import Channel
+from sphinxnet.radio.zep import Medium
 from sphinxnet.tasks import all_of
 from support.networks import Network
 

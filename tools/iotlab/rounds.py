@@ -9,12 +9,12 @@ from collections.abc import AsyncIterator
 import asyncssh
 
 from ..console import Unresponsive
-from ..lab.live.ethernet import UplinkHost
 from ..lab.live.linux import LinuxNodes
 from ..lab.live.meter import usages
 from ..lab.run.platform import Deployment, Run
 from ..model.directory import Role
 from ..model.errors import SphinxnetError
+from ..radio.ethernet import UplinkHost
 from . import ethos
 from .api import Api, Node
 from .booking import Booking

@@ -6,9 +6,9 @@ import contextlib
 import inspect
 import threading
 
-from sphinxnet.lab.radio.channel import Channel
-from sphinxnet.lab.radio.zep import Medium
 from sphinxnet.model.plan.experiment import Radio
+from sphinxnet.radio.channel import Channel
+from sphinxnet.radio.zep import Medium
 
 from .board import Board
 from .nodes import LinuxShell, NativeShell

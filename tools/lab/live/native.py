@@ -13,16 +13,17 @@ from ...model.boards import Usage
 from ...model.directory import Entry
 from ...model.errors import SphinxnetError
 from ...provision import set_up_from
+from ...radio.ethernet import UplinkHost
+from ...radio.native import AT_ONCE, boot
+from ...radio.router import Router
+from ...radio.tap import enter_namespace, tap
+from ...radio.zep import Medium
 from ...tasks import all_of
-from ..radio.zep import Medium
 from ..run.air import Air, radios, sensors_by_gateway
-from ..run.native import AT_ONCE, Native, boot
+from ..run.native import Native
 from ..run.platform import Deployment, Run
-from ..sim.router import Router
-from .ethernet import UplinkHost
 from .linux import LinuxNodes
 from .meter import usages
-from .tap import enter_namespace, tap
 
 _ROUTER_EUI64 = bytes.fromhex("0200000100000000")
 """What app/border_router makes of its default prefix."""

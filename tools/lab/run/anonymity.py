@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...model.directory import Directory, Role
+from ...radio import pcap
 from ..observer.continuous import observe
 from ..observer.insiders import carriers
 from ..observer.score import Floats, score, score_singly, top1
 from ..observer.sniffer import sniff
-from ..radio import pcap
 from .air import CAPTURE
 from .ledger import Ledger, Message
 from .platform import Deployment, Run

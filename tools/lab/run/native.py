@@ -10,31 +10,16 @@ from pathlib import Path
 
 from ...console import Console, ProcessConsole, Refused, Unresponsive
 from ...keygen import generate
-from ...model import files, lowpan
 from ...model.boards import BOARDS, Usage
 from ...model.directory import Role
-from ...model.endpoint import Endpoint
-from ...model.errors import SphinxnetError
 from ...model.plan import Plan
 from ...provision import set_up_from
+from ...radio.native import AT_ONCE, boot, read_image
+from ...radio.zep import Medium
 from ...tasks import all_of
-from ..radio.zep import Medium
 from . import faults, timeline
 from .air import Air, radio_members, radios
 from .platform import Deployment, Platform, Run
-
-AT_ONCE = 8
-
-
-async def boot(
-    console: ProcessConsole, firmware: Path, medium: Medium, endpoint: Endpoint, folder: Path
-) -> None:
-    """Start an image, which keeps whatever it stores under `folder`."""
-    address = lowpan.radio_address(endpoint)
-    folder.mkdir(exist_ok=True)
-    argv = [firmware.absolute(), "-z", medium.address, f"--eui64={address.hex(':')}"]
-    await console.start([str(word) for word in argv], cwd=folder)
-    await console.expect("sphinx: ready")
 
 
 class Native(Platform):
@@ -42,13 +27,8 @@ class Native(Platform):
     basis = "measured on RIOT native, over a simulated channel"
 
     def __init__(self, firmware: Path) -> None:
-        image = files.read(firmware)
-        if not image.startswith(b"\x7fELF") or b"RIOT native" not in image:
-            raise SphinxnetError(
-                f"{firmware} is not a RIOT native image: build app/ with BOARD=native64"
-            )
         self.firmware = firmware
-        self.digest = hashlib.sha256(image).hexdigest()
+        self.digest = hashlib.sha256(read_image(firmware)).hexdigest()
 
     def check(self, plan: Plan) -> None:
         faults.refuse(plan, "--on native", "faults.update_s")

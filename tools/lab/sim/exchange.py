@@ -10,9 +10,9 @@ from ...model.boards import BOARDS
 from ...model.endpoint import Endpoint
 from ...model.plan.experiment import Radio
 from ...model.plan.nodes import PORT, default_endpoint
-from ..radio.channel import Channel
+from ...radio.channel import Channel
+from ...radio.stack import Stack
 from .loop import VirtualLoop
-from .stack import Stack
 
 LISTEN_S = 0.2
 """How long a sensor waits for an answer, as in docs/rounds.md."""

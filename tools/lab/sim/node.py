@@ -11,12 +11,12 @@ from ...model import lowpan
 from ...model.boards import PACE_MS
 from ...model.directory import Entry
 from ...model.endpoint import Endpoint
-from ..radio.channel import Channel
+from ...radio.channel import Channel
+from ...radio.stack import Stack
 from ..run.platform import Run
 from . import _simulated  # type: ignore[attr-defined]
 from .exchange import LINGER_S
 from .plain import Plain
-from .stack import Stack
 
 UNIX_START_S = 1_800_000_000
 _work = _simulated.lib.sim_work

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from ipaddress import IPv6Address
 
 from ...model.endpoint import Endpoint
-from .stack import Stack
+from ...radio.stack import Stack
 
 _PORT = 61622
 _REQUEST, _ECHO = b"Q", b"E"

@@ -11,6 +11,7 @@ from ...binding import CDirectory
 from ...keygen import Keyring, generate
 from ...model.boards import Usage
 from ...model.directory import Role
+from ...radio.router import Router
 from ..run import limits, timeline
 from ..run.air import Air, radio_members, radios, sensors_by_gateway
 from ..run.platform import Deployment, Platform, Run
@@ -18,7 +19,6 @@ from ..run.rounds import Attendance
 from . import _simulated  # type: ignore[attr-defined]
 from .loop import VirtualLoop
 from .node import UNIX_START_S, SimNode
-from .router import Router
 from .wired import Gateway, WiredNode
 
 _SWITCH_ON_GAP_S = 1

@@ -13,10 +13,10 @@ from ...model.directory import Entry
 from ...model.endpoint import Endpoint
 from ...model.seeds import Seed
 from ...model.tables import Tables
+from ...radio.router import Router
 from ..run.rounds import Attendance
 from . import _simulated  # type: ignore[attr-defined]
 from .node import UNIX_START_S
-from .router import Router
 
 _WIRE_S = 0.002
 

@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Hashable
 
-from ...model.plan.experiment import Radio
+from ..model.plan.experiment import Radio
 
 _Pair = frozenset[Hashable]
 

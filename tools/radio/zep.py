@@ -4,8 +4,8 @@ import asyncio
 import socket
 import sys
 
-from ...model import mac
-from ...model.errors import SphinxnetError
+from ..model import mac
+from ..model.errors import SphinxnetError
 from .channel import Channel, Station
 
 _HEADER_SIZE = 32

@@ -12,10 +12,10 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ...model import mac
-from ...model.airtime import ACK_US, ACK_WAIT_US, BACKOFF_US, CCA_US, SPACING_US, TURNAROUND_US
-from ...model.boards import BOARDS
-from ...model.plan.experiment import Radio
+from ..model import mac
+from ..model.airtime import ACK_US, ACK_WAIT_US, BACKOFF_US, CCA_US, SPACING_US, TURNAROUND_US
+from ..model.boards import BOARDS
+from ..model.plan.experiment import Radio
 from .links import Links
 
 _QUEUE_MAX = 16

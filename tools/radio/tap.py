@@ -8,8 +8,8 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from ...model.endpoint import Endpoint
-from ...model.errors import SphinxnetError
+from ..model.endpoint import Endpoint
+from ..model.errors import SphinxnetError
 from .ethernet import UplinkHost
 
 _OUTSIDE = "SPHINXNET_OUTER_NAMESPACE"

@@ -9,9 +9,9 @@ import struct
 from collections.abc import Callable
 from ipaddress import IPv6Address
 
-from ...model.endpoint import Endpoint
-from ...model.errors import SphinxnetError
-from ...model.lowpan import checksum
+from ..model.endpoint import Endpoint
+from ..model.errors import SphinxnetError
+from ..model.lowpan import checksum
 
 _OWN_MAC, _IPV6 = bytes.fromhex("020000000001"), b"\x86\xdd"
 _HOST, _ROUTER = IPv6Address("fe80::1").packed, IPv6Address("fe80::2").packed

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from ...model import mac
+from ..model import mac
 
 _LINK_TYPE = 195
 _HEADER = struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, mac.FRAME_MAX, _LINK_TYPE)

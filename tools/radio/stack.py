@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...model import lowpan, mac
-from ...model.endpoint import Endpoint
-from ..radio.channel import Channel, Station
+from ..model import lowpan, mac
+from ..model.endpoint import Endpoint
+from .channel import Channel, Station
 
 _REASSEMBLY_TIMEOUT_S = 1
 

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Callable, Mapping
 
-from ...model import lowpan
-from ...model.endpoint import Endpoint
-from ..radio.channel import Channel
+from ..model import lowpan
+from ..model.endpoint import Endpoint
+from .channel import Channel
 from .stack import Stack
 
 _REASSEMBLY_SLOTS = 8
