@@ -34,7 +34,7 @@ _SHELL = (
     "print_stats",
     "print_backends",
 )
-_APPLICATION = ("result", "receive", "notice")
+_APPLICATION = ("result", "receive", "notice", "tick")
 
 
 class AnswerStatus(IntEnum):
@@ -68,6 +68,8 @@ class Callbacks:
         self.directories = directories
         self.shell = self._ffi.new("sphinx_shell_t *")
         self.listener: Callable[[bytes], None] | None = None
+        self.ticker: Callable[[int], None] | None = None
+        self.event_round = 0
         self.receiver: Callable[[bytes, bytes], bool] | None = None
         self.waiting: dict[bytes, Callable[[Result], None]] = {}
         self.raised: BaseException | None = None
@@ -105,6 +107,7 @@ class Callbacks:
         self._host.radio(on)
 
     def observe(self, event: Any) -> None:
+        self.event_round = event.round
         self._topic = _topics(self._lib).get(event.kind, Topic.NODE)
         self._lib.sphinx_shell_event(self.shell, event)
         self._topic = None
@@ -157,6 +160,10 @@ class Callbacks:
     def notice(self, data: Any, length: int) -> None:
         if self.listener:
             self.listener(to_bytes(self._ffi, data, length))
+
+    def tick(self, start: int) -> None:
+        if self.ticker:
+            self.ticker(start)
 
     def receive(self, message_id: Any, data: Any, length: int) -> bool:
         if not self.receiver:

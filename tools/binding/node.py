@@ -66,6 +66,7 @@ class CNode:
         )
         lib.sphinx_shell_init(self._callbacks.shell, self._node, shell_host, self._handle)
         lib.sphinx_node_on_notice(self._node, lib.on_notice, self._handle)
+        lib.sphinx_node_on_round(self._node, lib.on_tick, self._handle)
         lib.sphinx_node_receive(self._node, lib.on_receive, self._handle)
 
     def close(self) -> None:
@@ -187,6 +188,18 @@ class CNode:
 
     def on_notice(self, listener: Callable[[bytes], None] | None) -> None:
         self._callbacks.listener = listener
+
+    def on_round(self, ticker: Callable[[int], None] | None) -> None:
+        """Pass each tick's round, in Unix seconds, to `ticker`."""
+        self._callbacks.ticker = ticker
+
+    def set_battery_low(self, low: bool) -> None:
+        self._lib.sphinx_node_set_battery_low(self._node, low)
+
+    @property
+    def message_round(self) -> int:
+        """While a message is being received: the round in which it was sent, or 0 if unknown."""
+        return self._callbacks.event_round
 
     def receive(self, receiver: Callable[[bytes, bytes], bool] | None) -> None:
         """Pass each message's id and data to `receiver`, which says whether a reply will follow."""

@@ -129,7 +129,8 @@ int sphinx_bench_prepare(sphinx_bench_t *bench, unsigned index)
     if (res == 0 && chosen->run == sphinx_bench_round) {
         res = sphinx_bench_round_before(bench);
     }
-    for (unsigned i = 0; SPHINX_BUILT_CLIENT && res == 0 && i < chosen->steps_before; i++) {
+    for (unsigned i = 0; IS_USED(MODULE_SPHINX_CLIENT) && res == 0 && i < chosen->steps_before;
+         i++) {
         res = i == 0   ? sphinx_bench_setup(bench)
               : i == 1 ? sphinx_bench_create(bench)
                        : sphinx_bench_hop(bench);

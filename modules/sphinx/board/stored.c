@@ -80,7 +80,7 @@ const char *sphinx_board_restore_directory(sphinx_node_t *node)
 /* The history of a continuous node changes with each packet, which no flash would stand. */
 static bool _is_sensor(const sphinx_node_t *node)
 {
-    return SPHINX_BUILT_SENSOR && sphinx_node_directory(node) &&
+    return IS_USED(MODULE_SPHINX_SENSOR) && sphinx_node_directory(node) &&
            pki_is_rounds(sphinx_node_directory(node));
 }
 

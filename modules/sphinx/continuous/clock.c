@@ -230,7 +230,7 @@ static void _tell(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *ou
 
 bool sphinx_clock_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
-    if (SPHINX_BUILT_CLOCK && engine->clock.tell.asker) {
+    if (IS_USED(MODULE_SPHINX_CLOCK) && engine->clock.tell.asker) {
         _tell(engine, now, out);
         return true;
     }

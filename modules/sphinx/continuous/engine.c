@@ -6,7 +6,7 @@
 
 #include "internal.h"
 
-#define IS_HOP (SPHINX_BUILT_MIX || SPHINX_BUILT_SERVER)
+#define IS_HOP (IS_USED(MODULE_SPHINX_MIX) || IS_USED(MODULE_SPHINX_SERVER))
 
 static bool _serves(const pki_directory_t *dir, const pki_node_t *self)
 {
@@ -19,7 +19,7 @@ static int _check(const pki_directory_t *dir, const pki_node_t *self)
     if (!sphinx_format_fits(&dir->params)) {
         return SPHINX_ERR_GEOMETRY;
     }
-    if (self->roles & ~SPHINX_ROLES) {
+    if (self->roles & ~SPHINX_CONTINUOUS_ROLES) {
         return SPHINX_ERR_ROLES;
     }
     return (self->roles & PKI_ROLE_CLIENT) && !pki_has_paths(dir, self) ? SPHINX_ERR_FEW_MIXES : 0;
@@ -44,7 +44,7 @@ static void *_create(sphinx_core_t *core)
     if (IS_HOP) {
         sphinx_replay_init(&engine->replay, core, &ok);
     }
-    if (SPHINX_BUILT_SERVER) {
+    if (IS_USED(MODULE_SPHINX_SERVER)) {
         sphinx_deliveries_init(&engine->deliveries, core, &ok);
     }
     if (!ok) {
@@ -78,7 +78,7 @@ static void _start(void *state, uint64_t now)
 
 static void _drop_packets(sphinx_continuous_t *engine)
 {
-    if (SPHINX_BUILT_CLIENT) {
+    if (IS_USED(MODULE_SPHINX_CLIENT)) {
         sphinx_create_abort(engine);
         sphinx_ticket_expire(engine, SPHINX_NEVER);
     }
@@ -113,7 +113,7 @@ static void _follow(void *state, uint64_t now)
     }
     sphinx_clock_follow(engine, now);
     sphinx_refresh_follow(engine, now);
-    if (!SPHINX_BUILT_CLIENT) {
+    if (!IS_USED(MODULE_SPHINX_CLIENT)) {
         return;
     }
     if (!engine->core->next) {
@@ -212,7 +212,7 @@ static void _step(void *state, uint64_t now, sphinx_output_t *out)
 {
     sphinx_continuous_t *engine = state;
 
-    if (SPHINX_BUILT_CLIENT && sphinx_client_discard_step(engine, now, out)) {
+    if (IS_USED(MODULE_SPHINX_CLIENT) && sphinx_client_discard_step(engine, now, out)) {
         return;
     }
     if (!engine->core->self) {
@@ -241,7 +241,8 @@ static void _step(void *state, uint64_t now, sphinx_output_t *out)
 static uint64_t _deadline(const void *state)
 {
     const sphinx_continuous_t *engine = state;
-    uint64_t due = SPHINX_BUILT_CLIENT ? sphinx_client_discard_deadline(engine) : SPHINX_NEVER;
+    uint64_t due =
+        IS_USED(MODULE_SPHINX_CLIENT) ? sphinx_client_discard_deadline(engine) : SPHINX_NEVER;
 
     if (!engine->core->self) {
         return due;
@@ -266,15 +267,15 @@ static uint64_t _deadline(const void *state)
 
 static int _send(void *state, uint64_t now, const sphinx_request_t *request, sphinx_id_t *id)
 {
-    return SPHINX_BUILT_CLIENT ? sphinx_client_send(state, now, request, id)
-                               : SPHINX_ERR_NOT_CLIENT;
+    return IS_USED(MODULE_SPHINX_CLIENT) ? sphinx_client_send(state, now, request, id)
+                                         : SPHINX_ERR_NOT_CLIENT;
 }
 
 static int _reply(void *state, const sphinx_id_t *id, sphinx_answer_status_t status,
                   const uint8_t *data, size_t length)
 {
-    return SPHINX_BUILT_SERVER ? sphinx_server_reply(state, id, status, data, length)
-                               : SPHINX_ERR_NO_REQUEST;
+    return IS_USED(MODULE_SPHINX_SERVER) ? sphinx_server_reply(state, id, status, data, length)
+                                         : SPHINX_ERR_NO_REQUEST;
 }
 
 static void _import_fact(void *state, const sphinx_fact_t *fact)
@@ -282,7 +283,7 @@ static void _import_fact(void *state, const sphinx_fact_t *fact)
     sphinx_continuous_t *engine = state;
 
     sphinx_replay_import(&engine->replay, fact);
-    if (SPHINX_BUILT_SERVER) {
+    if (IS_USED(MODULE_SPHINX_SERVER)) {
         sphinx_deliveries_import(&engine->deliveries, fact);
     }
 }
@@ -292,7 +293,7 @@ static void _export_history(const void *state)
     const sphinx_continuous_t *engine = state;
 
     sphinx_replay_export(&engine->replay);
-    if (SPHINX_BUILT_SERVER) {
+    if (IS_USED(MODULE_SPHINX_SERVER)) {
         sphinx_deliveries_export(&engine->deliveries);
     }
 }

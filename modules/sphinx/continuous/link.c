@@ -101,7 +101,7 @@ void sphinx_link_receipt(sphinx_continuous_t *engine, const pki_endpoint_t *from
         return;
     }
     engine->core->stats.receipts++;
-    if (SPHINX_BUILT_CLIENT && cell->tries == 1) {
+    if (IS_USED(MODULE_SPHINX_CLIENT) && cell->tries == 1) {
         sphinx_share_note(engine, true);
     }
     sphinx_pool_release(engine, cell);
@@ -162,7 +162,7 @@ bool sphinx_link_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t
     else {
         engine->core->stats.resent++;
     }
-    if (SPHINX_BUILT_CLIENT && cell->tries == 2) {
+    if (IS_USED(MODULE_SPHINX_CLIENT) && cell->tries == 2) {
         sphinx_share_note(engine, false);
     }
     /* without receipts, the cell only outlives the output that points into it */

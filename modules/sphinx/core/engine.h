@@ -47,6 +47,7 @@ typedef struct {
     const pki_node_t *self;           /**< NULL unless running */
     psa_key_id_t key;                 /**< the node's private key; 0 until it is set */
     bool history_lost;                /**< the key may have done more than the engine knows */
+    bool battery_low;                 /**< as the application says */
     bool has_time;                    /**< whether the next two count */
     uint64_t time_offset;             /**< Unix milliseconds minus `now`, modulo 2^64 */
     uint64_t not_before;              /**< the time before the last small step back */
@@ -119,7 +120,8 @@ extern const sphinx_engine_t sphinx_gateway_engine;
 
 /** @brief  Whether a running node has a role. A macro, so that the code of a role that is not
  *          built is left out at any optimisation level */
-#define SPHINX_PLAYS(core, role) ((SPHINX_ROLES & (role)) && ((core)->self->roles & (role)))
+#define SPHINX_PLAYS(core, role) \
+    ((SPHINX_CONTINUOUS_ROLES & (role)) && ((core)->self->roles & (role)))
 
 /** @brief  What sphinx_allocate() takes of a fixed memory, for @p count objects of @p type */
 #define SPHINX_ROOM(count, type) (((count) * sizeof(type) + 7) / 8 * 8)

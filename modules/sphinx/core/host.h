@@ -34,6 +34,7 @@ typedef enum {
     SPHINX_EVENT_NOTICE,        /**< the notice in the directory's routes is new, and in force */
     SPHINX_EVENT_DIRECTORY,     /**< one has come over the air, or has reached its start */
     SPHINX_EVENT_REFUSED,       /**< one from the air is refused */
+    SPHINX_EVENT_TICK,          /**< the application may send for a round or a period */
 } sphinx_event_kind_t;
 
 /** @brief  An event */
@@ -45,7 +46,8 @@ typedef struct {
     void *arg;                            /**< of a result */
     const char *fault;                    /**< of a refusal, or why a directory has stopped it */
     sphinx_id_t id;                       /**< of the message */
-    uint8_t length;                       /**< bytes of @p data */
+    uint32_t round; /**< Unix second: of a tick, or of the one that stamped a message, or 0 */
+    uint8_t length; /**< bytes of @p data */
     uint8_t data[CONFIG_SPHINX_DATA_MAX]; /**< a message or an answer */
     const uint8_t *whole;                 /**< unless NULL: a long one, in the place of @p data */
     size_t whole_length;                  /**< bytes of @p whole */

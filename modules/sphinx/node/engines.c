@@ -15,7 +15,7 @@ static const sphinx_engine_t *const _engines[] = {
 #ifdef MODULE_SPHINX_CASCADE
     &sphinx_cascade_engine,
 #endif
-#if SPHINX_BUILT_CONTINUOUS
+#if SPHINX_HAS_CONTINUOUS
     &sphinx_continuous_engine,
 #endif
 };

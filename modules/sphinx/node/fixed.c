@@ -6,21 +6,25 @@
 #include "internal.h"
 #include "rounds/sensor/sensor.h"
 
-#define IS_HOP   (SPHINX_BUILT_MIX || SPHINX_BUILT_SERVER)
-#define POOL     (IS_HOP ? CONFIG_SPHINX_POOL_SIZE : CONFIG_SPHINX_CLIENT_POOL_SIZE)
-#define TAGS     (IS_HOP ? CONFIG_SPHINX_TAGS_MAX : 0)
-#define IDS      (SPHINX_BUILT_SERVER ? CONFIG_SPHINX_IDS_MAX : 0)
-#define ANSWERS  (SPHINX_BUILT_SERVER ? CONFIG_SPHINX_ANSWERS_MAX : 0)
-#define MESSAGES (SPHINX_BUILT_CLIENT || SPHINX_BUILT_SENSOR ? CONFIG_SPHINX_MESSAGES_MAX : 0)
-#define TICKETS  (SPHINX_BUILT_CLIENT ? CONFIG_SPHINX_TICKETS_MAX : 0)
+#define IS_HOP  (IS_USED(MODULE_SPHINX_MIX) || IS_USED(MODULE_SPHINX_SERVER))
+#define POOL    (IS_HOP ? CONFIG_SPHINX_POOL_SIZE : CONFIG_SPHINX_CLIENT_POOL_SIZE)
+#define TAGS    (IS_HOP ? CONFIG_SPHINX_TAGS_MAX : 0)
+#define IDS     (IS_USED(MODULE_SPHINX_SERVER) ? CONFIG_SPHINX_IDS_MAX : 0)
+#define ANSWERS (IS_USED(MODULE_SPHINX_SERVER) ? CONFIG_SPHINX_ANSWERS_MAX : 0)
+#define MESSAGES                                                                                 \
+    (IS_USED(MODULE_SPHINX_CLIENT) || IS_USED(MODULE_SPHINX_SENSOR) ? CONFIG_SPHINX_MESSAGES_MAX \
+                                                                    : 0)
+#define TICKETS (IS_USED(MODULE_SPHINX_CLIENT) ? CONFIG_SPHINX_TICKETS_MAX : 0)
 
-#define LONG_SIZE  (SPHINX_BUILT_PARTS ? CONFIG_SPHINX_MESSAGE_SIZE_MAX : 0)
-#define TRANSFERS  (SPHINX_BUILT_PARTS && MESSAGES > 0 ? CONFIG_SPHINX_TRANSFERS_MAX : 0)
-#define ASSEMBLIES (SPHINX_BUILT_PARTS && SPHINX_BUILT_SERVER ? CONFIG_SPHINX_TRANSFERS_MAX : 0)
+#define LONG_SIZE (IS_USED(MODULE_SPHINX_PARTS) ? CONFIG_SPHINX_MESSAGE_SIZE_MAX : 0)
+#define TRANSFERS (IS_USED(MODULE_SPHINX_PARTS) && MESSAGES > 0 ? CONFIG_SPHINX_TRANSFERS_MAX : 0)
+#define ASSEMBLIES                                                                               \
+    (IS_USED(MODULE_SPHINX_PARTS) && IS_USED(MODULE_SPHINX_SERVER) ? CONFIG_SPHINX_TRANSFERS_MAX \
+                                                                   : 0)
 #define PARTS_ROOM SPHINX_PARTS_ROOM(TRANSFERS, ASSEMBLIES, LONG_SIZE)
 
 _Static_assert(LONG_SIZE <= PKI_MESSAGE_MAX, "no network has such long messages");
-_Static_assert(!SPHINX_BUILT_CLIENT || TICKETS >= MESSAGES,
+_Static_assert(!IS_USED(MODULE_SPHINX_CLIENT) || TICKETS >= MESSAGES,
                "each message in flight needs a ticket");
 
 const sphinx_options_t sphinx_fixed_options = {
@@ -42,12 +46,12 @@ const sphinx_options_t sphinx_fixed_options = {
 /* one engine runs at a time */
 static union {
     uint64_t alignment;
-#if SPHINX_BUILT_CONTINUOUS
+#if SPHINX_HAS_CONTINUOUS
     uint8_t continuous[SPHINX_CONTINUOUS_ROOM(POOL, CONFIG_SPHINX_RECENT_MAX, TAGS, IDS, ANSWERS,
                                               MESSAGES, TICKETS) +
                        PARTS_ROOM];
 #endif
-#if SPHINX_BUILT_SENSOR
+#if IS_USED(MODULE_SPHINX_SENSOR)
     uint8_t sensor[SPHINX_SENSOR_ROOM(MESSAGES) + PARTS_ROOM];
 #endif
 } _memory;

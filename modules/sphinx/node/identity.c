@@ -39,8 +39,8 @@ int sphinx_node_set_key(sphinx_node_t *node, const uint8_t bytes[PKI_KEY_SIZE], 
     if (node->key_is_own) {
         return memcmp(public_key, node->public_key, PKI_KEY_SIZE) == 0 ? 0 : SPHINX_ERR_HAS_KEY;
     }
-    int res = SPHINX_BUILT_KEYGEN && keep ? sphinx_key_create(suite, bytes, place, &key)
-                                          : sphinx_key_import(suite, bytes, &key);
+    int res = IS_USED(MODULE_SPHINX_KEYGEN) && keep ? sphinx_key_create(suite, bytes, place, &key)
+                                                    : sphinx_key_import(suite, bytes, &key);
     if (res) {
         return res;
     }

@@ -30,6 +30,8 @@ typedef struct {
     sphinx_parts_t parts;             /**< long messages */
     sphinx_notice_cb_t listener;      /**< may be NULL */
     void *listener_arg;               /**< for @p listener */
+    sphinx_round_cb_t ticker;         /**< may be NULL */
+    void *ticker_arg;                 /**< for @p ticker */
     sphinx_receive_cb_t receiver;     /**< NULL acknowledges each message at once */
     void *receiver_arg;               /**< for @p receiver */
     uint8_t public_key[PKI_KEY_SIZE]; /**< says which node this is */
@@ -209,6 +211,12 @@ size_t sphinx_node_message_size(const sphinx_node_t *node);
 
 /** @brief  Sets who hears each new notice of the authorities; may be NULL */
 void sphinx_node_on_notice(sphinx_node_t *node, sphinx_notice_cb_t callback, void *arg);
+
+/** @brief  Sets who hears each tick; may be NULL */
+void sphinx_node_on_round(sphinx_node_t *node, sphinx_round_cb_t callback, void *arg);
+
+/** @brief  Sets the flag by which a sensor tells its gateway that its battery is low */
+void sphinx_node_set_battery_low(sphinx_node_t *node, bool low);
 
 /** @brief  Sets who gets a server's messages. With NULL, they are only acknowledged */
 void sphinx_node_receive(sphinx_node_t *node, sphinx_receive_cb_t callback, void *arg);

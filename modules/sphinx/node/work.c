@@ -17,7 +17,8 @@ static int _check_send(const sphinx_node_t *node, unsigned recipient, size_t len
     if (!core->self) {
         return SPHINX_ERR_STOPPED;
     }
-    if (!(SPHINX_BUILT_CLIENT || SPHINX_BUILT_SENSOR) || !(core->self->roles & PKI_ROLE_CLIENT)) {
+    if (!(IS_USED(MODULE_SPHINX_CLIENT) || IS_USED(MODULE_SPHINX_SENSOR)) ||
+        !(core->self->roles & PKI_ROLE_CLIENT)) {
         return SPHINX_ERR_NOT_CLIENT;
     }
     const pki_node_t *server = pki_by_id(core->directory, recipient);
@@ -55,6 +56,17 @@ void sphinx_node_on_notice(sphinx_node_t *node, sphinx_notice_cb_t callback, voi
 {
     node->listener = callback;
     node->listener_arg = arg;
+}
+
+void sphinx_node_on_round(sphinx_node_t *node, sphinx_round_cb_t callback, void *arg)
+{
+    node->ticker = callback;
+    node->ticker_arg = arg;
+}
+
+void sphinx_node_set_battery_low(sphinx_node_t *node, bool low)
+{
+    node->core.battery_low = low;
 }
 
 static int _reply(sphinx_node_t *node, const sphinx_id_t *id, sphinx_answer_status_t status,
@@ -116,13 +128,16 @@ static void _tell(sphinx_node_t *node, sphinx_event_t *event)
         };
         event->callback(&result, event->arg);
     }
-    if (SPHINX_BUILT_SERVER && event->kind == SPHINX_EVENT_RECEIVED &&
+    if (IS_USED(MODULE_SPHINX_SERVER) && event->kind == SPHINX_EVENT_RECEIVED &&
         !(node->receiver && node->receiver(&event->id, data, length, node->receiver_arg))) {
         sphinx_node_reply(node, &event->id, NULL, 0);
     }
     if (event->kind == SPHINX_EVENT_NOTICE && node->listener) {
         const pki_routes_t *routes = &node->core.directory->routes;
         node->listener(routes->notice, routes->notice_length, node->listener_arg);
+    }
+    if (event->kind == SPHINX_EVENT_TICK && node->ticker) {
+        node->ticker(event->round, node->ticker_arg);
     }
     sphinx_parts_told(node, event);
     sphinx_wipe(event, sizeof(*event));

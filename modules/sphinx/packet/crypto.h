@@ -12,6 +12,7 @@
  * A `suite` is a PKI_SUITE_* that is built in. In both suites a point is its x coordinate.
  */
 
+#include "core/build.h"
 #include "psa/crypto.h"
 #include "sphinx/config.h"
 #include "sphinx/types.h"
@@ -35,7 +36,7 @@ extern const uint8_t sphinx_p256_base_point[SPHINX_KEY_SIZE]; /**< of P-256 */
 /** @brief  Whether @p suite is P-256; constantly false in a build without that suite */
 static inline bool sphinx_is_p256(unsigned suite)
 {
-    return SPHINX_BUILT_P256 && suite == PKI_SUITE_P256;
+    return IS_USED(MODULE_SPHINX_P256) && suite == PKI_SUITE_P256;
 }
 
 /** @brief  Whether this build has a suite */

@@ -4,14 +4,17 @@
 
 #include "internal.h"
 
-#define SENDS    (SPHINX_BUILT_PARTS && (SPHINX_BUILT_CLIENT || SPHINX_BUILT_SENSOR))
-#define RECEIVES (SPHINX_BUILT_PARTS && SPHINX_BUILT_SERVER)
+#define SENDS                        \
+    (IS_USED(MODULE_SPHINX_PARTS) && \
+     (IS_USED(MODULE_SPHINX_CLIENT) || IS_USED(MODULE_SPHINX_SENSOR)))
+#define RECEIVES (IS_USED(MODULE_SPHINX_PARTS) && IS_USED(MODULE_SPHINX_SERVER))
 
 size_t sphinx_parts_limit(const sphinx_node_t *node)
 {
     size_t one = node->core.directory->params.data_size;
 
-    return SPHINX_BUILT_PARTS && sphinx_parts_most(node) > one ? sphinx_parts_most(node) : one;
+    return IS_USED(MODULE_SPHINX_PARTS) && sphinx_parts_most(node) > one ? sphinx_parts_most(node)
+                                                                         : one;
 }
 
 static bool _is_plain(const sphinx_node_t *node, const uint8_t *data, size_t length)
@@ -86,7 +89,7 @@ void sphinx_parts_filter(sphinx_node_t *node, sphinx_event_t *event)
     bool is_result = kind == SPHINX_EVENT_ACKNOWLEDGED || kind == SPHINX_EVENT_DISCARDED;
     bool is_own = is_result || kind == SPHINX_EVENT_SENT || kind == SPHINX_EVENT_RETRANSMITTED;
 
-    if (SPHINX_BUILT_SERVER && kind == SPHINX_EVENT_RECEIVED &&
+    if (IS_USED(MODULE_SPHINX_SERVER) && kind == SPHINX_EVENT_RECEIVED &&
         sphinx_part_is_marked(node, event->data, event->length)) {
         _filter_message(node, event);
     }
@@ -129,7 +132,7 @@ static void _take_back(sphinx_whole_t *table, size_t entry_size, const uint8_t *
 
 void sphinx_parts_told(sphinx_node_t *node, const sphinx_event_t *event)
 {
-    if (SPHINX_BUILT_PARTS && event->whole) {
+    if (IS_USED(MODULE_SPHINX_PARTS) && event->whole) {
         _take_back(node->parts.transfers, sizeof(sphinx_transfer_t), event->whole);
         _take_back(node->parts.assemblies, sizeof(sphinx_assembly_t), event->whole);
     }

@@ -32,7 +32,7 @@ static const pki_node_t *_self(void)
 /* NULL unless the node is a sensor in rounds */
 static const pki_endpoint_t *_gateway(const pki_node_t *self)
 {
-    const pki_node_t *gateway = SPHINX_BUILT_SENSOR && self && self->gateway
+    const pki_node_t *gateway = IS_USED(MODULE_SPHINX_SENSOR) && self && self->gateway
                                     ? pki_by_id(sphinx_node_directory(_node), self->gateway)
                                     : NULL;
 
@@ -44,7 +44,7 @@ static int _open(void *arg, const pki_node_t *self)
     (void)arg;
     int res = sphinx_udp_open(self, _gateway(self));
 
-    if (SPHINX_BUILT_SENSOR && res == 0 && _gateway(self)) {
+    if (IS_USED(MODULE_SPHINX_SENSOR) && res == 0 && _gateway(self)) {
         sphinx_radio_doze();
     }
     if (res == 0 && SPHINX_STORES) {
@@ -57,7 +57,7 @@ static void _close(void *arg)
 {
     (void)arg;
     sphinx_udp_close();
-    if (SPHINX_BUILT_SENSOR) {
+    if (IS_USED(MODULE_SPHINX_SENSOR)) {
         sphinx_radio_release();
     }
 }
@@ -116,7 +116,7 @@ static const sphinx_host_t _host = {
     .open = _open,
     .close = _close,
     .transmit = sphinx_udp_transmit,
-    .radio = SPHINX_BUILT_SENSOR ? _radio : NULL,
+    .radio = IS_USED(MODULE_SPHINX_SENSOR) ? _radio : NULL,
     .observe = IS_USED(MODULE_SPHINX_SHELL) ? sphinx_riot_shell_event : NULL,
     .remember = SPHINX_STORES ? sphinx_board_remember : NULL,
     .stage = sphinx_board_stage,

@@ -141,12 +141,12 @@ static gnrc_netif_t *_become_leaf(gnrc_netif_t *netif, const pki_endpoint_t *own
 int sphinx_netif_adopt(const pki_endpoint_t *own, const pki_endpoint_t *gateway)
 {
     const ipv6_addr_t address = _address_of(own);
-    gnrc_netif_t *leaf = SPHINX_BUILT_SENSOR && gateway ? sphinx_netif_radio() : NULL;
+    gnrc_netif_t *leaf = IS_USED(MODULE_SPHINX_SENSOR) && gateway ? sphinx_netif_radio() : NULL;
 
     if (ipv6_addr_is_ipv4_mapped(&address) || ipv6_addr_is_loopback(&address)) {
         return SPHINX_ERR_ADDRESS;
     }
-    if (SPHINX_BUILT_SENSOR) {
+    if (IS_USED(MODULE_SPHINX_SENSOR)) {
         riot_fixes_is_leaf = leaf != NULL;
     }
     const gnrc_netif_t *netif = leaf ? _become_leaf(leaf, own, gateway) : _adopt(&address);

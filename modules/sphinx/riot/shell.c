@@ -71,7 +71,7 @@ static void _print_stats(void *arg)
 {
     (void)arg;
     riot_fixes_report_drops(_print_counter);
-    if (SPHINX_BUILT_SENSOR) {
+    if (IS_USED(MODULE_SPHINX_SENSOR)) {
         sphinx_radio_report(_print_counter);
     }
     _print_counter("stack_max", sphinx_thread_stack_peak());

@@ -115,6 +115,7 @@ void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event)
         break;
     case SPHINX_EVENT_NONE:
     case SPHINX_EVENT_FORWARDED:
+    case SPHINX_EVENT_TICK:
         break;
     }
 }

@@ -94,7 +94,7 @@ static int _reset(sphinx_shell_t *shell)
     if (res) {
         return sphinx_shell_error(shell, res);
     }
-    if (status.key_place.id && !SPHINX_BUILT_FLASH) {
+    if (status.key_place.id && !IS_USED(MODULE_SPHINX_FLASH)) {
         sphinx_print(shell, "sphinx: flash keeps deleted files: erase it before disposal\n");
     }
     sphinx_print(shell, "sphinx: key destroyed\n");
@@ -115,7 +115,7 @@ int sphinx_shell_key(sphinx_shell_t *shell, int argc, char **argv)
     if (!generate && !(argc == 1 && strcmp(argv[0], "reset") == 0)) {
         return SPHINX_SHELL_USAGE;
     }
-    if (!SPHINX_BUILT_KEYGEN) {
+    if (!IS_USED(MODULE_SPHINX_KEYGEN)) {
         return sphinx_shell_fail(
             shell, "this node does not make its own key: see the module sphinx_keygen", NULL);
     }

@@ -6,7 +6,7 @@
  * @ingroup     sphinx
  * @{
  * @file
- * @brief       Every limit of a node, and the roles that it is built with
+ * @brief       The sizes of a node's tables, which an application may set
  *
  * The table sizes are what the RIOT port gives the engine. Other hosts bring their own.
  */
@@ -90,77 +90,5 @@
 
 #define SPHINX_CLOCK_GAP_MS 200   /**< shortest time between two answers of a clock */
 #define SPHINX_LOG_GAP_MS   10000 /**< shortest time between two log lines about drops */
-
-/** @cond */
-#ifdef MODULE_SPHINX_CLIENT
-#  define SPHINX_BUILT_CLIENT PKI_ROLE_CLIENT
-#else
-#  define SPHINX_BUILT_CLIENT 0
-#endif
-#ifdef MODULE_SPHINX_MIX
-#  define SPHINX_BUILT_MIX PKI_ROLE_MIX
-#else
-#  define SPHINX_BUILT_MIX 0
-#endif
-#ifdef MODULE_SPHINX_SERVER
-#  define SPHINX_BUILT_SERVER PKI_ROLE_SERVER
-#else
-#  define SPHINX_BUILT_SERVER 0
-#endif
-#ifdef MODULE_SPHINX_CLOCK
-#  define SPHINX_BUILT_CLOCK PKI_ROLE_CLOCK
-#else
-#  define SPHINX_BUILT_CLOCK 0
-#endif
-#if defined(MODULE_SPHINX_CLIENT) || defined(MODULE_SPHINX_MIX) || \
-    defined(MODULE_SPHINX_SERVER) || defined(MODULE_SPHINX_CLOCK)
-#  define SPHINX_BUILT_CONTINUOUS 1
-#else
-#  define SPHINX_BUILT_CONTINUOUS 0
-#endif
-#ifdef MODULE_SPHINX_SENSOR
-#  define SPHINX_BUILT_SENSOR 1
-#else
-#  define SPHINX_BUILT_SENSOR 0
-#endif
-#ifdef MODULE_SPHINX_PARTS
-#  define SPHINX_BUILT_PARTS 1
-#else
-#  define SPHINX_BUILT_PARTS 0
-#endif
-#ifdef MODULE_SPHINX_P256
-#  define SPHINX_BUILT_P256 1
-#else
-#  define SPHINX_BUILT_P256 0
-#endif
-#ifdef MODULE_SPHINX_FLASH
-#  define SPHINX_BUILT_FLASH 1
-#else
-#  define SPHINX_BUILT_FLASH 0
-#endif
-#ifdef MODULE_SPHINX_KEYGEN
-#  define SPHINX_BUILT_KEYGEN 1
-#else
-#  define SPHINX_BUILT_KEYGEN 0
-#endif
-/** @endcond */
-
-/** @brief  The roles that are compiled in, as PKI_ROLE_* bits */
-#define SPHINX_ROLES \
-    (SPHINX_BUILT_CLIENT | SPHINX_BUILT_MIX | SPHINX_BUILT_SERVER | SPHINX_BUILT_CLOCK)
-
-/** @brief  Whether the build is a sensor in rounds and nothing else */
-#define SPHINX_SENSOR_ALONE (SPHINX_BUILT_SENSOR && !SPHINX_BUILT_CONTINUOUS)
-
-/** @brief  Most bytes in a signed directory that a board takes */
-#ifndef CONFIG_SPHINX_STAGE_SIZE
-#  ifndef MODULE_PKI_CBOR
-#    define CONFIG_SPHINX_STAGE_SIZE PKI_AUTHORITY_SIZE
-#  elif SPHINX_SENSOR_ALONE
-#    define CONFIG_SPHINX_STAGE_SIZE PKI_EXTRACT_SIZE_MAX
-#  else
-#    define CONFIG_SPHINX_STAGE_SIZE PKI_PAIR_SIZE_MAX(CONFIG_PKI_NODES_MAX)
-#  endif
-#endif
 
 /** @} */

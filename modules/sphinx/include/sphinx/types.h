@@ -59,6 +59,15 @@ typedef bool (*sphinx_receive_cb_t)(const sphinx_id_t *id, const uint8_t *data, 
 /** @brief  Gets each new notice once; @p notice is valid during the call, and may be empty */
 typedef void (*sphinx_notice_cb_t)(const uint8_t *notice, size_t length, void *arg);
 
+/**
+ * @brief   The tick: an application's clock, called once for each round
+ *
+ * What it sends goes out in step with all other senders that run the same application.
+ *
+ * @param   round   the round's start in Unix seconds. It rises, except when the node starts anew
+ */
+typedef void (*sphinx_round_cb_t)(uint32_t round, void *arg);
+
 /** @brief  What each negative errno means here; sphinx_strerror() has the words */
 typedef enum {
     SPHINX_ERR_NO_ENTROPY = -EAGAIN,        /**< the random generator has no seed yet */
