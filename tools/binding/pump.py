@@ -10,9 +10,10 @@ _ffi, _lib = _linux.ffi, _linux.lib
 
 
 class Pump:
-    """Give it to one CNode."""
+    """Give it to one CNode. Unless it `transmits`, datagrams leave through the node's Host."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, transmits: bool = True) -> None:
+        self._takes = ("now", "remember", "transmit") if transmits else ("now", "remember")
         self.pointer = _ffi.gc(_ffi.new("pump_t *"), _lib.pump_deinit)
         if not _lib.pump_init(self.pointer):
             raise MemoryError
@@ -20,7 +21,7 @@ class Pump:
     def attach(self, node: Any, handle: Any, host: Any) -> None:
         """Takes over the clock, the datagrams and the facts of a sphinx_host_t."""
         self.pointer.node, self.pointer.python = node, handle
-        for name in ("now", "transmit", "remember"):
+        for name in self._takes:
             setattr(host, name, _ffi.addressof(_lib, f"pump_{name}"))
 
     def use(self, sockets: Sequence[socket.socket]) -> None:

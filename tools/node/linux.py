@@ -20,6 +20,7 @@ from .address import Address
 from .history import RETRY_S, DiskHistory
 from .kept import KeptDirectories
 from .rounds.wire import Wire
+from .switch import DIRECT, Detour, Plug
 from .tally import Tally
 from .transport import Transport
 from .udp import Udp
@@ -58,9 +59,11 @@ class LinuxNode(Host):
         *,
         listen: Address | None = None,
         trace: bool = False,
+        detour: Detour = DIRECT,
     ) -> None:
         self._loop = asyncio.get_running_loop()
         self.folder, self.tally, self._listen = folder, tally, listen
+        self.detour = detour
         self._on_line = on_line
         self._lines: list[tuple[Topic, str]] = []
         self._transports: list[Transport] = []
@@ -71,7 +74,7 @@ class LinuxNode(Host):
         """By a command of the shell. Only then does a node that is not running live on."""
         self._clock_offset: int | None = None
         self._open_error: OSError | None = None
-        self._pump = Pump()
+        self._pump = Pump(transmits=not self.detour.switch)
         self.failure: SphinxnetError | None = None
         self.ended = asyncio.Event()
         self._joined = asyncio.Event()
@@ -188,7 +191,9 @@ class LinuxNode(Host):
         return time.clock_gettime_ns(time.CLOCK_BOOTTIME) // 1_000_000
 
     def transmit(self, to: Endpoint, datagram: bytes) -> bool:
-        raise AssertionError("the pump transmits")
+        """Only on a switch. Otherwise the pump transmits."""
+        self._plug.waiting.append((to, datagram))
+        return True
 
     def print(self, line: str) -> None:
         self.report(Topic.NODE, line)
@@ -225,14 +230,17 @@ class LinuxNode(Host):
         """Where it listens."""
         if self._listen:
             return self._listen.with_ipv4()
-        return Address.of(self.entry.host or str(self.entry.endpoint.ip), self.entry.endpoint.port)
+        return Address.of(*self.detour.locate(self.entry))
 
     @property
     def _in_cascade(self) -> bool:
         return self.entry in self.directory.cascade
 
     def _open_transports(self) -> None:
-        if not self._in_cascade:
+        if not self._in_cascade and self.detour.switch:
+            self._plug = Plug(self.detour.switch, self.entry.endpoint, self._take_in)
+            self._transports.append(self._plug)
+        elif not self._in_cascade:
             self._transports.append(Udp(self._pump, self.address, self._work))
         if self.entry.link_key:
             key = self.folder.private_key(self.entry, self.directory.suite)
@@ -257,6 +265,10 @@ class LinuxNode(Host):
                 raise SphinxnetError(f"{cause}: {self.address}") from error
             cause = f"cannot listen on {self.address}: {self._open_error.strerror}{hint}"
             raise SphinxnetError(cause if self._listen else f"{error}: {cause}") from error
+
+    def _take_in(self, source: Endpoint, datagram: bytes) -> None:
+        self.node.input(source, datagram)
+        self._work()
 
     def _work(self) -> None:
         self._pump.pause(0 if self.admits() else self.directory.params.packet_size)

@@ -6,6 +6,7 @@ from typing import Protocol
 from ...binding import CNode
 from ...model.directory import Directory, Entry
 from ...model.folder import Folder
+from ..switch import Detour
 from ..tally import Tally
 
 
@@ -14,6 +15,7 @@ class WireHost(Protocol):
     folder: Folder
     entry: Entry
     tally: Tally
+    detour: Detour
 
     @property
     def directory(self) -> Directory:

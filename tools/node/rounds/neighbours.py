@@ -10,6 +10,7 @@ import contextlib
 from collections.abc import Callable
 
 from ...model.directory import SIZE_MAX, Entry
+from ..switch import DIRECT, Detour
 from . import link, tls
 from .host import WireHost
 from .link import HANDSHAKE_S, Frame, Link, LinkError, Peer
@@ -17,9 +18,9 @@ from .link import HANDSHAKE_S, Frame, Link, LinkError, Peer
 _SERIAL_SIZE = 4
 
 
-def peer_of(entry: Entry) -> Peer:
-    address = entry.host or str(entry.endpoint.ip), entry.endpoint.port
-    return Peer(entry.id, entry.name, entry.link_key, address if entry.in_routes else None)
+def peer_of(entry: Entry, detour: Detour = DIRECT) -> Peer:
+    address = detour.locate(entry) if entry.in_routes else None
+    return Peer(entry.id, entry.name, entry.link_key, address)
 
 
 class Neighbours:
@@ -40,13 +41,14 @@ class Neighbours:
         """Of both directories. Where a key is in both, the one in force counts."""
         nodes = (*self._host.latest.nodes, *self._host.directory.nodes)
         linked = {node.link_key: node for node in nodes if node.link_key}
-        return [peer_of(node) for key, node in linked.items() if key != self._entry.link_key]
+        linked.pop(self._entry.link_key, None)
+        return [peer_of(node, self._host.detour) for node in linked.values()]
 
     def successor(self) -> Peer | None:
         cascade = self._host.directory.cascade
         ids = [node.id for node in cascade]
         after = cascade[ids.index(self._entry.id) + 1 :] if self._entry.id in ids else cascade
-        return peer_of(after[0]) if after else None
+        return peer_of(after[0], self._host.detour) if after else None
 
     def new_round(self) -> None:
         self._refused.clear()
