@@ -11,6 +11,7 @@
 
 #define BODY_FIELDS    5
 #define PARAMS_1       13
+#define PARAMS_2       19
 #define MEMBERS_FIELDS 7
 #define MEMBERS_PART   2
 #define ROUTE_ROLES    (PKI_ROLE_MIX | PKI_ROLE_SERVER | PKI_ROLE_CLOCK)
@@ -26,21 +27,20 @@ typedef struct {
     pki_authorities_t previous;
 } signers_t;
 
+/* The list may end after PARAMS_2 numbers. Those that it lacks are 0, so it never ends in a later
+ * one that is 0. */
 static void _params(pki_reader_t *reader, pki_directory_t *dir)
 {
-    pki_params_t *p = &dir->params;
-    uint32_t *const fields[] = {
-        &p->suite,  &p->min_mixes,    &p->max_mixes,  &p->data_size,    &p->epoch_s,
-        &p->skew_s, &p->delay_ms,     &p->cover_ms,   &p->answer_ms,    &p->timeout_ms,
-        &p->tries,  &p->link_ms,      &p->link_tries, &p->round_s,      &p->min_batch,
-        &p->group,  &p->key_period_s, &p->refresh_s,  &p->message_size,
-    };
-    uint32_t count = dir->version == PKI_VERSION ? PARAMS_1 : sizeof(fields) / sizeof(fields[0]);
+    uint32_t values[sizeof(dir->params) / sizeof(uint32_t)] = { 0 };
+    const bool first = dir->version == PKI_VERSION;
+    uint32_t count = pki_read_head(reader, PKI_ARRAY, first ? PARAMS_1 : PARAMS_2,
+                                   first ? PARAMS_1 : sizeof(values) / sizeof(values[0]));
 
-    pki_read_array(reader, count);
     for (unsigned i = 0; i < count; i++) {
-        *fields[i] = pki_read_number(reader, UINT32_MAX);
+        values[i] = pki_read_number(reader, UINT32_MAX);
     }
+    reader->failed |= count > PARAMS_2 && values[count - 1] == 0;
+    memcpy(&dir->params, values, sizeof(values));
 }
 
 /* Takes the list that ends a payload as one of the file's two, and returns its count. */
@@ -238,21 +238,27 @@ static const char *_members(pki_cbor_t *file, const pki_parts_t *parts,
     return reader.failed ? _malformed : pki_check_sign(part, set);
 }
 
+/* An extract has a sensor's entry, and that of its gateway if it names one. */
 static const char *_own_entries(pki_cbor_t *file, pki_bytes_t own)
 {
-    pki_reader_t reader = pki_reader(own);
-    unsigned roles = 0;
-    unsigned difference = 0; /* between the gateway's id and what the sensor takes it to be */
+    unsigned sensors = 0;
+    unsigned named = 0;
+    unsigned listed = 0;
 
-    for (unsigned i = 0; i < 2; i++) {
+    for (pki_reader_t reader = pki_reader(own); reader.left && !reader.failed;) {
         pki_node_t node;
         pki_read_entry(&reader, PKI_VERSION_2, false, &node);
-        roles |= node.roles;
-        difference ^= node.roles == PKI_ROLE_CLIENT ? node.gateway : node.id;
+        if (node.roles == PKI_ROLE_CLIENT) {
+            sensors++;
+            named = node.gateway;
+        }
+        else {
+            listed = node.id;
+        }
+        file->header.count++;
     }
     file->entries[1] = own;
-    file->header.count += 2;
-    return roles == (PKI_ROLE_CLIENT | PKI_ROLE_GATEWAY) && !difference ? NULL : _malformed;
+    return sensors == 1 && named == listed && pki_is_rounds(&file->header) ? NULL : _malformed;
 }
 
 static const char *_version_2(pki_cbor_t *file, const pki_parts_t *parts, const pki_trust_t *trust)
@@ -304,15 +310,6 @@ const char *pki_cbor_open(pki_cbor_t *file, const pki_trust_t *trust, unsigned f
     pki_read_sign1(&reader, &parts.members);
     bool is_version_1 = !reader.failed && !reader.left && (forms & PKI_FORM_FILE);
     return is_version_1 ? _version_1(file, &parts.members, trust) : _damaged;
-}
-
-const char *pki_cbor_read(pki_cbor_t *file, const uint8_t authority[PKI_AUTHORITY_SIZE],
-                          const uint8_t *data, size_t length)
-{
-    pki_trust_t trust = { .length = PKI_AUTHORITY_SIZE };
-
-    memcpy(trust.anchor, authority, PKI_AUTHORITY_SIZE);
-    return pki_cbor_open(file, &trust, PKI_FORM_FILE, data, length);
 }
 
 void pki_cbor_copy(const pki_cbor_t *file, pki_directory_t *dir,

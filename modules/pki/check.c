@@ -17,14 +17,15 @@ static const char *_check_continuous(const pki_directory_t *dir)
     const pki_params_t *p = &dir->params;
 
     if (!_within(p->max_mixes, PKI_MIXES_MIN, PKI_MIXES_MAX) ||
-        !_within(p->min_mixes, PKI_MIXES_MIN, p->max_mixes)) {
+        !_within(p->min_mixes, PKI_MIXES_MIN, p->max_mixes) || p->min_batch > PKI_ID_MAX ||
+        p->group > PKI_ID_MAX) {
         return _geometry;
     }
     if (!_within(p->epoch_s, 1, DAY_S) || !_within(p->skew_s, 1, 3600) || p->delay_ms > 600000 ||
         p->cover_ms > 1000 * DAY_S || p->answer_ms > 600000 ||
         !_within(p->timeout_ms, 1, 1000 * DAY_S) || !_within(p->link_ms, 1, 60000) ||
         !_within(p->link_tries, 1, 16) || p->refresh_s > 7 * DAY_S ||
-        (p->min_batch | p->group | p->key_period_s | dir->routes.periods)) {
+        (p->key_period_s | dir->routes.periods)) {
         return _timing;
     }
     if (1000 * p->epoch_s < 2000 * p->skew_s + p->timeout_ms) {
@@ -39,7 +40,7 @@ static const char *_check_rounds(const pki_directory_t *dir)
     const pki_routes_t *routes = &dir->routes;
 
     if (!_within(p->max_mixes, PKI_MIXES_MIN, PKI_CASCADE_MAX) || p->min_mixes != p->max_mixes ||
-        !_within(p->min_batch, 1, PKI_ID_MAX) || !_within(p->group, 1, PKI_ID_MAX)) {
+        p->min_batch > PKI_ID_MAX || !_within(p->group, 1, PKI_ID_MAX)) {
         return _geometry;
     }
     if (!_within(p->round_s, 2, DAY_S) || !_within(p->key_period_s, 1, 366 * DAY_S) ||
@@ -77,9 +78,9 @@ const char *pki_check_header(const pki_directory_t *dir)
     return pki_is_rounds(dir) ? _check_rounds(dir) : _check_continuous(dir);
 }
 
-static bool _is_name(const char name[PKI_NAME_MAX + 1])
+static bool _is_name(const char *name, unsigned most)
 {
-    for (unsigned i = 0; i <= PKI_NAME_MAX; i++) {
+    for (unsigned i = 0; i <= most; i++) {
         char c = name[i];
         bool letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
         if (!letter && (i == 0 || !((c >= '0' && c <= '9') || c == '-' || c == '_'))) {
@@ -94,10 +95,14 @@ const char *pki_check_node(const pki_node_t *node, unsigned previous_id)
     if (!_within(node->id, previous_id + 1, PKI_ID_MAX)) {
         return "node ids out of order or range";
     }
-    if (!_is_name(node->name)) {
+    if (!_is_name(node->name, PKI_NAME_MAX)) {
         return "bad node name";
     }
-    if (!_within(node->roles, 1, PKI_ROLE_GATEWAY) || node->endpoint.port == 0) {
+    if (node->zone[0] && !_is_name(node->zone, PKI_ZONE_MAX)) {
+        return "bad zone name";
+    }
+    if (!_within(node->roles, 1, PKI_ROLE_GATEWAY) ||
+        (node->endpoint.port == 0 && node->roles != PKI_ROLE_CLIENT)) {
         return "bad roles or port";
     }
     return NULL;
@@ -112,20 +117,24 @@ static bool _fits_rounds(const pki_directory_t *dir, const pki_node_t *node)
         place++;
     }
     if (place > mixes && node->roles == PKI_ROLE_CLIENT) {
-        return node->gateway != 0;
+        return true;
     }
     unsigned role = place < mixes    ? PKI_ROLE_MIX
                     : place == mixes ? PKI_ROLE_SERVER
                                      : PKI_ROLE_GATEWAY;
-    return node->roles == role && !node->gateway && !node->group;
+    return node->roles == role && !node->gateway;
 }
 
 const char *pki_check_entry(const pki_directory_t *dir, const pki_node_t *node,
                             unsigned previous_id)
 {
     const char *fault = pki_check_node(node, previous_id);
-    bool fits = pki_is_rounds(dir) ? _fits_rounds(dir, node)
-                                   : node->roles <= PKI_ROLE_ALL && !node->gateway && !node->group;
+    bool fits = pki_is_rounds(dir)
+                    ? _fits_rounds(dir, node)
+                    : node->roles <= PKI_ROLE_ALL && !node->gateway && node->endpoint.port;
 
+    if (!(node->roles & PKI_ROLE_CLIENT) && (node->group || node->zone[0])) {
+        fits = false;
+    }
     return fault || fits ? fault : "an entry does not suit this kind of network";
 }

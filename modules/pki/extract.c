@@ -28,26 +28,35 @@ static uint8_t *_string(uint8_t *at, pki_type_t type, const void *data, size_t l
 
 static uint8_t *_entry(uint8_t *at, const pki_node_t *node)
 {
-    at = _head(at, PKI_ARRAY, PKI_ENTRY_FIELDS);
+    const pki_endpoint_t *endpoint = &node->endpoint;
+    const size_t zone_length = strlen(node->zone);
+
+    at = _head(at, PKI_ARRAY, zone_length ? PKI_ENTRY_FIELDS + 1 : PKI_ENTRY_FIELDS);
     at = _head(at, PKI_UNSIGNED, node->id);
     at = _string(at, PKI_TEXT, node->name, strlen(node->name));
     at = _head(at, PKI_UNSIGNED, node->roles);
-    at = _string(at, PKI_BYTES, node->endpoint.address, sizeof(node->endpoint.address));
-    at = _head(at, PKI_UNSIGNED, node->endpoint.port);
+    at = _string(at, PKI_BYTES, endpoint->address, endpoint->port ? sizeof(endpoint->address) : 0);
+    at = _head(at, PKI_UNSIGNED, endpoint->port);
     at = _string(at, PKI_BYTES, node->public_key, PKI_KEY_SIZE);
     at = _head(at, PKI_BYTES, 0);
     at = _head(at, PKI_UNSIGNED, node->gateway);
-    return _head(at, PKI_UNSIGNED, node->group);
+    at = _head(at, PKI_UNSIGNED, node->group);
+    return zone_length ? _string(at, PKI_TEXT, node->zone, zone_length) : at;
 }
 
 size_t pki_cbor_extract_head(uint8_t head[PKI_EXTRACT_HEAD_MAX], const pki_node_t *self,
                              const pki_node_t *gateway)
 {
-    const bool self_first = self->id < gateway->id;
     uint8_t *at = _head(head, PKI_ARRAY, 3);
 
     at = _head(at, PKI_UNSIGNED, PKI_VERSION_2);
-    at = _head(at, PKI_ARRAY, 2);
-    at = _entry(at, self_first ? self : gateway);
-    return (size_t)(_entry(at, self_first ? gateway : self) - head);
+    at = _head(at, PKI_ARRAY, gateway ? 2 : 1);
+    if (gateway && gateway->id < self->id) {
+        at = _entry(at, gateway);
+    }
+    at = _entry(at, self);
+    if (gateway && gateway->id > self->id) {
+        at = _entry(at, gateway);
+    }
+    return (size_t)(at - head);
 }

@@ -3,7 +3,7 @@
 /* What lies around the payloads: COSE's structures, and the forms of docs/directory.md.
  *
  *   file     84 02 | 82 routes members | key sets | array of routes
- *   extract  83 02 | 82 entry entry | routes
+ *   extract  83 02 | 81 entry, or 82 entry entry | routes
  *   pair     82 routes members
  *   routes   d8 62 ...
  */
@@ -108,10 +108,11 @@ static void _extract(pki_reader_t *reader, pki_parts_t *parts)
 {
     pki_node_t node;
 
-    pki_read_array(reader, 2);
+    uint32_t count = pki_read_head(reader, PKI_ARRAY, 1, 2);
     const uint8_t *start = reader->at;
-    pki_read_entry(reader, PKI_VERSION_2, false, &node);
-    pki_read_entry(reader, PKI_VERSION_2, false, &node);
+    for (; count > 0; count--) {
+        pki_read_entry(reader, PKI_VERSION_2, false, &node);
+    }
     parts->own = pki_read_since(reader, start);
     pki_read_sign(reader, &parts->routes);
 }

@@ -113,3 +113,15 @@ size_t pki_count(const pki_directory_t *dir, unsigned role)
     }
     return count;
 }
+
+uint32_t pki_min_batch(const pki_directory_t *dir)
+{
+    if (dir->params.min_batch) {
+        return dir->params.min_batch;
+    }
+    uint32_t clients = (uint32_t)pki_count(dir, PKI_ROLE_CLIENT);
+    if (clients < 2) {
+        return 1;
+    }
+    return clients <= 4 ? 2 : (clients + 3) / 4;
+}

@@ -70,31 +70,53 @@ size_t pki_read_copy(pki_reader_t *reader, pki_type_t type, void *out, uint32_t 
     return string.length;
 }
 
-void pki_read_entry(pki_reader_t *reader, unsigned version, bool rounds, pki_node_t *node)
+/* @p text has room for @p most characters and a zero, and is zero so far */
+static void _text(pki_reader_t *reader, char *text, uint32_t least, uint32_t most)
 {
-    const size_t address_size = sizeof(node->endpoint.address);
+    size_t length = pki_read_copy(reader, PKI_TEXT, text, least, most);
 
-    memset(node, 0, sizeof(*node));
-    pki_read_array(reader, version == PKI_VERSION ? FIELDS_1 : PKI_ENTRY_FIELDS);
-    node->id = (uint16_t)pki_read_number(reader, UINT16_MAX);
-    size_t length = pki_read_copy(reader, PKI_TEXT, node->name, 0, PKI_NAME_MAX);
-    reader->failed |= strlen(node->name) != length;
-    node->roles = (uint8_t)pki_read_number(reader, UINT8_MAX);
+    reader->failed |= strlen(text) != length;
+}
 
-    /* host names and link keys are for Linux nodes, and do not reach the struct */
-    bool wired = rounds && (node->roles & (PKI_ROLE_MIX | PKI_ROLE_SERVER));
+/* An address, a host name if the node is @p wired, or nothing and then the port 0. */
+static void _endpoint(pki_reader_t *reader, bool wired, pki_endpoint_t *endpoint)
+{
+    const size_t size = sizeof(endpoint->address);
+
+    if (pki_read_constant(reader, "\x40\x00", 2)) {
+        return;
+    }
     if (wired && reader->left && *reader->at >> 5 == PKI_TEXT) {
         pki_read_string(reader, PKI_TEXT, 1, HOST_MAX);
     }
     else {
-        pki_read_copy(reader, PKI_BYTES, node->endpoint.address, address_size, address_size);
+        pki_read_copy(reader, PKI_BYTES, endpoint->address, size, size);
     }
-    node->endpoint.port = (uint16_t)pki_read_number(reader, UINT16_MAX);
+    endpoint->port = (uint16_t)pki_read_head(reader, PKI_UNSIGNED, 1, UINT16_MAX);
+}
+
+void pki_read_entry(pki_reader_t *reader, unsigned version, bool rounds, pki_node_t *node)
+{
+    const bool first = version == PKI_VERSION;
+    uint32_t fields = pki_read_head(reader, PKI_ARRAY, first ? FIELDS_1 : PKI_ENTRY_FIELDS,
+                                    first ? FIELDS_1 : PKI_ENTRY_FIELDS + 1);
+
+    memset(node, 0, sizeof(*node));
+    node->id = (uint16_t)pki_read_number(reader, UINT16_MAX);
+    _text(reader, node->name, 0, PKI_NAME_MAX);
+    node->roles = (uint8_t)pki_read_number(reader, UINT8_MAX);
+
+    /* host names and link keys are for Linux nodes, and do not reach the struct */
+    bool wired = rounds && (node->roles & (PKI_ROLE_MIX | PKI_ROLE_SERVER));
+    _endpoint(reader, wired, &node->endpoint);
     pki_read_copy(reader, PKI_BYTES, node->public_key, PKI_KEY_SIZE, PKI_KEY_SIZE);
-    if (version != PKI_VERSION) {
-        length = pki_read_string(reader, PKI_BYTES, wired, rounds ? PKI_KEY_SIZE : 0).length;
+    if (!first) {
+        size_t length = pki_read_string(reader, PKI_BYTES, wired, rounds ? PKI_KEY_SIZE : 0).length;
         reader->failed |= length % PKI_KEY_SIZE != 0;
         node->gateway = (uint16_t)pki_read_number(reader, PKI_ID_MAX);
         node->group = (uint16_t)pki_read_number(reader, PKI_ID_MAX);
+    }
+    if (fields > PKI_ENTRY_FIELDS) {
+        _text(reader, node->zone, 1, PKI_ZONE_MAX);
     }
 }

@@ -7,7 +7,7 @@
 
 #include "pki.h"
 
-#define PKI_ENTRY_FIELDS   9
+#define PKI_ENTRY_FIELDS   9 /* and one more with a zone */
 #define PKI_KEY_ID_SIZE    4
 #define PKI_SIGNATURE_SIZE 64
 
@@ -41,7 +41,7 @@ typedef struct {
     pki_bytes_t key_sets;
     pki_bytes_t chain; /* signed routes, one after another */
     uint32_t links;    /* how many */
-    pki_bytes_t own;   /* an extract's two entries */
+    pki_bytes_t own;   /* an extract's own entries */
 } pki_parts_t;
 
 static inline pki_reader_t pki_reader(pki_bytes_t bytes)

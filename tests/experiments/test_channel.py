@@ -9,7 +9,7 @@ import pytest
 from sphinxnet.lab.sim.loop import VirtualLoop
 from sphinxnet.model import airtime, lowpan, mac
 from sphinxnet.model.plan.experiment import Radio
-from sphinxnet.model.plan.nodes import PORT, default_endpoint
+from sphinxnet.model.plan.member import PORT, default_endpoint
 from sphinxnet.radio.channel import Channel, Station
 from sphinxnet.radio.stack import Stack
 

@@ -10,7 +10,7 @@ from sphinxnet.keygen import generate
 from sphinxnet.lab.observer.sniffer import Transfer, sniff
 from sphinxnet.model import lowpan, mac
 from sphinxnet.model.plan import Plan
-from sphinxnet.model.plan.nodes import default_endpoint
+from sphinxnet.model.plan.member import default_endpoint
 from sphinxnet.radio import pcap
 
 PLAN = Plan.parse({"nodes": {"clients": 3, "mixes": 4, "servers": 2}})

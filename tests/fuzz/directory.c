@@ -33,12 +33,11 @@ static void _use(const pki_cbor_t *file, const uint8_t *data, size_t length)
     pki_cbor_copy(file, &dir, nodes);
     dir.file = (pki_bytes_t){ data, length };
     REQUIRE(dir.count <= CONFIG_PKI_NODES_MAX);
-    REQUIRE(dir.version != PKI_VERSION || length <= PKI_CBOR_SIZE_MAX(dir.count));
     for (size_t i = 0; i < dir.count; i++) {
         const pki_node_t *node = &nodes[i];
         REQUIRE(!pki_check_entry(&dir, node, i ? nodes[i - 1].id : 0));
         REQUIRE(pki_by_id(&dir, node->id) == node);
-        if (file->form == PKI_FORM_EXTRACT && node->gateway) {
+        if (file->form == PKI_FORM_EXTRACT && node->roles == PKI_ROLE_CLIENT) {
             size_t size = pki_cbor_extract_head(bytes, node, pki_by_id(&dir, node->gateway));
             REQUIRE(size <= PKI_EXTRACT_HEAD_MAX);
         }

@@ -28,10 +28,6 @@ def net(made, operator):
     return operator
 
 
-def groups(net):
-    return [node.group for node in net.folder.directory().having(Role.CLIENT)]
-
-
 def cascade(net):
     return [node.name for node in net.folder.directory().cascade]
 
@@ -62,13 +58,12 @@ def test_what_keygen_makes_of_a_plan(operator, suite):
 @pytest.mark.parametrize(
     ("nodes", "network", "cause"),
     [
-        (NODES, "", "gateways and groups need network.round_s"),
-        (NODES, "min_batch = 2", "min_batch needs round_s"),
+        (NODES, "", "gateways need network.round_s"),
+        (NODES, "key_period_s = 2", "key_period_s needs round_s"),
         (NODES, "round_s = 1", "greater than or equal to 2"),
         (NODES, "round_s = 2\nanswer_ms = 201", "miss the server's deadline"),
         (NODES, "round_s = 60\nkey_period_s = 90", "a multiple of round_s"),
         (NODES, "round_s = 60\nmin_batch = 8", "no round would pass"),
-        (NODES, "round_s = 60\ngroup = 8", "group 1 has 7 members, and needs 8"),
         (NODES, "round_s = 60\nmessage_size = 100", "below data_size"),
         (NODES.replace("mixes = 3", "mixes = 6"), "round_s = 60", "2 to 5 mixes"),
         (NODES.replace("servers = 1", "servers = 2"), "round_s = 60", "has one server"),
@@ -101,7 +96,7 @@ def test_replacing_a_sensor_touches_no_other(net):
     assert "Provision client-2," in told
     assert "The other sensors need nothing" in told
     assert new.routes_alone().signed == old.routes_alone().signed
-    assert {(n.id, n.group, n.gateway) for n in set(old.nodes) ^ set(new.nodes)} == {(2, 1, 12)}
+    assert {(n.id, n.group) for n in set(old.nodes) ^ set(new.nodes)} == {(2, old.by_id[2].group)}
     changed = {path for path, _ in files.items() ^ net.files().items()}
     assert {path for path in changed if "/" in path} == {
         "keys/client-2.key",
@@ -152,27 +147,6 @@ def test_the_cascade_grows_and_shrinks(net):
     net("add", "other", "--roles", "server", fails="has one server")
     net("add", "other", "--roles", "mix", "--public-key", "09" + "00" * 31, fails="key make")
     net("change", "mix-3", "--roles", "gateway", fails="keeps its role")
-
-
-def test_groups_merge_and_shrink_safely_and_all_else_warns(net):
-    assert groups(net) == [1, 1, 1, 1, 2, 2, 2]
-    assert "Warning" not in net("add", "a", "b", "c", "--roles", "client")
-    assert "Warning" not in net("remove", "client-1")
-    assert "group 2 has only 2 members left" in net("remove", "client-7")
-    assert "Warning" not in net("regroup", "--merge", "2,3")
-    assert groups(net) == [1, 1, 1, 2, 2, 2, 2, 2]
-
-    assert "group 1 has run without d" in net("add", "d", "--roles", "client")
-    assert "splits group 2" in net("regroup", "a", "--into", 1)
-    assert "splits group" in net("regroup", "--afresh")
-    assert groups(net) == [1, 1, 1, 2, 2, 2, 3, 3, 3]
-    net("regroup", "a", "--into", 9, fails="group 9 would start with 1 members, and needs 3")
-    net("add", "e", "--roles", "client", "--group", 9, fails="would start with 1")
-    net("regroup", "--merge", "1,9", fails="there is no group 9")
-
-    assert "splits" not in net("set", "group=4")
-    assert groups(net) == [1] * 9
-    assert "splits group 1" in net("set", "group=1")
 
 
 def test_parameters_change(net):

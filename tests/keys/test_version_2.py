@@ -11,6 +11,7 @@ import pytest
 from sphinxnet.binding import CDirectory, _linux
 from sphinxnet.keygen import generate, revision
 from sphinxnet.model.directory import Form, Role, Signatures, Trust, authority_point
+from sphinxnet.model.endpoint import NOWHERE
 from sphinxnet.model.errors import SphinxnetError
 from sphinxnet.model.plan import Plan
 from sphinxnet.model.suites import P256
@@ -174,6 +175,26 @@ def test_what_is_refused_and_why(reader, kind):
     assert reader.offer(good.signed) == "accepted; serial 3, trust 3"
 
 
+@pytest.mark.parametrize("kind", PLANS)
+def test_both_readers_find_groups_and_zones(reader, kind):
+    first = founded(kind)
+    place = {"endpoint": NOWHERE, "gateway": 0} if first.rounds else {}
+    nodes = [
+        replace(node, group=300, zone="z" * 18, **place) if node.roles == Role.CLIENT else node
+        for node in first.nodes
+    ]
+    params = replace(first.params, group=2, min_batch=2)
+    latest = after(first, "ab", replace(first, nodes=tuple(nodes), params=params))
+
+    for directory in forms_of(latest):
+        reader.holding(directory)
+        assert reader.get("dump") == in_memory(directory)
+        assert trust_in(first).read(directory.signed, Form.ANY) == directory
+    if first.rounds:
+        assert len(directory.nodes) == len(directory.cascade) + 1
+        assert reader.get("head", 3) + latest.routes_alone().signed == directory.signed
+
+
 def test_no_changed_bit_gets_past_python():
     directory = founded("rounds", periods=1)
     data, trust, source = directory.signed, trust_in(directory), random.Random(2)
@@ -279,7 +300,9 @@ def test_each_period_has_a_proof_of_the_seeds_keys(reader, periods):
         lambda d: revision.with_routes(d, cascade=(5, 5, 7, 8)),
         lambda d: revision.with_routes(d, cascade=(5, 6, 8, 7)),
         lambda d: revision.with_routes(d, cascade=(1, 6, 7, 8)),
-        lambda d: replace(d, nodes=(replace(d.nodes[0], gateway=0), *d.nodes[1:])),
+        lambda d: replace(d, nodes=(*d.nodes[:-1], replace(d.nodes[-1], zone="roof"))),
+        lambda d: replace(d, nodes=(*d.nodes[:-1], replace(d.nodes[-1], endpoint=NOWHERE))),
+        lambda d: replace(d, nodes=(replace(d.nodes[0], zone="a b"), *d.nodes[1:])),
         lambda d: replace(d, nodes=(replace(d.nodes[0], roles=Role.CLOCK), *d.nodes[1:])),
         lambda d: replace(d, nodes=(*d.nodes[:4], replace(d.nodes[0], id=5), *d.nodes[4:])),
         lambda d: replace(d, key_sets=d.key_sets[1:]),

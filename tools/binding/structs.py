@@ -46,6 +46,7 @@ def _node(node: Entry) -> dict[str, object]:
         "id": node.id,
         "roles": node.roles,
         "name": node.name.encode(),
+        "zone": node.zone.encode(),
         "endpoint": tuple(node.endpoint),
         "public_key": node.public_key,
         "gateway": node.gateway,

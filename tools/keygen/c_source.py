@@ -32,7 +32,12 @@ def _routes(directory: Directory) -> str:
 def _entry(node: Entry) -> str:
     # The directory allows no character in a name that would need escaping.
     roles = " | ".join(f"PKI_ROLE_{role.name}" for role in node.roles)
-    more = _fields({k: v for k in ("gateway", "group") if (v := getattr(node, k))})
+    optional = {
+        "gateway": node.gateway,
+        "group": node.group,
+        "zone": node.zone and f'"{node.zone}"',
+    }
+    more = _fields({name: value for name, value in optional.items() if value})
     return f"""\
     {{
         .id = {node.id},

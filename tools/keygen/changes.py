@@ -33,8 +33,10 @@ def describe(old: Directory | None, new: Directory) -> Iterator[str]:
 def settings(directory: Directory) -> dict[str, object]:
     """The parameters that count in its kind of network."""
     params = directory.params
-    unused = ("round_s", "min_batch", "group", "key_period_s")
+    unused = ("round_s", "key_period_s") + (() if params.group else ("min_batch", "group"))
     named = {k: v for k, v in params.named().items() if k not in unused or params.rounds}
+    if "min_batch" in named:
+        named["min_batch"] = directory.min_batch
     if params.rounds:
         derived = ("min_mixes", "max_mixes", "timeout_ms")
         named = {k: v for k, v in named.items() if (v or k == "answer_ms") and k not in derived}
@@ -62,6 +64,7 @@ def facts(directory: Directory, node: Entry) -> dict[str, str]:
         "roles": node.roles.words,
         "address": node.place,
         "gateway": directory.by_id[node.gateway].name if node.gateway else "",
+        "zone": node.zone,
         "group": str(node.group or ""),
         "fingerprint": directory.suite.fingerprint(node.public_key),
         "link key": fingerprint(0, node.link_key) if node.link_key else "",

@@ -13,7 +13,7 @@ from ..model.directory.authorities import AUTHORITIES_MAX
 from ..model.directory.expiry import expiry_warning, moment
 from ..model.errors import SphinxnetError
 from ..model.plan import Member, Plan, Study, advice
-from . import founding, options, proposal
+from . import founding, groups, options, proposal
 from .addresses import resolved
 from .folder import AuthorityFolder
 from .generate import generate
@@ -58,7 +58,8 @@ def keygen(
         folder.refuse_keys(own=bool(operators.authorities))
     members = _members(plan, base_port)
     advice.check(members, plan.params)
-    params = plan.params.in_version_2() if operators.authorities else plan.params
+    zoned = any(member.zone for member in members)
+    params = plan.params.in_version_2() if operators.authorities or zoned else plan.params
     enrolled = founding.enrolled(plan, members, operators)
 
     with _progress("Making keys", len(members)) as step:
@@ -85,13 +86,14 @@ def keygen(
 
 
 def _members(plan: Plan, base_port: int | None) -> list[Member]:
+    members = plan.grouped(groups.shuffle)
     if base_port is None:
-        return resolved(plan.members, plan.params, click.echo)
+        return resolved(members, plan.params, click.echo)
     if base_port + len(plan.members) > 0xFFFF:
         raise SphinxnetError(
             f"--base-port {base_port} leaves too few ports for {len(plan.members)} nodes"
         )
-    return [member.on_loopback(base_port) for member in plan.members]
+    return [member.on_loopback(base_port) for member in members]
 
 
 def _facts(directory: Directory) -> Iterator[str]:
@@ -99,7 +101,7 @@ def _facts(directory: Directory) -> Iterator[str]:
     if params.rounds:
         yield (
             f"Every {params.round_s} s a sensor sends {params.upload_size} bytes, which carry "
-            f"{params.data_size}. A round passes with a batch of {params.min_batch} or more."
+            f"{params.data_size}. A round passes with a batch of {directory.min_batch} or more."
         )
     else:
         yield (

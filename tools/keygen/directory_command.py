@@ -34,7 +34,9 @@ def show(folder: AuthorityFolder) -> None:
     click.echo(options.headline(current))
     click.echo(", ".join(f"{key} {value}" for key, value in changes.settings(current).items()))
     click.echo("".join(f"{line}\n" for line in _routes(current)))
-    more = ("gateway", "group") if current.rounds else ()
+    more = [
+        key for key in ("gateway", "zone", "group") if any(getattr(n, key) for n in current.nodes)
+    ]
     rows = [("id", "name", "roles", "address", *more, "fingerprint", "key file")]
     for node in current.nodes:
         facts = changes.facts(current, node) | {"id": str(node.id)}

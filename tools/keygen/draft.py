@@ -1,15 +1,27 @@
 """The next directory while it is being edited, with the secrets that were made for it."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ..model.directory import ID_MAX, NOTICE_MAX, PERIODS_MAX, Directory, Entry, PacketKeys, Role
+from ..model.directory import (
+    ID_MAX,
+    NAME_PATTERN,
+    NAME_RULE,
+    NOTICE_MAX,
+    PERIODS_MAX,
+    Directory,
+    Entry,
+    PacketKeys,
+    Role,
+)
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
-from ..model.plan.nodes import PORT, Address, Member, check_members, default_endpoint, group_sizes
+from ..model.plan.member import PORT, Address, Member, default_endpoint
+from ..model.plan.nodes import check_members
 from ..model.seeds import Seed
 from . import groups, parameters, revision
 from .addresses import resolved
@@ -56,19 +68,18 @@ class Draft:
         source: KeySource,
         gateway: str | None = None,
         group: int | None = None,
+        zone: str | None = None,
     ) -> list[Entry]:
         params = self.directory.params
         is_sensor = params.rounds and roles == Role.CLIENT
-        if is_sensor and params.group > 1 and not group:
-            sizes = group_sizes(self.directory.nodes)
-            group = (
-                max(sizes) + 1 if len(names) >= params.group else min(sizes, key=sizes.__getitem__)
-            )
+        if group and not zone:
+            zone = next((node.zone for node in self.directory.nodes if node.group == group), "")
+        zone = self.zone_named(zone or "")
         gateway_id = self._gateway_id(gateway, group) if is_sensor or gateway else 0
         base_port, added = self._base_port(), []
         for name in names:
             member = Member(
-                self._new_id(), name, roles, default_endpoint(0), "", gateway_id, group or 0
+                self._new_id(), name, roles, default_endpoint(0), "", gateway_id, group or 0, zone
             )
             address, port = place
             usual = Endpoint(bytes(16), PORT) if address else self._usual(member.id, base_port)
@@ -76,7 +87,22 @@ class Draft:
                 raise SphinxnetError("give --address, as this network's addresses follow no rule")
             added.append(self._keyed(member.at(address or usual.ip, port or usual.port), source))
         self._set_nodes([*self.directory.nodes, *added])
+        self.seat()
         return added
+
+    def zone_named(self, name: str) -> str:
+        """As the directory spells it, if it has that zone."""
+        return next((n.zone for n in self.directory.nodes if n.zone.lower() == name.lower()), name)
+
+    def next_names(self, stem: str, count: int) -> list[str]:
+        """Such as floor-2-67 and floor-2-68, after the highest number that a node has."""
+        pattern = re.compile(rf"{re.escape(stem)}-([0-9]+)", re.IGNORECASE)
+        found = filter(None, (pattern.fullmatch(node.name) for node in self.directory.nodes))
+        last = max((int(match[1]) for match in found), default=0)
+        names = [f"{stem}-{last + n}" for n in range(1, count + 1)]
+        if not re.fullmatch(NAME_PATTERN, names[-1]):
+            raise SphinxnetError(f"{names[-1]} is too long, so name the sensors: {NAME_RULE}")
+        return names
 
     def change(
         self,
@@ -84,6 +110,7 @@ class Draft:
         roles: Role | None,
         place: tuple[Address | None, int | None],
         gateway: str | None = None,
+        zone: str | None = None,
     ) -> Entry:
         old = self.directory.find(name)
         if self.directory.rounds and roles not in (None, old.roles):
@@ -91,7 +118,15 @@ class Draft:
         member = replace(_moved(Member.of(old), *place), roles=roles or old.roles)
         if gateway:
             member = replace(member, gateway=self._gateway_id(gateway, None))
+        if zone and (zone := self.zone_named(zone)) != old.zone:
+            member = replace(member, zone=zone, group=0)
+        if not member.roles & Role.CLIENT:
+            member = replace(member, zone=zone or "", group=0)
         return self._put(old, self._entry(member, NodeKeys(old.public_key, old.link_key)))
+
+    def seat(self) -> None:
+        """Give a group to each client that a change has left without one."""
+        self._set_nodes(groups.seated(self.directory.nodes, self.directory.params.group))
 
     def replace(
         self,
@@ -126,12 +161,16 @@ class Draft:
         self._cascade.pop(entry.id, None)
         return entry
 
-    def regroup(self, merge: Sequence[int], names: Sequence[str], into: int, afresh: bool) -> None:
+    def regroup(
+        self, merge: Sequence[int], split: int, names: Sequence[str], into: int, afresh: bool
+    ) -> None:
         if self.directory.params.group < 2:
             raise SphinxnetError("this network has no groups: see `directory set group=N`")
         nodes = list(self.directory.nodes)
         if afresh:
             nodes = groups.afresh(nodes, self.directory.params.group)
+        if split:
+            nodes = groups.split(nodes, split, self.directory.params.group)
         moved = {self.directory.find(name).id for name in names}
         nodes = [replace(node, group=into) if node.id in moved else node for node in nodes]
         self._set_nodes(groups.merged(nodes, merge) if merge else nodes)

@@ -105,7 +105,7 @@ def entry_of(member: Member, params: Params, keys: NodeKeys) -> Entry:
     link_key = keys.link_key if is_linked(params, member.roles) else b""
     return Entry(
         *(member.id, member.name, member.roles, endpoint, keys.public_key),
-        *(host, link_key, member.gateway, member.group),
+        *(host, link_key, member.gateway, member.group, member.zone),
     )
 
 

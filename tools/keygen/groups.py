@@ -1,71 +1,102 @@
-"""Changes to the groups of a network of rounds, and which of them weaken a group."""
+"""Changes to the groups of a network, and which of them weaken a group."""
 
-from collections import defaultdict
+import random
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..model.directory import Directory, Entry, Role
 from ..model.errors import SphinxnetError
-from ..model.plan import Member
-from ..model.plan.nodes import group_sizes, shared_out
+from ..model.plan.groups import by_zone, check_sizes, formed, sizes
+
+shuffle = random.SystemRandom().shuffle
 
 
-def afresh(nodes: Sequence[Entry], size: int) -> list[Entry]:
-    members = shared_out([replace(Member.of(node), group=0) for node in nodes], size)
-    return [replace(node, group=m.group) for node, m in zip(nodes, members, strict=True)]
+def afresh(nodes: Sequence[Entry], least: int) -> list[Entry]:
+    return formed([replace(node, group=0) for node in nodes], least, shuffle)
+
+
+def seated(nodes: Sequence[Entry], least: int) -> list[Entry]:
+    """With groups for the newcomers. A new one takes in its zone's groups that are too small."""
+    before, nodes = sizes(nodes), formed(nodes, least, shuffle)
+    for clients in by_zone(nodes).values():
+        now = sizes(clients)
+        new = [group for group in now if group not in before]
+        if new and (small := [group for group in now if now[group] < least]):
+            nodes = merged(nodes, [*small, max(new)])
+    return nodes
 
 
 def merged(nodes: Sequence[Entry], groups: Sequence[int]) -> list[Entry]:
-    if missing := set(groups) - group_sizes(nodes).keys():
+    if missing := set(groups) - sizes(nodes).keys():
         raise SphinxnetError(f"there is no group {min(missing)}")
     return [replace(node, group=min(groups)) if node.group in groups else node for node in nodes]
 
 
-def resized(nodes: Sequence[Entry], size: int) -> list[Entry]:
-    """For another parameter `group`. Existing groups are merged, never split."""
-    sizes = group_sizes(nodes)
-    if size == 1 or not sizes:
-        return afresh(nodes, size)
-    into, filled, target = {0: 0}, size, 0
-    left = sizes.total()
-    for group in sorted(sizes):
-        if not target or (filled >= size and left >= size):
-            target, filled = group, 0
-        into[group] = target
-        filled += sizes[group]
-        left -= sizes[group]
+def split(nodes: Sequence[Entry], group: int, least: int) -> list[Entry]:
+    if (size := sizes(nodes)[group]) < 2 * least:
+        raise SphinxnetError(f"group {group} has {size} members, and two groups need {2 * least}")
+    loosened = [replace(node, group=0) if node.group == group else node for node in nodes]
+    return formed(loosened, least, shuffle)
+
+
+def resized(nodes: Sequence[Entry], least: int) -> list[Entry]:
+    """For another parameter `group`. Existing groups are merged within zones, and never split."""
+    if least < 2 or not sizes(nodes):
+        return afresh(nodes, least)
+    into = {0: 0}
+    for clients in by_zone(nodes).values():
+        target, filled, left = 0, 0, len(clients)
+        for group, size in sorted(sizes(clients).items()):
+            if not target or (filled >= least and left >= least):
+                target, filled = group, 0
+            into[group] = target
+            filled += size
+            left -= size
     return [replace(node, group=into[node.group]) for node in nodes]
 
 
 def check(old: Directory, new: Directory) -> None:
-    before = group_sizes(old.nodes) if old.params.group >= new.params.group else {}
-    for group, size in group_sizes(new.nodes).items():
-        if size < new.params.group and group not in before:
-            raise SphinxnetError(
-                f"group {group} would start with {size} members, and needs {new.params.group}"
-            )
+    """A group that exists may lose members, but no group starts too small."""
+    existing = sizes(old.nodes) if old.params.group >= new.params.group else ()
+    try:
+        check_sizes(new.nodes, new.params.group, existing)
+    except ValueError as error:
+        raise SphinxnetError(str(error)) from None
 
 
 def warnings(old: Directory, new: Directory) -> Iterator[str]:
     """A stream that was hidden in a group is then hidden only among those who stayed with it."""
-    before = {node.id: node.group for node in old.having(Role.CLIENT) if node.group}
-    went, newcomers = defaultdict[int, set[int]](set), defaultdict[int, list[str]](list)
+    least, before = new.params.group, {n.id: n.group for n in old.having(Role.CLIENT) if n.group}
+    went, newcomers = defaultdict[int, Counter[int]](Counter), defaultdict[int, list[str]](list)
     for node in new.having(Role.CLIENT):
         if node.id in before:
-            went[before[node.id]].add(node.group or -node.id)
+            went[before[node.id]][node.group or -node.id] += 1
         else:
             newcomers[node.group].append(node.name)
-    if split := [str(group) for group, into in sorted(went.items()) if len(into) > 1]:
+    torn = [
+        str(group)
+        for group, parts in sorted(went.items())
+        if len(parts) > 1 and min(parts.values()) < old.params.group
+    ]
+    if torn:
         yield (
-            f"this splits group {', '.join(split[:8])}{' and more' * (len(split) > 8)}. An old "
+            f"this splits group {', '.join(torn[:8])}{' and more' * (len(torn) > 8)}. An old "
             "and a new group can meet in one sensor, which then names the sender of a stream"
         )
     for group in sorted(newcomers.keys() & set().union(*went.values())):
-        yield (
-            f"group {group} has run without {newcomers[group][0]}, so a stream that starts in it "
-            "now points to the newcomer"
-        )
-    sizes_before = group_sizes(old.nodes)
-    for group, size in sorted(group_sizes(new.nodes).items()):
-        if size < min(new.params.group, sizes_before[group]):
+        if (count := len(newcomers[group])) < least:
+            whom = "the newcomer" if count == 1 else f"one of the {count} newcomers"
+            yield (
+                f"group {group} has run without {newcomers[group][0]}, so a stream that starts in "
+                f"it now points to {whom}"
+            )
+    had, have = sizes(old.nodes), sizes(new.nodes)
+    for group, size in sorted(have.items()):
+        if size < min(least, had[group]) and len(have) > 1:
             yield f"group {group} has only {size} members left: merge it with `directory regroup`"
+        if size >= 3 * least > had[group] > 0:
+            yield (
+                f"group {group} has {size} members, and waits for each of them: "
+                f"`directory regroup --split {group}` makes groups of {least} or more"
+            )

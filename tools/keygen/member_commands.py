@@ -1,14 +1,12 @@
 """The commands of `sphinxnet directory` that change who is in a network."""
 
 import re
-from collections.abc import Callable
-from typing import Any
 
 import click
 
-from ..model.directory import ID_MAX, Entry, Role
+from ..model.directory import ID_MAX, ZONE_PATTERN, ZONE_RULE, Entry, Role
 from ..model.errors import brief
-from ..model.plan.nodes import Address, parse_address
+from ..model.plan.member import Address, parse_address
 from ..model.suites import parse_public_key
 from . import changes, options
 from .draft import Draft, KeySource
@@ -29,6 +27,13 @@ def parse_groups(text: str) -> list[int]:
     return list(map(int, text.split(",")))
 
 
+def parse_zone(text: str) -> str:
+    if not re.fullmatch(ZONE_PATTERN, text):
+        raise ValueError(f"{brief(text)}: {ZONE_RULE}")
+    return text
+
+
+_zone = click.option("--zone", type=parse_zone, metavar="ZONE", help="The clients' zone.")
 _name = click.argument("name")
 _address = click.option(
     "--address", type=parse_address, metavar="HOST", help="Its IP address or host name."
@@ -44,10 +49,7 @@ _public_key = click.option(
 )
 
 
-def _roles(required: bool) -> Callable[[Any], Any]:
-    return click.option(
-        "--roles", type=parse_roles, required=required, metavar="LIST", help="Such as mix,server."
-    )
+_roles = click.option("--roles", type=parse_roles, metavar="LIST", help="Such as mix,server.")
 
 
 def _source(operators: Operators | None, public_key: bytes | None) -> KeySource:
@@ -64,19 +66,28 @@ def _report(draft: Draft, verb: str, node: Entry) -> None:
 
 @click.command()
 @options.folder
-@click.argument("names", metavar="NAME...", nargs=-1, required=True, type=options.parse_name)
-@_roles(required=True)
+@click.argument("names", metavar="[NAME...]", nargs=-1, type=options.parse_name)
+@click.option(
+    "--count",
+    type=click.IntRange(1, ID_MAX),
+    metavar="N",
+    help="In the place of names: N clients, named after their zone.",
+)
+@_roles
+@_zone
 @_address
 @_port
 @_gateway
-@click.option("--group", type=click.IntRange(1, ID_MAX), metavar="N", help="A sensor's group.")
+@click.option("--group", type=click.IntRange(1, ID_MAX), metavar="N", help="The clients' group.")
 @_public_key
 @_operator
 @options.start
 def add(
     folder: AuthorityFolder,
     names: tuple[str, ...],
-    roles: Role,
+    count: int | None,
+    roles: Role | None,
+    zone: str | None,
     address: Address | None,
     port: int | None,
     gateway: str | None,
@@ -87,37 +98,51 @@ def add(
 ) -> None:
     """Add nodes, with ids that no node has had.
 
-    In rounds a mix joins the cascade's end. Enough sensors for a group form a new one, and fewer
-    join the smallest.
+    In rounds a mix joins the cascade's end. Enough clients for a group form new ones at random,
+    and fewer join the smallest of their zone.
     """
+    if bool(names) == bool(count):
+        raise click.UsageError("give either names or --count")
+    if not (roles or count or zone or group):
+        raise click.UsageError("give --roles, or --zone for clients")
     source = _source(operators, public_key)
     with options.changing(folder, start) as draft:
-        for node in draft.add(names, roles, (address, port), source, gateway, group):
+        new = (
+            draft.next_names(draft.zone_named(zone) if zone else "client", count)
+            if count
+            else names
+        )
+        roles = roles or Role.CLIENT
+        for node in draft.add(new, roles, (address, port), source, gateway, group, zone):
             _report(draft, "Added", node)
 
 
 @click.command()
 @options.folder
-@_name
-@_roles(required=False)
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@_roles
+@_zone
 @_address
 @_port
 @_gateway
 @options.start
 def change(
     folder: AuthorityFolder,
-    name: str,
+    names: tuple[str, ...],
     roles: Role | None,
+    zone: str | None,
     address: Address | None,
     port: int | None,
     gateway: str | None,
     start: float | None,
 ) -> None:
-    """Give the node NAME other roles, another address or another gateway."""
-    if not (roles or address or port or gateway):
-        raise click.UsageError("give --roles, --address, --port or --gateway")
+    """Give nodes other roles, another zone, another address or another gateway."""
+    if not (roles or zone or address or port or gateway):
+        raise click.UsageError("give --roles, --zone, --address, --port or --gateway")
     with options.changing(folder, start) as draft:
-        _report(draft, "Changed", draft.change(name, roles, (address, port), gateway))
+        for name in names:
+            _report(draft, "Changed", draft.change(name, roles, (address, port), gateway, zone))
+        draft.seat()
 
 
 @click.command()
@@ -184,19 +209,23 @@ def remove(folder: AuthorityFolder, names: tuple[str, ...], start: float | None)
 @click.argument("names", metavar="[NAME...]", nargs=-1)
 @click.option("--into", type=click.IntRange(1, ID_MAX), metavar="N", help="The NAMEs' new group.")
 @click.option("--merge", type=parse_groups, metavar="N,N", help="Join groups. This is always safe.")
+@click.option(
+    "--split", type=click.IntRange(1, ID_MAX), metavar="N", help="Cut a large group up, at random."
+)
 @click.option("--afresh", is_flag=True, help="Form all groups anew.")
 def regroup(
     folder: AuthorityFolder,
     names: tuple[str, ...],
     into: int | None,
     merge: list[int] | None,
+    split: int | None,
     afresh: bool,
 ) -> None:
-    """Merge groups of sensors, or move sensors to another."""
-    if bool(names) != bool(into) or not (names or merge or afresh):
-        raise click.UsageError("give --merge, --afresh, or names and --into")
+    """Merge or split groups of clients, or move clients to another."""
+    if bool(names) != bool(into) or not (names or merge or split or afresh):
+        raise click.UsageError("give --merge, --split, --afresh, or names and --into")
     with options.changing(folder, None) as draft:
-        draft.regroup(merge or [], names, into or 0, afresh)
+        draft.regroup(merge or [], split or 0, names, into or 0, afresh)
 
 
 COMMANDS = (add, change, rekey, replace, remove, regroup)

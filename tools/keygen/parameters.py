@@ -11,7 +11,7 @@ from ..model.errors import SphinxnetError
 from ..model.plan.model import describe
 from ..model.plan.network import Network
 
-_ROUNDS = ("round_s", "min_batch", "group", "key_period_s")
+_ROUNDS = ("round_s", "key_period_s")
 _CONTINUOUS = (
     "min_mixes",
     "max_mixes",
@@ -24,7 +24,8 @@ _CONTINUOUS = (
     "epoch_s",
     "refresh_s",
 )
-_BOTH = ("data_size", "message_size", "answer_ms", "tries")
+_BOTH = ("data_size", "message_size", "answer_ms", "tries", "min_batch", "group")
+_ZERO_IS_UNSET = ("min_batch", "group")
 _DERIVED = ("timeout_ms", "message_size")
 
 
@@ -35,7 +36,7 @@ def changed(directory: Directory, settings: Mapping[str, float]) -> Params:
     if stray := [key for key in settings if key not in keys]:
         raise SphinxnetError(f"{stray[0]} cannot be set in this network, but {', '.join(keys)} can")
     values: dict[str, float] = {**params.named(), "cover_s": params.cover_ms / 1000}
-    table = {key: values[key] for key in keys}
+    table = {key: values[key] for key in keys if values[key] or key not in _ZERO_IS_UNSET}
 
     for key in _DERIVED + (("answer_ms",) if params.rounds else ()):
         with contextlib.suppress(SphinxnetError):

@@ -35,3 +35,7 @@ class Endpoint(NamedTuple):
     def __str__(self) -> str:
         ip = self.ip
         return f"[{ip}]:{self.port}" if ip.version == 6 else f"{ip}:{self.port}"
+
+
+NOWHERE = Endpoint(bytes(16), 0)
+"""That of a sensor in rounds which has no address in the directory."""

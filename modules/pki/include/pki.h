@@ -29,6 +29,7 @@ extern "C" {
 #define PKI_KEY_SIZE        32     /**< bytes in a node's public or private key */
 #define PKI_AUTHORITY_SIZE  65     /**< bytes in the signer's key, an uncompressed P-256 point */
 #define PKI_NAME_MAX        23     /**< characters in a name */
+#define PKI_ZONE_MAX        18     /**< characters in a zone's name */
 #define PKI_ID_MAX          0x7fff /**< largest node id; 0 is none */
 #define PKI_MIXES_MIN       2      /**< fewest mixes on a leg */
 #define PKI_MIXES_MAX       4      /**< most mixes on a leg */
@@ -62,13 +63,14 @@ typedef struct {
     uint16_t id;                      /**< what packets call the node */
     uint8_t roles;                    /**< PKI_ROLE_* */
     char name[PKI_NAME_MAX + 1];      /**< what people call it */
-    pki_endpoint_t endpoint;          /**< where it listens */
+    char zone[PKI_ZONE_MAX + 1];      /**< a client's zone; empty is none */
+    pki_endpoint_t endpoint;          /**< where it listens; may be zero for a sensor in rounds */
     uint8_t public_key[PKI_KEY_SIZE]; /**< in the network's suite */
-    uint16_t gateway;                 /**< in rounds, the id of a sensor's gateway */
-    uint16_t group;                   /**< in rounds, a sensor's group; 0 is none */
+    uint16_t gateway;                 /**< in rounds, the id of a sensor's first gateway, or 0 */
+    uint16_t group;                   /**< a client's group; 0 is none */
 } pki_node_t;
 
-/** @brief  What all nodes of a network agree on */
+/** @brief  What all nodes of a network agree on, in the order of the file */
 typedef struct {
     uint32_t suite;        /**< PKI_SUITE_* */
     uint32_t min_mixes;    /**< on each leg */
@@ -84,8 +86,8 @@ typedef struct {
     uint32_t link_ms;      /**< shortest wait for a receipt */
     uint32_t link_tries;   /**< transmissions over one hop; 1 turns receipts off */
     uint32_t round_s;      /**< length of a round; 0 in a continuous network */
-    uint32_t min_batch;    /**< fewest packets that the first mix passes on */
-    uint32_t group;        /**< fewest members in a new group; 1 is no groups */
+    uint32_t min_batch;    /**< see pki_min_batch() */
+    uint32_t group;        /**< fewest members in a new group; 0 or 1 is no groups */
     uint32_t key_period_s; /**< life of a packet key */
     uint32_t refresh_s;    /**< continuous: gap between questions for the serial; 0 is never */
     uint32_t message_size; /**< most bytes in a message of several parts; 0 in version 1 */
@@ -124,8 +126,8 @@ typedef struct {
 /**
  * @brief   A directory
  *
- * That of a sensor in rounds has only the routes' entries, its own and its gateway's. Its serial is
- * the routes'.
+ * That of a sensor in rounds has only the routes' entries, its own, and its gateway's if it names
+ * one. Its serial is the routes'.
  */
 typedef struct {
     uint32_t version;                        /**< PKI_VERSION or PKI_VERSION_2 */
@@ -177,6 +179,14 @@ const pki_node_t *pki_by_endpoint(const pki_directory_t *dir, const pki_endpoint
 
 /** @brief  Counts the nodes that have @p role */
 size_t pki_count(const pki_directory_t *dir, unsigned role);
+
+/**
+ * @brief   The fewest packets that the mixes of a cascade pass on
+ *
+ * Unless `min_batch` names a number, it is a quarter of the clients, rounded up, and at least 2 if
+ * there are 2. So it follows the members, and the routes need not change. It may read all entries.
+ */
+uint32_t pki_min_batch(const pki_directory_t *dir);
 
 /** @brief  Maps random bytes to [0, @p bound), with a bias below 2^-32 */
 uint16_t pki_uniform(const uint8_t random[PKI_DRAW_SIZE], uint16_t bound);

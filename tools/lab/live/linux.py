@@ -16,7 +16,7 @@ from ...keygen import AuthorityFolder, generate
 from ...model.directory import Entry, Role
 from ...model.endpoint import Endpoint
 from ...model.plan import Member
-from ...model.plan.nodes import PORT
+from ...model.plan.member import PORT
 from ...ports import free_base_port
 from ...tasks import all_of
 from ..run import limits

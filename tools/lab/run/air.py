@@ -10,7 +10,7 @@ from ...model import lowpan
 from ...model.boards import Usage
 from ...model.directory import Directory, Entry, Role
 from ...model.plan import Member, Plan
-from ...model.plan.nodes import default_endpoint
+from ...model.plan.member import default_endpoint
 from ...radio import pcap
 from ...radio.channel import Channel, Counters, Station
 from .platform import Run

@@ -9,7 +9,7 @@ from ...model.airtime import ACK_US, TURNAROUND_US
 from ...model.boards import BOARDS
 from ...model.endpoint import Endpoint
 from ...model.plan.experiment import Radio
-from ...model.plan.nodes import PORT, default_endpoint
+from ...model.plan.member import PORT, default_endpoint
 from ...radio.channel import Channel
 from ...radio.stack import Stack
 from .loop import VirtualLoop

@@ -1,7 +1,16 @@
 """The directory and its signed forms. docs/protocol.md has version 1, and docs/directory.md 2."""
 
 from .authorities import Authorities, authority_point
-from .entry import HOST_PATTERN, ID_MAX, NAME_PATTERN, NAME_RULE, Entry, Role
+from .entry import (
+    HOST_PATTERN,
+    ID_MAX,
+    NAME_PATTERN,
+    NAME_RULE,
+    ZONE_PATTERN,
+    ZONE_RULE,
+    Entry,
+    Role,
+)
 from .model import SIZE_MAX, Directory, Form, Signatures
 from .params import Params
 from .periods import PERIODS_MAX, PacketKeys
@@ -17,6 +26,8 @@ __all__ = [
     "NOTICE_MAX",
     "PERIODS_MAX",
     "SIZE_MAX",
+    "ZONE_PATTERN",
+    "ZONE_RULE",
     "Authorities",
     "Directory",
     "Entry",

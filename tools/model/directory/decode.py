@@ -4,18 +4,18 @@ Whatever is read is encoded again and has to give the same bytes. That one compa
 shortest forms, the constants, each entry's part, and the members' hash of the routes.
 """
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Annotated, Any, Literal
 
 import cbor2
-from pydantic import Field, Strict, TypeAdapter
+from pydantic import BeforeValidator, Field, Strict, TypeAdapter
 
-from ..endpoint import Endpoint
+from ..endpoint import NOWHERE, Endpoint
 from ..errors import SphinxnetError
 from .authorities import AUTHORITIES_MAX, COSE_SIGN1, POINT_SIZE, Authorities
-from .entry import HOST_PATTERN, ID_MAX, NAME_PATTERN, Entry, Role
+from .entry import HOST_PATTERN, ID_MAX, NAME_PATTERN, ZONE_PATTERN, Entry, Role
 from .model import SIZE_MAX, Directory, Form, Signatures
-from .params import Params
+from .params import COUNT_MIN, Params
 from .periods import KEY_SIZE, PERIODS_MAX, root_of, split
 from .routes import CASCADE_MAX, NOTICE_MAX, ROUTES_SIZE_MAX, Routes
 
@@ -31,17 +31,21 @@ _Name = Annotated[str, Strict(), Field(pattern=NAME_PATTERN)]
 _Bytes = Annotated[bytes, Strict()]
 _Bytes16 = Annotated[_Bytes, Field(min_length=16, max_length=16)]
 _Bytes32 = Annotated[_Bytes, Field(min_length=32, max_length=32)]
-_Address = _Bytes16 | Annotated[str, Strict(), Field(pattern=HOST_PATTERN)]
-_Port = Annotated[_Int, Field(ge=1, le=0xFFFF)]
+_Address = _Bytes16 | Literal[b""] | Annotated[str, Strict(), Field(pattern=HOST_PATTERN)]
+_Port = Annotated[_Int, Field(ge=0, le=0xFFFF)]
 _Row1 = tuple[_Id, _Name, Annotated[_Int, Field(ge=1, le=15)], _Bytes16, _Port, _Bytes32]
 _Roles = Annotated[_Int, Field(ge=1, le=Role.GATEWAY)]
-_Row = tuple[_Id, _Name, _Roles, _Address, _Port, _Bytes32, _Bytes32 | Literal[b""], _Id, _Id]
+_Zone = Annotated[str, Strict(), Field(pattern=ZONE_PATTERN)] | Literal[""]
+_Row = Annotated[
+    tuple[_Id, _Name, _Roles, _Address, _Port, _Bytes32, _Bytes32 | Literal[b""], _Id, _Id, _Zone],
+    BeforeValidator(lambda row: [*row, ""] if len(row) == 9 else row),
+]
 _Rows = Annotated[list[_Row], Field(fail_fast=True)]
 _Set = tuple[_U32, _Bytes]
 
 _SIGNATURE: TypeAdapter[bytes] = TypeAdapter(Annotated[_Bytes, Field(min_length=64, max_length=64)])
 _BYTES: TypeAdapter[bytes] = TypeAdapter(_Bytes)
-_OWN: TypeAdapter[Any] = TypeAdapter(tuple[_Row, _Row])
+_OWN: TypeAdapter[Any] = TypeAdapter(tuple[_Row] | tuple[_Row, _Row])
 _BODY: TypeAdapter[Any] = TypeAdapter(
     tuple[int, _Bytes16, _U32, tuple[_U32, ...], Annotated[list[_Row1], Field(fail_fast=True)]]
 )
@@ -119,12 +123,14 @@ def _fields(payload: Any, version: int, shape: TypeAdapter[Any]) -> Any:
 def _entry(row: tuple[Any, ...]) -> Entry:
     node_id, name, roles, address, port, key, *more = row
     _require(node_id)
+    _require(bool(address) == bool(port))
     host, address = (address, bytes(16)) if isinstance(address, str) else ("", address)
-    return Entry(node_id, name, Role(roles), Endpoint(address, port), key, host, *more)
+    endpoint = Endpoint(address, port) if port else NOWHERE
+    return Entry(node_id, name, Role(roles), endpoint, key, host, *more)
 
 
 def _params(values: tuple[int, ...], version: int) -> Params:
-    _require(len(values) == (13 if version == 1 else 19))
+    _require(len(values) == 13 if version == 1 else COUNT_MIN <= len(values) <= len(fields(Params)))
     params = Params(*values)
     _require(params.version == version)
     return params
@@ -133,7 +139,7 @@ def _params(values: tuple[int, ...], version: int) -> Params:
 def _version_1(payload: Any) -> Directory:
     _, network_id, serial, params, rows = _fields(payload, 1, _BODY)
     directory = Directory(network_id, serial, _params(params, 1), tuple(map(_entry, rows)))
-    _require(directory.members_payload == payload)
+    _require(directory.members_payload == payload and all(n.place for n in directory.nodes))
     return directory
 
 
@@ -158,8 +164,8 @@ def _authorities(threshold: int, keys: bytes) -> Authorities:
 
 def _routes(item: Any) -> Directory:
     payload, signatures = _signed(item)
-    fields = _fields(payload, 2, _ROUTES)[2:]
-    network_id, serial, start, expires, own, previous, params, cascade, keys, notice, rows = fields
+    body = _fields(payload, 2, _ROUTES)[2:]
+    network_id, serial, start, expires, own, previous, params, cascade, keys, notice, rows = body
     sets = _authorities(*own), _authorities(*previous) if any(previous) else Authorities()
     routes = Routes(serial, start, expires, *sets, cascade, *keys, *notice)
     directory = Directory(network_id, serial, _params(params, 2), tuple(map(_entry, rows)), routes)
@@ -181,8 +187,9 @@ def _routes(item: Any) -> Directory:
 def _check_kind(directory: Directory, node: Entry) -> None:
     _require(not node.host or (directory.rounds and node.in_routes))
     _require(bool(node.link_key) == (directory.rounds and node.roles != Role.CLIENT))
-    _require(bool(node.gateway) == (directory.rounds and node.roles == Role.CLIENT))
-    _require(node.gateway or not node.group)
+    is_sensor = directory.rounds and node.roles == Role.CLIENT
+    _require(is_sensor or (node.endpoint.port and not node.gateway))
+    _require(node.roles & Role.CLIENT or not (node.group or node.zone))
     _require(directory.rounds or node.roles != Role.GATEWAY)
 
 
@@ -212,10 +219,11 @@ def _pair(routes: Any, members: Any) -> Directory:
     return directory
 
 
-def _extract(alone: Directory, sensor: Entry, gateway: Entry) -> Directory:
-    _require(alone.rounds and sensor.gateway == gateway.id)
-    _require((sensor.roles, gateway.roles) == (Role.CLIENT, Role.GATEWAY))
-    _require(not (sensor.host or gateway.host or sensor.link_key or gateway.link_key))
+def _extract(alone: Directory, sensor: Entry, gateway: Entry | None = None) -> Directory:
+    _require(alone.rounds and sensor.roles == Role.CLIENT and not (sensor.host or sensor.link_key))
+    _require(sensor.gateway == (gateway.id if gateway else 0))
+    if gateway:
+        _require(gateway.roles == Role.GATEWAY and gateway.place and not gateway.host)
     return alone.extract(sensor, gateway)
 
 

@@ -95,6 +95,10 @@ class Directory:
     def having(self, role: Role) -> list[Entry]:
         return [node for node in self.nodes if node.roles & role]
 
+    @cached_property
+    def min_batch(self) -> int:
+        return self.params.least_batch(len(self.having(Role.CLIENT)))
+
     @property
     def cascade(self) -> list[Entry]:
         """In rounds, the mixes in their order and then the server."""
@@ -124,7 +128,9 @@ class Directory:
                 raise SphinxnetError(f"the {suite.name} key of {node.name} {fault}")
             marks = {
                 "name": node.name.lower(),
-                "address and port": (node.host.lower(), node.endpoint),
+                "address and port": (node.host.lower(), node.endpoint)
+                if node.endpoint.port
+                else node.id,
                 "key": node.public_key,
                 "link key": node.link_key or node.id,
             }
@@ -140,10 +146,13 @@ class Directory:
         return replace(alone, signatures=signatures, form=Form.ROUTES)
 
     def extract(self, sensor: Entry, gateway: Entry | None = None) -> "Directory":
-        """All that a sensor in rounds holds. Routes that came alone need its gateway's entry."""
-        gateway = replace(gateway or self.by_id[sensor.gateway], link_key=b"")
+        """All that a sensor in rounds holds. With routes that came alone, give the `gateway` that
+        its entry names."""
         alone = self.routes_alone()
-        nodes = sorted([*alone.nodes, sensor, gateway], key=lambda node: node.id)
+        nodes = [*alone.nodes, sensor]
+        if sensor.gateway:
+            nodes.append(replace(gateway or self.by_id[sensor.gateway], link_key=b""))
+        nodes.sort(key=lambda node: node.id)
         return replace(alone, nodes=tuple(nodes), form=Form.EXTRACT)
 
     @cached_property
@@ -154,7 +163,7 @@ class Directory:
             [
                 *(2, ROUTES_PART, self.network_id, routes.serial, routes.start, routes.expires),
                 *(routes.authorities.row(), routes.previous.row()),
-                list(self.params.named().values()),
+                self.params.row(),
                 routes.cascade,
                 [routes.first_period, routes.periods, routes.root],
                 [routes.notice_serial, routes.notice],

@@ -1,8 +1,15 @@
 """What all nodes of a network agree on."""
 
-from dataclasses import asdict, dataclass, replace
+import math
+from dataclasses import asdict, astuple, dataclass, replace
 
 _COUNT_IN_VERSION_1 = 13
+COUNT_MIN = 19
+"""A file may leave out the parameters after these, as far as they are 0."""
+
+
+def default_batch(clients: int) -> int:
+    return 1 if clients < 2 else max(2, math.ceil(clients / 4))
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,7 @@ class Params:
     link_tries: int
     round_s: int = 0
     min_batch: int = 0
+    """0 follows the number of clients: see `least_batch`."""
     group: int = 0
     key_period_s: int = 0
     refresh_s: int = 0
@@ -59,8 +67,18 @@ class Params:
         """How many links a round trip crosses on average, in a continuous network."""
         return self.min_mixes + self.max_mixes + 2
 
+    def least_batch(self, clients: int) -> int:
+        """The fewest packets that the mixes of a cascade pass on, as pki_min_batch()."""
+        return self.min_batch or default_batch(clients)
+
     def in_version_2(self) -> "Params":
         return replace(self, message_size=self.message_size or self.data_size)
+
+    def row(self) -> list[int]:
+        values = list(astuple(self))
+        while len(values) > COUNT_MIN and not values[-1]:
+            values.pop()
+        return values
 
     def named(self) -> dict[str, int]:
         """Those that the directory's version has."""

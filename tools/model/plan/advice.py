@@ -9,8 +9,8 @@ from .. import airtime
 from ..boards import BOARDS
 from ..directory import Params, Role
 from ..errors import SphinxnetError
+from .member import Member
 from .model import Plan
-from .nodes import Member
 
 _CHANNEL_SHARE_MAX = 0.3
 """Above it, contention makes the simulated channel lose more than it repairs."""

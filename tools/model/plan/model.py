@@ -1,17 +1,20 @@
 """A whole plan, and the errors that name what is wrong with one."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 
-from ..directory import ID_MAX, NAME_PATTERN, NAME_RULE, Params, Role
+from ..directory import ID_MAX, NAME_PATTERN, NAME_RULE, ZONE_PATTERN, ZONE_RULE, Params, Role
 from ..errors import SphinxnetError, brief
+from . import groups
 from .experiment import Faults, Radio, Traffic
 from .iotlab import IotLab
+from .member import Member
 from .network import Network
-from .nodes import Counted, Listed, Member, check_members, group_sizes, shared_out
+from .nodes import Counted, Listed, Zone, check_members, with_gateways
 from .section import Section
 
 _FORMS = ("counted", "listed")
@@ -26,6 +29,7 @@ class Plan(Section):
         Annotated[Counted, Tag("counted")] | Annotated[_List, Tag("listed")],
         Discriminator(lambda nodes: _FORMS[isinstance(nodes, list)]),
     ]
+    zones: list[Zone] = Field(default_factory=list, max_length=ID_MAX)
     network: Network = Network()
     traffic: Traffic = Traffic()
     radio: Radio = Radio()
@@ -41,12 +45,29 @@ class Plan(Section):
 
     @cached_property
     def members(self) -> list[Member]:
+        """With groups of consecutive ids, so that an experiment can be repeated."""
+        return self.grouped(None)
+
+    def grouped(self, shuffle: groups.Shuffle | None) -> list[Member]:
+        return groups.formed(self._ungrouped, self.params.group, shuffle)
+
+    @cached_property
+    def _ungrouped(self) -> list[Member]:
         if isinstance(self.nodes, Counted):
             members = self.nodes.members(self.rounds)
         else:
             ids = {node.name.lower(): node_id for node_id, node in enumerate(self.nodes, 1)}
             members = [node.member(node_id, ids) for node_id, node in enumerate(self.nodes, 1)]
-        return shared_out(members, self.network.group) if self.rounds else members
+        if len(members) + sum(zone.sensors for zone in self.zones) > ID_MAX:
+            raise ValueError(f"a network has at most {ID_MAX} nodes")
+        spelling: dict[str, str] = {}
+        for zone in self.zones:
+            if zone.name.lower() in spelling:
+                raise ValueError(f"two zones have the name {zone.name}")
+            spelling[zone.name.lower()] = zone.name
+            members += zone.members(len(members) + 1)
+        members = [replace(m, zone=spelling.setdefault(m.zone.lower(), m.zone)) for m in members]
+        return with_gateways(members) if self.rounds else members
 
     @property
     def rounds(self) -> bool:
@@ -71,14 +92,12 @@ class Plan(Section):
         return 1 if size <= data_size else -(-size // (data_size - _PART_HEADER))
 
     def count(self, role: Role) -> int:
-        return sum(bool(member.roles & role) for member in self.members)
+        return sum(bool(member.roles & role) for member in self._ungrouped)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         check_members(self.members, self.params)
-        for group, size in group_sizes(self.members).items():
-            if size < self.params.group:
-                raise ValueError(f"group {group} has {size} members, and needs {self.params.group}")
+        groups.check_sizes(self.members, self.params.group)
         if self.traffic.size > max(self.params.data_size, self.params.message_size):
             limit = self.params.message_size or self.params.data_size
             raise ValueError(f"traffic.size is above the data size of {limit}: set message_size")
@@ -112,4 +131,6 @@ def _describe(error: Mapping[str, Any]) -> str:
             return f"{key}: {error['ctx']['error']}".removeprefix(": ")
         case "string_pattern_mismatch" if error["ctx"]["pattern"] == NAME_PATTERN:
             return f"{key} = {brief(error['input'])}: {NAME_RULE}"
+        case "string_pattern_mismatch" if error["ctx"]["pattern"] == ZONE_PATTERN:
+            return f"{key} = {brief(error['input'])}: {ZONE_RULE}"
     return f"{key} = {brief(error['input'])}: {error['msg'].removeprefix('Input ')}"

@@ -25,7 +25,7 @@ _FRAMES = 4
 _LINK_TRIES_MAX = 16
 _TRIPS_LOST = 0.02
 _ANSWER_MS = 1000
-_ROUNDS_ONLY = {"min_batch", "group", "key_period_s"}
+_ROUNDS_ONLY = {"key_period_s"}
 _CONTINUOUS_ONLY = {"preset", "profile", "min_mixes", "max_mixes", "delay_ms", "cover_s"}
 _CONTINUOUS_ONLY |= {"timeout_ms", "link_ms", "link_tries", "skew_s", "epoch_s", "refresh_s"}
 
@@ -48,7 +48,7 @@ class Network(Section):
     epoch_s: int | None = Field(None, ge=1, le=_DAY_S)
     round_s: int | None = Field(None, ge=2, le=_DAY_S)
     min_batch: int | None = Field(None, ge=1, le=ID_MAX)
-    group: int = Field(1, ge=1, le=ID_MAX)
+    group: int | None = Field(None, ge=1, le=ID_MAX)
     key_period_s: int | None = Field(None, ge=2, le=366 * _DAY_S)
     refresh_s: int | None = Field(None, ge=0, le=7 * _DAY_S)
     message_size: int | None = Field(None, ge=39, le=8192)
@@ -109,7 +109,7 @@ class Network(Section):
             link_tries=0,
             round_s=round_s,
             min_batch=self.min_batch or math.ceil(clients / 2),
-            group=self.group,
+            group=self.group or 1,
             key_period_s=self.key_period_s or _DAY_S // round_s * round_s,
             message_size=self.message_size or data_size,
         )
@@ -140,7 +140,7 @@ class Network(Section):
             raise ValueError("timeout_ms and skew_s need an epoch of more than a day")
 
         data_size = self.data_size or profile["data_size"]
-        version_2 = self.refresh_s is not None or self.message_size
+        version_2 = self.refresh_s is not None or self.message_size or self.group or self.min_batch
         return Params(
             suite=suites.BY_NAME[self.suite].id,
             min_mixes=min_mixes,
@@ -155,6 +155,8 @@ class Network(Section):
             tries=self.tries or 8,
             link_ms=self.link_ms,
             link_tries=link_tries,
+            min_batch=self.min_batch or 0,
+            group=self.group or 0,
             refresh_s=self.refresh_s or 0,
             message_size=(self.message_size or data_size) if version_2 else 0,
         )

@@ -1,76 +1,40 @@
-"""The nodes of a plan: counted in the table [nodes], or listed in [[nodes]]."""
+"""The nodes of a plan: counted in the table [nodes], or listed in [[nodes]]; and [[zones]]."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from ipaddress import IPv4Address, IPv6Address, ip_address
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ..directory import CASCADE_MAX, ID_MAX, NAME_PATTERN, Entry, Params, Role
-from ..endpoint import Endpoint
-from ..errors import brief
+from ..directory import CASCADE_MAX, ID_MAX, NAME_PATTERN, NAME_RULE, ZONE_PATTERN, Params, Role
 from ..suites import parse_public_key
+from . import groups
+from .member import PORT, Member, default_endpoint, parse_address
 from .section import AnyCase, Section
 
-PORT = 61621
-"""6LoWPAN compresses ports from 61616 to 61631 to four bits."""
-
-_LINK_LOCAL = IPv6Address("fe80::")
-_LABEL = "[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
-# The last label starts with a letter, so that a mistyped IPv4 address is no name.
-_HOST = re.compile(rf"(?:{_LABEL}\.)*(?=[a-z]){_LABEL}\.?", re.IGNORECASE | re.ASCII)
 _Count = Annotated[int, Field(ge=0, le=ID_MAX)]
-
-Address = IPv4Address | IPv6Address | str
-"""Text is a host name."""
+_ZoneName = Annotated[str, Field(pattern=ZONE_PATTERN)]
 
 
-@dataclass(frozen=True)
-class Member:
-    """A node that has no key yet."""
+class Zone(Section):
+    name: _ZoneName
+    sensors: _Count = 0
 
-    id: int
-    name: str
-    roles: Role
-    endpoint: Endpoint
-    host: str = ""
-    """A name that was given in the place of the endpoint's address."""
-    gateway: int = 0
-    group: int = 0
+    @model_validator(mode="after")
+    def _names_fit(self) -> Self:
+        if not re.fullmatch(NAME_PATTERN, last := f"{self.name}-{self.sensors}"):
+            raise ValueError(f"{last} is too long for a name: {NAME_RULE}")
+        return self
 
-    @classmethod
-    def of(cls, node: Entry) -> "Member":
-        fields = node.id, node.name, node.roles, node.endpoint, node.host, node.gateway, node.group
-        return cls(*fields)
-
-    def at(self, address: Address, port: int) -> "Member":
-        if isinstance(address, str):
-            return replace(self, endpoint=Endpoint.of(_LINK_LOCAL + self.id, port), host=address)
-        return replace(self, endpoint=Endpoint.of(address, port), host="")
-
-    def on_loopback(self, base_port: int) -> "Member":
-        return self.at(IPv4Address("127.0.0.1"), base_port + self.id)
-
-
-def default_endpoint(node_id: int) -> Endpoint:
-    return Endpoint.of(_LINK_LOCAL + node_id, PORT)
-
-
-def parse_address(text: str) -> Address:
-    try:
-        address = ip_address(text)
-    except ValueError:
-        if len(text) <= 253 and _HOST.fullmatch(text):
-            return text.lower()
-        raise ValueError(f"{brief(text)} is no IPv4 or IPv6 address, and no host name") from None
-    if "%" in text:
-        raise ValueError("an address has no zone, as other nodes use it too")
-    if address.is_multicast or address.is_unspecified:
-        raise ValueError(f"{address} is not one node's address")
-    return address
+    def members(self, first_id: int) -> list[Member]:
+        return [
+            Member(
+                node_id, f"{self.name}-{n}", Role.CLIENT, default_endpoint(node_id), zone=self.name
+            )
+            for n, node_id in enumerate(range(first_id, first_id + self.sensors), 1)
+        ]
 
 
 class Listed(Section):
@@ -85,6 +49,7 @@ class Listed(Section):
     )
     gateway: Annotated[str, Field(pattern=NAME_PATTERN)] | None = None
     group: int | None = Field(None, ge=1, le=ID_MAX)
+    zone: _ZoneName | None = None
 
     def member(self, node_id: int, ids: dict[str, int]) -> Member:
         """`ids` has every node's, by its name in lower case."""
@@ -93,7 +58,7 @@ class Listed(Section):
             raise ValueError(f"{self.name} has the gateway {self.gateway}, which is not listed")
         gateway = ids[self.gateway.lower()] if self.gateway else 0
         member = Member(node_id, self.name, roles, default_endpoint(node_id))
-        member = replace(member, gateway=gateway, group=self.group or 0)
+        member = replace(member, gateway=gateway, group=self.group or 0, zone=self.zone or "")
         address = parse_address(self.address) if self.address else member.endpoint.ip
         return member.at(address, self.port)
 
@@ -114,7 +79,7 @@ class Counted(Section):
         return self
 
     def members(self, rounds: bool) -> list[Member]:
-        groups = (
+        kinds = (
             ("client", self.clients, Role.CLIENT),
             ("mix", self.mixes, Role.MIX),
             ("server", self.servers, Role.SERVER | Role.MIX if self.servers_mix else Role.SERVER),
@@ -122,37 +87,19 @@ class Counted(Section):
             ("clock", self.clocks, Role.CLOCK),
             ("gateway", int(rounds) if self.gateways is None else self.gateways, Role.GATEWAY),
         )
-        named = [(f"{stem}-{n + 1}", roles) for stem, count, roles in groups for n in range(count)]
+        named = [(f"{stem}-{n + 1}", roles) for stem, count, roles in kinds for n in range(count)]
         return [
             Member(node_id, name, roles, default_endpoint(node_id))
             for node_id, (name, roles) in enumerate(named, 1)
         ]
 
 
-def shared_out(members: Sequence[Member], group: int) -> list[Member]:
-    """Give the sensors without a gateway or a group one, in even runs of consecutive ids.
-
-    So most groups lie behind one gateway, and a gateway's outage silences few others.
-    """
+def with_gateways(members: Sequence[Member]) -> list[Member]:
+    """Give the sensors without a gateway one, in even runs of consecutive ids."""
     gateways = [member.id for member in members if member.roles == Role.GATEWAY]
-    sensors = [member for member in members if member.roles == Role.CLIENT]
-    loose = [sensor.id for sensor in sensors if not sensor.gateway]
-    gateway_of = _runs(loose, gateways)
-    loose = [sensor.id for sensor in sensors if not sensor.group] if group > 1 else []
-    first = 1 + max((sensor.group for sensor in sensors), default=0)
-    group_of = _runs(loose, range(first, first + max(1, len(loose) // group)))
-    return [
-        replace(m, gateway=gateway_of.get(m.id, m.gateway), group=group_of.get(m.id, m.group))
-        for m in members
-    ]
-
-
-def _runs(ids: Sequence[int], shares: Sequence[int]) -> dict[int, int]:
-    return {i: shares[n * len(shares) // len(ids)] for n, i in enumerate(ids)} if shares else {}
-
-
-def group_sizes(members: Sequence[Member | Entry]) -> Counter[int]:
-    return Counter(member.group for member in members if member.group)
+    loose = [m.id for m in members if m.roles == Role.CLIENT and not m.gateway and gateways]
+    gateway_of = {i: gateways[n * len(gateways) // len(loose)] for n, i in enumerate(loose)}
+    return [replace(m, gateway=gateway_of.get(m.id, m.gateway)) for m in members]
 
 
 def check_members(members: Sequence[Member], params: Params) -> None:
@@ -164,10 +111,18 @@ def check_members(members: Sequence[Member], params: Params) -> None:
     for role, word in ((Role.CLIENT, "client"), (Role.SERVER, "server")):
         if not any(member.roles & role for member in members):
             raise ValueError(f"network too small: it has no {word}")
+    groups.check_zones(members, params.group)
+    if params.min_batch > (clients := sum(bool(m.roles & Role.CLIENT) for m in members)):
+        raise ValueError(
+            f"min_batch is {params.min_batch}, but there are {clients} clients, so no round would "
+            "pass"
+        )
     (_check_rounds if params.rounds else _check_continuous)(members, params)
 
 
 def _place(member: Member) -> Hashable:
+    if not member.endpoint.port:
+        return member.id
     return (member.host, member.endpoint.port) if member.host else member.endpoint
 
 
@@ -183,12 +138,10 @@ def _check_rounds(members: Sequence[Member], params: Params) -> None:
                 f"{name} is {member.roles.words}, but in rounds a node is one of client, gateway, "
                 "mix and server. The gateways tell the time"
             )
-        if not is_sensor and (member.gateway or member.group):
-            raise ValueError(f"{name} is no client, so it has no gateway and no group")
+        if not is_sensor and member.gateway:
+            raise ValueError(f"{name} is no client, so it has no gateway")
         if is_sensor and member.gateway not in gateways:
             raise ValueError(f"{name} needs a gateway, and none of this network is its own")
-        if is_sensor and bool(member.group) != (params.group > 1):
-            raise ValueError(f"{name} has a group only if the parameter group is above 1")
     if not 2 <= counts[Role.MIX] <= CASCADE_MAX:
         raise ValueError(f"a cascade has 2 to {CASCADE_MAX} mixes, not {counts[Role.MIX]}")
     if counts[Role.SERVER] > 1:
@@ -196,17 +149,12 @@ def _check_rounds(members: Sequence[Member], params: Params) -> None:
             "a network of rounds has one server: with several, the count of messages for each "
             "would show who talks to whom"
         )
-    if params.min_batch > counts[Role.CLIENT]:
-        raise ValueError(
-            f"min_batch is {params.min_batch}, but there are {counts[Role.CLIENT]} clients, so no "
-            "round would pass"
-        )
 
 
 def _check_continuous(members: Sequence[Member], params: Params) -> None:
     for member in members:
-        if member.roles & Role.GATEWAY or member.gateway or member.group:
-            raise ValueError(f"{member.name}: gateways and groups need network.round_s")
+        if member.roles & Role.GATEWAY or member.gateway:
+            raise ValueError(f"{member.name}: gateways need network.round_s")
     if params.refresh_s and not any(member.roles & Role.CLOCK for member in members):
         raise ValueError("refresh_s needs a clock, from which the nodes fetch the directory")
     mixes = [member for member in members if member.roles & Role.MIX]

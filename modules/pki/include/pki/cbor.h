@@ -18,26 +18,24 @@
 extern "C" {
 #endif
 
-/** @brief  Most nodes in a loaded directory; each costs about 170 bytes of RAM */
+/** @brief  Most nodes in a loaded directory; each costs about 190 bytes of RAM */
 #ifndef CONFIG_PKI_NODES_MAX
 #  define CONFIG_PKI_NODES_MAX 64
 #endif
 
-/** @brief  Most bytes in a signed directory of version 1 with @p nodes nodes */
-#define PKI_CBOR_SIZE_MAX(nodes) (160 + 86 * (nodes))
-
-/** @brief  Most bytes in a pair of @p nodes nodes, with up to five authorities in old and new set
+/**
+ * @brief   Most bytes in a pair of @p nodes nodes
+ *
+ * This is with up to five authorities in the old and the new set, and with 23 characters in a
+ * node's name and zone together.
  */
 #define PKI_PAIR_SIZE_MAX(nodes) (2304 + 89 * (nodes))
 
 /** @brief  Most bytes before the routes in an extract */
-#define PKI_EXTRACT_HEAD_MAX 192
+#define PKI_EXTRACT_HEAD_MAX 208
 
 /** @brief  Most bytes in an extract */
 #define PKI_EXTRACT_SIZE_MAX (PKI_EXTRACT_HEAD_MAX + PKI_ROUTES_SIZE_MAX)
-
-/** @brief  Most nodes in an extract: the cascade, the server, the sensor and its gateway */
-#define PKI_EXTRACT_NODES_MAX (PKI_CASCADE_MAX + 3)
 
 /** @brief  A verified file; it points into the bytes that were read */
 typedef struct {
@@ -61,10 +59,6 @@ typedef struct {
 const char *pki_cbor_open(pki_cbor_t *file, const pki_trust_t *trust, unsigned forms,
                           const uint8_t *data, size_t length);
 
-/** @brief  pki_cbor_open() for a file that one @p authority stands behind */
-const char *pki_cbor_read(pki_cbor_t *file, const uint8_t authority[PKI_AUTHORITY_SIZE],
-                          const uint8_t *data, size_t length);
-
 /**
  * @brief   Makes @p dir the directory of a file that pki_cbor_open() accepted
  *
@@ -78,7 +72,7 @@ void pki_cbor_copy(const pki_cbor_t *file, pki_directory_t *dir,
  *
  * @param[out]  head    the bytes
  * @param[in]   self    the sensor's entry
- * @param[in]   gateway its gateway's entry
+ * @param[in]   gateway the entry of the gateway that it names, or NULL
  *
  * @return  how many bytes
  */
