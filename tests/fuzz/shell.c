@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* Shell lines on a running node. Spaces split a line into words, and a second passes after each. */
+/* Shell lines on a running node. A second passes after each. */
+
+#define _GNU_SOURCE
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "subject.h"
-
-#define WORDS_MAX 16
 
 static void _print(void *arg, const char *text)
 {
@@ -49,15 +49,11 @@ static void _print_nothing(void *arg)
 
 static void _run_line(sphinx_shell_t *shell, char *line)
 {
-    char *argv[WORDS_MAX + 1] = { "sphinx" };
-    char *rest;
-    int argc = 1;
+    char *whole;
 
-    for (char *word = strtok_r(line, " ", &rest); word && argc < WORDS_MAX;
-         word = strtok_r(NULL, " ", &rest)) {
-        argv[argc++] = word;
-    }
-    sphinx_shell_command(shell, argc, argv);
+    REQUIRE(asprintf(&whole, "sphinx %s", line) > 0);
+    sphinx_shell_line(shell, whole);
+    free(whole);
     subject_run(1000);
 }
 

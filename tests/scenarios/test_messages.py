@@ -16,7 +16,12 @@ async def test_messages_arrive_once_and_unchanged(net, profile, limit):
     full = "x" * limit
     sent = {
         "server-1 hello": "hello",
-        "SERVER-1 two   words": "two words",
+        "SERVER-1 two   words ": "two   words",
+        'server-1 {"t": 1}': '{"t": 1}',
+        r"server-1 it's in C:\new": r"it's in C:\x5cnew",
+        'server-1 "a" or "b"': '"a" or "b"',
+        r"""server-1 ' {"t": "\n"}'""": r' {"t": "\x5cn"}',
+        r'server-1 "{\"t\": 2}"': '{"t": 2}',
         f"{server.id} by id": "by id",
         f"{server.endpoint} by address": "by address",
         f"server-1 {full}": full,

@@ -54,7 +54,6 @@ INCLUDES = ["modules/pki/include", "modules/sphinx/include", "modules/sphinx"]
 MACROS = [(f"MODULE_SPHINX_{name}", "1") for name in _MODULES] + [
     ("MODULE_PKI_CBOR", "1"),
     ("CONFIG_SPHINX_DATA_MAX", "255"),
-    ("CONFIG_SPHINX_WORDS_MAX", "8192"),
 ]
 
 

@@ -1,6 +1,5 @@
 """A node of node/node.h, with its shell. It does no I/O of its own."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import asdict
 from itertools import count
@@ -146,17 +145,12 @@ class CNode:
 
     def command(self, line: str) -> bool:
         """Run a line of the shell; False if it printed an error."""
-        try:
-            words = [word.encode(errors="surrogateescape") for word in shlex.split(line)]
-        except ValueError:
-            return self._refuse("a quotation or an escape is not closed")
         if "\0" in line:
-            return self._refuse("a line cannot hold a zero byte: use `sphinx send --hex`")
-        if words[:1] not in ([], [b"sphinx"], [b"help"]):
-            return self._refuse("unknown command: see `sphinx help`")
-        argv = [self._ffi.new("char[]", word) for word in words]
-        shell = self._callbacks.shell
-        return not words or not self._call(self._lib.sphinx_shell_command, shell, len(argv), argv)
+            cause = "a line cannot hold a zero byte: use `sphinx send --hex`"
+            self._host.print(f"sphinx: error: {cause}")
+            return False
+        text = self._ffi.new("char[]", line.encode(errors="surrogateescape"))
+        return not self._call(self._lib.sphinx_shell_line, self._callbacks.shell, text)
 
     def input(self, source: Endpoint, datagram: bytes) -> None:
         sender = self._ffi.new("pki_endpoint_t *", tuple(source))
@@ -236,10 +230,6 @@ class CNode:
     def _accept(self, what: str, function: Any, *arguments: Any) -> None:
         if fault := self._call(function, self._node, *arguments):
             raise SphinxnetError(f"{what} refused: {self._ffi.string(fault).decode()}")
-
-    def _refuse(self, cause: str) -> bool:
-        self._host.print(f"sphinx: error: {cause}")
-        return False
 
     def _call(self, function: Any, *arguments: Any) -> Any:
         result = function(*arguments)

@@ -9,6 +9,7 @@
 #include "modules.h"
 #include "net/gnrc/netif.h"
 #include "psa_ecdh.h"
+#include "shell/shell.h"
 
 /* the same with or without an element, so that a new image finds the key */
 #define SPHINX_STORED_KEY PSA_ECDH_SE_KEY_ID
@@ -63,5 +64,6 @@ bool sphinx_udp_drain(void);
 
 /* shell.c */
 
+extern sphinx_shell_t sphinx_riot_shell;
 void sphinx_riot_shell_boot(void);
 void sphinx_riot_shell_event(void *arg, const sphinx_event_t *event);

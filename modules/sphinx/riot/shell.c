@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The `sphinx` command in RIOT's shell. */
+/* What the node's shell needs from RIOT. */
 
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +10,6 @@
 #include "psa_ecdh.h"
 #include "psa_rng.h"
 #include "riot_fixes.h"
-#include "shell.h"
 #include "shell/shell.h"
 #include "sphinx.h"
 
@@ -20,7 +19,7 @@
      : IS_USED(MODULE_##module##_BACKEND_PERIPH) ? "periph"  \
                                                  : "custom")
 
-static sphinx_shell_t _shell;
+sphinx_shell_t sphinx_riot_shell;
 
 static void _print(void *arg, const char *text)
 {
@@ -102,31 +101,12 @@ void sphinx_riot_shell_boot(void)
         .print_backends = _print_backends,
     };
 
-    sphinx_shell_init(&_shell, &sphinx_riot_node, &host, NULL);
-    sphinx_shell_autostart(&_shell);
+    sphinx_shell_init(&sphinx_riot_shell, &sphinx_riot_node, &host, NULL);
+    sphinx_shell_autostart(&sphinx_riot_shell);
 }
 
 void sphinx_riot_shell_event(void *arg, const sphinx_event_t *event)
 {
     (void)arg;
-    sphinx_shell_event(&_shell, event);
+    sphinx_shell_event(&sphinx_riot_shell, event);
 }
-
-typedef struct {
-    int argc;
-    char **argv;
-} words_t;
-
-static int _run(void *arg)
-{
-    const words_t *words = arg;
-
-    return sphinx_shell_command(&_shell, words->argc, words->argv);
-}
-
-static int _command(int argc, char **argv)
-{
-    return sphinx_run(_run, &(words_t){ argc, argv });
-}
-
-SHELL_COMMAND(sphinx, "Sphinx mix network; try `sphinx help`", _command);

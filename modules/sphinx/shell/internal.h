@@ -9,7 +9,7 @@
 
 typedef int sphinx_shell_handler_t(sphinx_shell_t *shell, int argc, char **argv);
 
-/* Each file calls only those listed after it; command.c comes first. */
+/* Each file calls only those listed after it; line.c and command.c come first. */
 
 /* report.c */
 sphinx_shell_handler_t sphinx_shell_net;

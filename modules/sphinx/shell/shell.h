@@ -57,6 +57,12 @@ void sphinx_shell_init(sphinx_shell_t *shell, sphinx_node_t *node, const sphinx_
  */
 int sphinx_shell_command(sphinx_shell_t *shell, int argc, char **argv);
 
+/**
+ * @brief   Runs a line as it was typed, and changes it. An empty one does nothing
+ * @return  0, or 1 after an error line
+ */
+int sphinx_shell_line(sphinx_shell_t *shell, char *line);
+
 /** @brief  Starts the node if it has all that it needs, unless it was told to stop */
 void sphinx_shell_autostart(sphinx_shell_t *shell);
 

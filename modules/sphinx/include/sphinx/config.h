@@ -73,11 +73,6 @@
 #  define CONFIG_SPHINX_TRANSFERS_MAX 2
 #endif
 
-/** @brief  Most bytes that the shell's `send` joins from several words, on its stack */
-#ifndef CONFIG_SPHINX_WORDS_MAX
-#  define CONFIG_SPHINX_WORDS_MAX CONFIG_SPHINX_DATA_MAX
-#endif
-
 /** @brief  Shortest time from one packet to the next on a radio, which leaves room for a receipt */
 #ifndef CONFIG_SPHINX_PACE_MS
 #  define CONFIG_SPHINX_PACE_MS 40
