@@ -5,15 +5,16 @@ import contextlib
 import socket
 from dataclasses import replace
 from ipaddress import ip_address
+from types import SimpleNamespace
 
 import pytest
 
 from sphinxnet import Node, SphinxnetError
 from sphinxnet.model.endpoint import Endpoint
-from sphinxnet.node import source_ports
 from sphinxnet.node.address import Address
 from sphinxnet.node.api import Unanswered
-from sphinxnet.node.forward import Forwarder
+from sphinxnet.node.bridge.udp import source_ports
+from sphinxnet.node.bridge.udp.forward import UdpForwarder
 from sphinxnet.node.tally import Tally
 from sphinxnet.ports import free_base_port
 
@@ -78,8 +79,9 @@ def test_a_name_is_listened_on_at_all_its_addresses(both):
 
 async def test_a_service_is_found_at_its_second_address(both):
     with service() as sock:
-        forwarder = Forwarder(Address.of("both", sock.getsockname()[1]), Tally())
-        asking = asyncio.create_task(forwarder.ask(b"hello", 60_000))
+        limits = SimpleNamespace(answer_ms=60_000)
+        forwarder = UdpForwarder(Address.of("both", sock.getsockname()[1]), limits, Tally())
+        asking = asyncio.create_task(forwarder(b"hello"))
         _, source = await asyncio.get_running_loop().sock_recvfrom(sock, 100)
         sock.sendto(b"found", source)
 
@@ -93,10 +95,12 @@ async def test_a_port_whose_answer_may_still_come_is_not_used_again(tmp_path, mo
     tally = Tally()
 
     with service() as sock:
-        forwarder = Forwarder(Address.of(*sock.getsockname()), tally)
+        forwarder = UdpForwarder(
+            Address.of(*sock.getsockname()), SimpleNamespace(answer_ms=1), tally
+        )
         for _ in range(8):
             with pytest.raises(Unanswered):
-                await forwarder.ask(b"slow", 1)
+                await forwarder(b"slow")
         ports = {sock.recvfrom(100)[1][1] for _ in range(tally.counts["forward_slow"])}
 
     assert (len(ports), tally.counts["forward_slow"], tally.counts["forward_failed"]) == (5, 5, 3)

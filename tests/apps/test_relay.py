@@ -4,15 +4,18 @@ import asyncio
 import contextlib
 import random
 import socket
+from types import SimpleNamespace
 
 import pytest
 
 from sphinxnet.node.address import Address
-from sphinxnet.node.forward import Forwarder
+from sphinxnet.node.bridge.udp import not_coap
+from sphinxnet.node.bridge.udp.forward import UdpForwarder
+from sphinxnet.node.bridge.udp.tunnel import UdpTunnel
 from sphinxnet.node.tally import Tally
-from sphinxnet.node.tunnel import Tunnel
 from sphinxnet.ports import free_base_port
 from sphinxnet.tasks import all_of
+from support.services import free_port, run
 
 
 def udp(host="127.0.0.1"):
@@ -92,76 +95,62 @@ async def test_a_slow_or_dead_service_still_gets_the_sender_its_acknowledgement(
     assert not linux.matching("client-1", ".*answer: ")
 
 
-async def test_libcoap_through_the_tunnel(linux, relay, tmp_path):
-    async def coap(port, *options):
-        (tmp_path / "answer").write_bytes(b"")
-        process = await asyncio.create_subprocess_exec(
-            *("coap-client-notls", "-B", "60", "-o", tmp_path / "answer", *options),
-            f"coap://127.0.0.1:{port}/example_data",
-        )
-        assert await process.wait() == 0
-        return (tmp_path / "answer").read_bytes()
-
-    direct = free_base_port(1) + 1
-    server = await asyncio.create_subprocess_exec(
-        "coap-server-notls", "-A", "127.0.0.1", "-p", str(direct)
-    )
-    try:
-        tunnel = await relay(f"127.0.0.1:{direct}", answer_ms=30_000)
-        await coap(tunnel, "-m", "put", "-e", "21.5")
-        assert await coap(direct) == await coap(tunnel) == b"21.5"
-
-        kilobyte = random.Random(1).randbytes(1024)
-        (tmp_path / "large").write_bytes(kilobyte)
-        await coap(tunnel, "-m", "put", "-b", "64", "-f", tmp_path / "large")
-        assert await coap(direct) == kilobyte
-        assert await coap(tunnel, "-b", "64") == kilobyte
-        assert (await linux.nodes["client-1"].stats())["tunnel_answered"] >= 2 + 2 * 16
-    finally:
-        server.terminate()
-        await server.wait()
+@contextlib.asynccontextmanager
+async def tunnel_to(send, host="127.0.0.1"):
+    """Gives the port."""
+    address, limits = Address.of(host, free_port()), SimpleNamespace(message_size=128)
+    async with UdpTunnel(address, "server-1", send, limits, Tally()) as tunnel:
+        tunnel.start()
+        yield address.port
 
 
-async def test_coap_requests_share_a_port_unless_their_message_ids_collide():
-    async def arrives(request):
-        task = asyncio.create_task(forwarder.ask(request, 60_000))
-        _, source = await receive(service)
-        return task, source
+@pytest.mark.parametrize(("host", "asked"), [("0.0.0.0", "127.0.0.9"), ("::", "::1")])
+async def test_a_tunnel_answers_from_the_address_that_was_asked(host, asked):
+    async def send(_, data):
+        return data[::-1]
 
+    async with tunnel_to(send, host) as port:
+        with udp("::1" if ":" in host else "127.0.0.1") as program:
+            program.sendto(b"ab", (asked, port))
+            answer, source = await receive(program)
+    assert (answer, source[:2]) == (b"ba", (asked, port))
+
+
+@pytest.mark.parametrize("options", [(), ("-N",), ("-m", "put", "-b", 64, "-e", "x" * 200)])
+async def test_the_plain_tunnel_tells_a_coap_program_to_use_the_proxy(options, caplog):
+    async with tunnel_to(None) as port:
+        *_, errors = await run("coap-client-notls", *options, f"coap://127.0.0.1:{port}/a")
+    assert "5.02 use coap:// at both ends" in errors
+    assert "use coap://" in caplog.text
+
+
+async def test_so_does_the_plain_forwarder():
+    limits, tally = SimpleNamespace(message_size=128, answer_ms=60_000), Tally()
     with udp() as service:
-        forwarder = Forwarder(Address.of(*service.getsockname()), Tally())
-        first, shared = await arrives(b"\x40\x01\x00\x01")
-        service.sendto(b"\x60\x45\x00\x01\xffone", shared)
-        assert await first == b"\x60\x45\x00\x01\xffone"
+        forward = UdpForwarder(Address.of(*service.getsockname()), limits, tally)
+        answer = await forward(bytes.fromhex("4102 0001 07 b161 ff31"))
+    assert answer == bytes.fromhex("61a2 0001 07 ff") + b"use coap:// at both ends"
+    assert tally.counts["drop_plain_coap"] == 1
 
-        second, port_2 = await arrives(b"\x40\x01\x00\x02")
-        third, port_3 = await arrives(b"\x40\x01\x00\x03")
-        repeat, port_r = await arrives(b"\x40\x01\x00\x03")
-        collision, port_c = await arrives(b"\x40\x01\x00\x01\xb1x")
-        plain, port_p = await arrives(b"not CoAP")
-        assert port_2 == port_3 == port_r == shared
-        assert len({shared, port_c, port_p}) == 3
-        for stray in (b"", b"\x60\x45\x00\x01\xffone", b"\x50\x45\x00\x02\xffnotification"):
-            service.sendto(stray, shared)
-        service.sendto(b"\x60\x45\x00\x03\xffthree", shared)
-        service.sendto(b"\x60\x45\x00\x02\xfftwo", shared)
-        service.sendto(b"\x60\x45\x00\x01\xffother", port_c)
-        service.sendto(b"plain", port_p)
 
-        answers = await asyncio.gather(second, third, repeat, collision, plain)
-        assert [a.split(b"\xff")[-1] for a in answers] == b"two three three other plain".split()
-        forwarder.close()
+def test_other_protocols_are_not_taken_for_coap():
+    question = bytes.fromhex("0100 0001 0000 0000 0000") + b"\7example\3org\0\0\1\0\1"
+    dns = (number.to_bytes(2) + question for number in range(1 << 16))
+    draw = random.Random(1).randbytes
+    noise = (draw(64) for _ in range(20_000))
+    assert not any(not_coap.refusal(datagram, Tally()) for datagram in (*dns, *noise, b""))
 
 
 async def test_a_tunnel_refuses_what_is_past_its_limit(linux, run_nodes, until, monkeypatch):
-    monkeypatch.setattr("sphinxnet.node.tunnel.WAITING_MAX", 2)
+    monkeypatch.setattr("sphinxnet.node.bridge.udp.tunnel.WAITING_MAX", 2)
     linux.plan(timeout_ms=200, tries=1, link_tries=1)
     tally, address = Tally(), Address.resolve(f"127.0.0.1:{free_base_port(1) + 1}")
-    tunnel = Tunnel(address, "server-1", await run_nodes("client-1"), tally)
-    with contextlib.closing(tunnel), udp() as program:
+    node = await run_nodes("client-1")
+    async with UdpTunnel(address, "server-1", node.send, node, tally) as tunnel:
         tunnel.start()
-        for _ in range(5):
-            program.sendto(b"no mix runs", address.places[0].sockaddr)
+        with udp() as program:
+            for _ in range(5):
+                program.sendto(b"no mix runs", address.places[0].sockaddr)
 
         await until(lambda: tally.counts["drop_tunnel_failed"] == 2)
     assert tally.counts["drop_tunnel_busy"] == 3

@@ -12,7 +12,6 @@ from click.testing import CliRunner
 
 from sphinxnet import NoAnswer, Node
 from sphinxnet.cli import main
-from sphinxnet.node import coap
 from sphinxnet.tasks import all_of
 from support.services import coap_server, free_port, mosquitto, run, subscriber
 
@@ -127,23 +126,3 @@ async def test_a_server_under_systemd_publishes_and_tells_senders_when_it_cannot
 def test_a_bad_option_is_refused(options, fault):
     result = CliRunner().invoke(main, ["node", "net", "server-1", *options.split()])
     assert (result.exit_code, fault in result.stderr, "secret" in result.stderr) == (1, True, False)
-
-
-@pytest.mark.parametrize(
-    ("request_", "answer", "hazard"),
-    [
-        ("4001 0001 b161", "6045 0001 ff31", None),
-        ("4001 0001 b161", "6000 0001", "separate response"),
-        ("4001 0001 b161", "6045 0001 d10a0a ff31", "blocks"),
-        ("5103 0001 07 b161 d1030a ff31", "", "blocks"),
-        ("4002 0001 ff31", "", "carried out again"),
-        ("4001 0001 60", "", "notifications"),
-        ("4002 0001 b9", "", None),
-        (b"A\x02 plain text".hex(), "", None),
-        ("", "", None),
-    ],
-)
-def test_the_plain_form_warns_of_coap_that_it_cannot_carry(tally, caplog, request_, answer, hazard):
-    coap.warn_of_hazards(tally, bytes.fromhex(request_), bytes.fromhex(answer))
-    assert tally.counts["plain_coap"] == bool(hazard)
-    assert (hazard or "") in caplog.text

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..binding import Topic
 from ..model.directory import Directory, Role
@@ -14,17 +13,11 @@ from ..model.errors import SphinxnetError
 from ..model.extras import needs
 from . import streams, systemd
 from .address import Address
-from .api import Node, Unanswered
+from .api import Node
 from .bridge import choose
-from .bridge.base import NotTaken
 from .bridge.url import Url
-from .forward import Forwarder
 from .linux import LinuxNode
 from .signals import Signals
-from .tunnel import Tunnel
-
-if TYPE_CHECKING:
-    from .bridge.coap.tunnel import CoapTunnel
 
 
 @dataclass(frozen=True)
@@ -67,7 +60,11 @@ class Service(Node):
             signals = stack.enter_context(Signals())
             # all bound first, so that the line "started" means that all is ready
             await self._open_forwarder(stack)
-            tunnels = [await self._open_tunnel(stack, *pair) for pair in self._options.tunnels]
+            tunnels = [
+                choose.tunnel(*end, self, self, self._tally) for end in self._options.tunnels
+            ]
+            for tunnel in tunnels:
+                await stack.enter_async_context(tunnel)
             await self._open_metrics(stack)
             await stack.enter_async_context(self)
             self._served = True
@@ -88,29 +85,9 @@ class Service(Node):
         return self._linux.directory.params.round_s
 
     async def _open_forwarder(self, stack: contextlib.AsyncExitStack) -> None:
-        service = self._options.forward
-        if isinstance(service, Address):
-            plain = stack.enter_context(contextlib.closing(Forwarder(service, self._tally)))
-            self._handler = lambda request: plain.ask(request, self.answer_ms)
-        elif service:
+        if service := self._options.forward:
             bridge = choose.forwarder(service, self._options.forward_config, self, self._tally)
-            await stack.enter_async_context(bridge)
-
-            async def forward(message: bytes) -> bytes:
-                try:
-                    return await bridge(message)
-                except NotTaken:
-                    raise Unanswered from None
-
-            self._handler = forward
-
-    async def _open_tunnel(
-        self, stack: contextlib.AsyncExitStack, end: Address | Url, server: str
-    ) -> "Tunnel | CoapTunnel":
-        if isinstance(end, Address):
-            return stack.enter_context(contextlib.closing(Tunnel(end, server, self, self._tally)))
-        tunnel = choose.tunnel(end, server, self.request, self, self._tally)
-        return await stack.enter_async_context(tunnel)
+            self._handler = await stack.enter_async_context(bridge)
 
     async def _open_metrics(self, stack: contextlib.AsyncExitStack) -> None:
         if not self._options.metrics:

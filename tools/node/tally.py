@@ -10,7 +10,7 @@ _NAMES = (
     "drop_answer_too_large",
     "forward_slow",
     "forward_failed",
-    "plain_coap",
+    "drop_plain_coap",
     "tunnel_answered",
     "tunnel_unanswered",
     "drop_tunnel_too_large",

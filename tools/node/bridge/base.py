@@ -8,7 +8,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from typing import Protocol, Self
 
-from ...model.errors import SphinxnetError
+from ..address import Address
+from ..api import Unanswered
 from ..tally import Tally
 from .url import Url
 
@@ -33,7 +34,7 @@ class Limits(Protocol):
         """0 in a continuous network."""
 
 
-class NotTaken(SphinxnetError):
+class NotTaken(Unanswered):
     """The service has not confirmed a message. It may still have acted on it."""
 
 
@@ -44,8 +45,8 @@ class TooSlow(NotTaken):
 class Forwarder(ABC):
     """A server's handler, which works inside `async with`."""
 
-    def __init__(self, url: Url, limits: Limits, tally: Tally) -> None:
-        self.url = url
+    def __init__(self, url: Address | Url, limits: Limits, tally: Tally) -> None:
+        self._service = url
         self._limits = limits
         self._tally = tally
 
@@ -62,11 +63,11 @@ class Forwarder(ABC):
             async with asyncio.timeout(_SHARE_OF_ANSWER_MS * within_ms / 1000):
                 return await self._ask(message)
         except TimeoutError:
-            text = f"{self.url} did not answer within answer_ms, {within_ms} ms"
+            text = f"{self._service} did not answer within answer_ms, {within_ms} ms"
             self._tally.warn("forward_slow", text)
             raise TooSlow(text) from None
         except NotTaken as error:
-            self._tally.warn("forward_failed", f"{self.url} did not take a message: {error}")
+            self._tally.warn("forward_failed", f"{self._service} did not take a message: {error}")
             raise
 
     @abstractmethod

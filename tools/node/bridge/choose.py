@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING
 
 from ...model.errors import SphinxnetError
 from ...model.extras import needs
+from ..address import Address
+from ..api import Node
 from ..tally import Tally
-from .base import Forwarder, Limits, Send
+from .base import Forwarder, Limits
 from .config import Config
+from .udp.forward import UdpForwarder
+from .udp.tunnel import UdpTunnel
 from .url import Url
 
 if TYPE_CHECKING:
@@ -19,7 +23,11 @@ if TYPE_CHECKING:
 _log = logging.getLogger("sphinxnet")
 
 
-def forwarder(url: Url, config_file: Path | None, limits: Limits, tally: Tally) -> Forwarder:
+def forwarder(
+    url: Address | Url, config_file: Path | None, limits: Limits, tally: Tally
+) -> Forwarder:
+    if isinstance(url, Address):
+        return UdpForwarder(url, limits, tally)
     config = Config.load(config_file, url) if config_file else Config()
     if config.has_secrets and not url.secure and not _is_local(url.host):
         _log.warning("the credentials go to %s in the clear: use %ss://", url, url.scheme)
@@ -37,12 +45,16 @@ def forwarder(url: Url, config_file: Path | None, limits: Limits, tally: Tally) 
         return HttpForwarder(url, config, limits, tally)
 
 
-def tunnel(url: Url, server: str, send: Send, limits: Limits, tally: Tally) -> "CoapTunnel":
+def tunnel(
+    url: Address | Url, server: str, node: Node, limits: Limits, tally: Tally
+) -> "UdpTunnel | CoapTunnel":
+    if isinstance(url, Address):
+        return UdpTunnel(url, server, node.send, limits, tally)
     if url.scheme != "coap":
         raise SphinxnetError(f"--tunnel takes HOST:PORT or coap://, not {url.scheme}://")
     with needs("bridge", "--tunnel coap://"):
         from .coap.tunnel import CoapTunnel
-    return CoapTunnel(url, server, send, limits, tally)
+    return CoapTunnel(url, server, node.request, limits, tally)
 
 
 def _is_local(host: str) -> bool:

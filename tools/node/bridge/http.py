@@ -16,6 +16,7 @@ CONNECTIONS_MAX = 64
 class HttpForwarder(Forwarder):
     def __init__(self, url: Url, config: Config, limits: Limits, tally: Tally) -> None:
         super().__init__(url, limits, tally)
+        self.url = url
         self._target = f"{url.scheme}://{url.authority}{url.path}?{url.query}".removesuffix("?")
         self._tls = config.tls() if url.secure else None
         self._headers = {"Content-Type": "application/octet-stream"}

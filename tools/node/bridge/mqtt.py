@@ -40,6 +40,7 @@ class MqttForwarder(Forwarder):
 
     def __init__(self, url: Url, config: Config, limits: Limits, tally: Tally) -> None:
         super().__init__(url, limits, tally)
+        self.url = url
         self._topic = _topic(url)
         self._config = config
         self._tls = config.tls() if url.secure else None

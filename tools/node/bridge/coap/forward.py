@@ -1,14 +1,13 @@
 """`--forward coap://`: a server is a CoAP client of its service."""
 
-import asyncio
 import secrets
 
 from aiocoap import Code, Message, error
 
 from ...address import Address, Place
-from ...candidates import Candidates
 from ...tally import Tally
 from ..base import Forwarder, Limits, NotTaken, TooSlow, cause
+from ..candidates import Candidates
 from ..url import Url
 from . import blocks, contexts, crossing
 from .crossing import Refusal
@@ -20,11 +19,9 @@ class CoapForwarder(Forwarder):
     def __init__(self, url: Url, limits: Limits, tally: Tally) -> None:
         super().__init__(url, limits, tally)
         self._candidates = Candidates(Address.of(url.host, url.port))
-        self._looking: asyncio.Task[bool] | None = None
 
     async def __aexit__(self, *_: object) -> None:
-        if self._looking:
-            self._looking.cancel()
+        self._candidates.close()
 
     async def __call__(self, message: bytes) -> bytes:
         """Every failure is an error response."""
@@ -33,8 +30,6 @@ class CoapForwarder(Forwarder):
         except Refusal as refusal:
             response = refusal.response
         except NotTaken as failure:
-            if not self._looking or self._looking.done():
-                self._looking = asyncio.create_task(self._candidates.look_up_again())
             if isinstance(failure, TooSlow):
                 response = Message(code=Code.GATEWAY_TIMEOUT, payload=b"the service is too slow")
             else:

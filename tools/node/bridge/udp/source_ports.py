@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from .address import Place
+from ...address import Place
 
 ANSWERED_S = 5
 """How long a port rests after its answer, for a second one."""
