@@ -312,6 +312,19 @@ const char *pki_cbor_open(pki_cbor_t *file, const pki_trust_t *trust, unsigned f
     return is_version_1 ? _version_1(file, &parts.members, trust) : _damaged;
 }
 
+bool pki_cbor_entry(const pki_cbor_t *file, pki_bytes_t rest[2], pki_node_t *node)
+{
+    pki_reader_t lists[2] = { pki_reader(rest[0]), pki_reader(rest[1]) };
+
+    if (!lists[0].left && !lists[1].left) {
+        return false;
+    }
+    unsigned list = _next(lists, &file->header, node);
+    rest[list].data += rest[list].length - lists[list].left;
+    rest[list].length = lists[list].left;
+    return true;
+}
+
 void pki_cbor_copy(const pki_cbor_t *file, pki_directory_t *dir,
                    pki_node_t nodes[CONFIG_PKI_NODES_MAX])
 {

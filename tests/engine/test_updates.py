@@ -36,7 +36,7 @@ def publish(rig, keyring, clock="clock-1"):
 
 
 def serials(rig):
-    return {node.engine.directory.serial for node in rig.nodes.values()}
+    return {node.engine.directory.routes.serial for node in rig.nodes.values()}
 
 
 def hand_over(rig, seed):
@@ -65,16 +65,16 @@ def serve(rig, serial, data, size=None):
     rig.tamper = tamper
 
 
-@pytest.mark.parametrize("two_directories", [False, True], ids=["boards", "linux"])
-def test_every_node_stores_it_and_changes_over_at_its_start(make, two_directories):
-    rig = make(NODES, refresh_s=REFRESH_S).boot_all(two_directories=two_directories)
+@pytest.mark.parametrize("keeps_files", [False, True], ids=["boards", "linux"])
+def test_every_node_stores_it_and_changes_over_at_its_start(make, keeps_files):
+    rig = make(NODES, refresh_s=REFRESH_S).boot_all(keeps_files=keeps_files)
     publish(rig, revise(rig, notice=b"interval=30"))
     rig.run(REFRESH_S + 1)
     trust = rig["client-1"].engine.trusted
     stored = {trust.read(node.saved, Form.SIGNED).serial for node in rig.nodes.values()}
     assert stored == {2} and serials(rig) == {1}
     assert "next directory: serial 2, from " in rig["client-1"].ask("sphinx status")
-    assert (rig["client-1"].saved == rig.keyring.signed) == two_directories
+    assert (rig["client-1"].saved == rig.keyring.signed) == keeps_files
     rig.run(2 * REFRESH_S - 2)
     assert serials(rig) == {1}
     rig.run(1)
@@ -204,7 +204,7 @@ def test_a_bad_one_is_refused_and_counted(make, kind):
     rig = make(NODES, refresh_s=REFRESH_S)
     first = rig.keyring.signed
     rig.use(revise(rig, in_s=0))
-    rig.boot_all(two_directories=True)
+    rig.boot_all(keeps_files=True)
     data, size, cause = (bad_updates(rig) | {"older": (first, None, "older")})[kind]
     serve(rig, 3, data, size)
     rig.run(10)

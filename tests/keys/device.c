@@ -4,7 +4,7 @@
  * standard input, with Mbed TLS, which stores keys in the working directory. It has no network.
  *
  * The environment's DEVICE_BREAK spoils a backend. Lines that start with `test` reach the P-256
- * arithmetic and the node's input. */
+ * arithmetic, the directory's entries and the node's input. */
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -142,6 +142,13 @@ static void _test(const char *name, const char *first, const char *second)
         _unhex(b, sizeof(b), second);
         sphinx_p256_blind(b, a);
     }
+    else if (strcmp(name, "nodes") == 0) {
+        const pki_directory_t *dir = sphinx_node_directory(&_node);
+        for (size_t i = 0; i < dir->count; i++) {
+            printf("node: %s\n", pki_by_id(dir, dir->nodes[i].id)->name);
+        }
+        shown = 0;
+    }
     else {
         sphinx_node_input(&_node, &(pki_endpoint_t){}, a, length);
         while (sphinx_node_step(&_node) <= _now(NULL)) {
@@ -168,6 +175,8 @@ int main(void)
         .staged = sphinx_board_staged,
         .read_directory = sphinx_board_read_directory,
         .keep_directory = sphinx_board_keep_directory,
+        .keep_waiting = sphinx_board_keep_waiting,
+        .end_waiting = sphinx_board_end_waiting,
         .built_in = &pki_static_directory,
         .place.id = STORED_KEY,
     };

@@ -10,12 +10,10 @@ NODES = {"clients": 1, "mixes": 4, "servers": 1}
 
 
 class Node(BaseNode):
-    def __init__(self, rig, entry, tables, two_directories):
+    def __init__(self, rig, entry, tables, keeps_files):
         super().__init__(rig, entry)
         self.saved = None
-        self.engine = CNode(
-            rig.binding, self, tables, ask_clocks=True, two_directories=two_directories
-        )
+        self.engine = CNode(rig.binding, self, tables, ask_clocks=True, keeps_files=keeps_files)
 
     def open(self, entry):
         self.entry = entry
@@ -50,13 +48,11 @@ class Rig(BaseRig):
         """Scalar multiplications so far, by all nodes."""
         return self.binding.lib.sim_work.agreements
 
-    def boot(
-        self, name, *, unused=True, offset_ms=0, with_time=True, two_directories=False, **sizes
-    ):
+    def boot(self, name, *, unused=True, offset_ms=0, with_time=True, keeps_files=False, **sizes):
         """A node that is running loses its power first."""
         self.power_off(name)
         tables = board_tables(**{"staged_bytes": 4096} | sizes)
-        node = self.nodes[name] = Node(self, self.directory.find(name), tables, two_directories)
+        node = self.nodes[name] = Node(self, self.directory.find(name), tables, keeps_files)
         node.engine.set_directory(self._directory)
         node.engine.set_key(self.keyring.keys[name], unused=unused)
         if with_time:

@@ -69,7 +69,7 @@ class Cascade(contextlib.AsyncExitStack):
         peer = peer_of(self.directory.find(name))
         called = await link.call(peer, self._identity(caller).calling(peer.link_key))
         self.callback(called.close)
-        its_own = await called.receive(Frame.HELLO, 4)
+        its_own = (await called.receive(Frame.HELLO, 8))[:4]
         await called.send(Frame.HELLO, serial.to_bytes(4) if serial else its_own)
         return called
 
@@ -83,7 +83,7 @@ class Cascade(contextlib.AsyncExitStack):
         requests = []
 
         async def serve(caller):
-            await caller.send(Frame.HELLO, await caller.receive(Frame.HELLO, 4))
+            await caller.send(Frame.HELLO, (await caller.receive(Frame.HELLO, 8))[:4])
             requests.append(request := Message.parse(await caller.receive(Frame.BATCH, ANY_SIZE)))
             zeros = (bytes(18 + self.directory.params.data_size),) * len(request.entries)
             await caller.send(Frame.REPLIES, Message(RESPONSE, request.round, zeros).encode())

@@ -25,7 +25,14 @@ _NODE = (
     "remember",
     "save_directory",
 )
-_DIRECTORIES = ("stage", "staged", "read_directory", "keep_directory")
+_DIRECTORIES = (
+    "stage",
+    "staged",
+    "read_directory",
+    "keep_directory",
+    "keep_waiting",
+    "end_waiting",
+)
 _SHELL = (
     "print",
     "format_endpoint",

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..model.directory import Directory, Form, Trust
 from ..model.directory.decode import decode
+from ..model.directory.interim import interim
 from ..model.errors import SphinxnetError
 from .structs import CDirectory, to_bytes, to_trust
 
@@ -17,6 +18,8 @@ class Directories:
         self._read: CDirectory | None = None
         self._kept: dict[Any, CDirectory] = {}
         self._fault: Any = None
+        self.changes = 0
+        """Rises whenever `current` or `next` may change."""
 
     @property
     def current(self) -> Directory:
@@ -70,13 +73,30 @@ class Directories:
         assert self._read
         return self.keep(self._read)
 
-    def keep(self, directory: CDirectory) -> Any:
-        """Lets go of those that the node no longer points to."""
+    def keep_waiting(self, in_use: Any) -> Any:
+        assert self._read
+        meanwhile = CDirectory(self._ffi, interim(self.current, self._read.directory))
+        self.keep(meanwhile, self._read)
+        in_use[0] = meanwhile.pointer
+        return self._read.pointer
+
+    def end_waiting(self) -> Any:
+        self.changes += 1
+        return self._status().next
+
+    def vouch_for(self, directory: CDirectory) -> Any:
+        """Keep it, in the place of one that has just been read."""
+        self._read = directory
+        return self.keep(directory)
+
+    def keep(self, *directories: CDirectory) -> Any:
+        """Returns the first's pointer. Lets go of those that the node no longer points to."""
         status = self._status()
         used = (status.directory, status.next)
         self._kept = {pointer: kept for pointer, kept in self._kept.items() if pointer in used}
-        self._kept[directory.pointer] = directory
-        return directory.pointer
+        self._kept |= {directory.pointer: directory for directory in directories}
+        self.changes += 1
+        return directories[0].pointer
 
     def _status(self) -> Any:
         status = self._ffi.new("sphinx_status_t *")

@@ -42,20 +42,20 @@ class CNode:
         pace_ms: int = 0,
         ask_clocks: bool = False,
         trace: bool = False,
-        two_directories: bool = True,
+        keeps_files: bool = True,
         pump: "Pump | None" = None,
     ) -> None:
         ffi, lib = self._ffi, self._lib = binding.ffi, binding.lib
         self._host = host
         self.pointer = self._node = ffi.new("sphinx_node_t *")
         self._directories = Directories(binding, self._node, tables.staged_bytes)
-        self._loaded: Any = None
+        self._restored = b""
         self._callbacks = Callbacks(binding, host, self._directories)
         self._pump = pump
         self._python = ffi.new_handle(self._callbacks)
         self._handle = pump.pointer if pump else ffi.new("void **", self._python)
         options = asdict(tables) | {"pace_ms": pace_ms, "ask_clocks": ask_clocks}
-        options |= {"trace": trace, "two_directories": two_directories}
+        options |= {"trace": trace, "keeps_files": keeps_files}
         node_host, shell_host = host_structs(binding)
         if pump:
             node_host = self._own_host = ffi.new("sphinx_host_t *", node_host[0])
@@ -77,19 +77,23 @@ class CNode:
 
     def set_directory(self, directory: CDirectory) -> None:
         """Take one that the caller has verified."""
-        pointer = self._directories.keep(directory)
+        pointer = self._directories.vouch_for(directory)
         self._accept("directory", self._lib.sphinx_node_set_directory, pointer)
+
+    def set_interim(self, interim: Directory, own_id: int) -> None:
+        """Use earlier routes, which the caller has verified, until the start of the latest."""
+        pointer = self._directories.keep(CDirectory(self._ffi, interim))
+        self._accept("directory", self._lib.sphinx_node_set_interim, pointer, own_id)
 
     def load(self, signed: bytes) -> None:
         """Take a signed directory, or raise SphinxnetError and keep the old one."""
         self._accept("directory", self._lib.sphinx_node_load_directory, signed, len(signed))
-        self._loaded = signed  # without two_directories, the node points into these bytes
 
     def restore(self, trust: Trust, signed: bytes) -> None:
         """Take back one that the node had accepted, with what it trusted then."""
         restore = self._lib.sphinx_node_restore_directory
         self._accept("directory", restore, from_trust(self._ffi, trust), signed, len(signed))
-        self._loaded = signed
+        self._restored = signed  # without keeps_files, the node points into these bytes
 
     def prepare(self, trust: Trust, signed: bytes) -> None:
         """In any thread: do the slow part of a load() ahead of it."""
@@ -101,15 +105,25 @@ class CNode:
 
     @property
     def next_directory(self) -> Directory | None:
-        """With two_directories, the one that waits for its start."""
+        """The one whose routes wait for their start."""
         return self._directories.next
+
+    @property
+    def latest(self) -> Directory:
+        """The newest that the node has accepted."""
+        return self.next_directory or self.directory
+
+    @property
+    def directory_changes(self) -> int:
+        """Rises whenever `directory` or `next_directory` may have changed."""
+        return self._directories.changes
 
     def show_directory(self) -> None:
         self._call(self._lib.sphinx_shell_show_directory, self._callbacks.shell)
 
     @property
     def directory(self) -> Directory:
-        """The one in use, which a command may replace."""
+        """The routes in force, with the latest members."""
         return self._directories.current
 
     def set_key(self, private_key: bytes, *, unused: bool) -> None:

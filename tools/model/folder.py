@@ -28,6 +28,11 @@ class Folder:
         return self.path / "directory.cbor"
 
     @property
+    def in_force_file(self) -> Path:
+        """While the routes of the directory wait for their start: one with the routes in force."""
+        return self.path / "in-force.cbor"
+
+    @property
     def authority_file(self) -> Path:
         return self.path / "authority.pub"
 

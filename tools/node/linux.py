@@ -82,10 +82,8 @@ class LinuxNode(Host):
         """While False, packets get no receipt, so the previous hop keeps them."""
 
         self.node = CNode(_linux, self, TABLES, trace=trace, pump=self._pump)
-        self._kept = KeptDirectories(folder, name, self.node)
-        self._kept.choose(name)
+        self._kept = KeptDirectories(folder, name, self.node, tally)
         self.entry = self.directory.find(name)
-        self.node.set_key(folder.private_key(self.entry, self.directory.suite), unused=False)
 
     @property
     def directory(self) -> Directory:
@@ -94,13 +92,12 @@ class LinuxNode(Host):
     @property
     def latest(self) -> Directory:
         """The newest that the node has accepted."""
-        return self.node.next_directory or self.node.directory
+        return self.node.latest
 
     def start(self) -> None:
         """Raises SphinxnetError."""
         self._follow_clock()
         self._start()
-        self._kept.started()
         self._warn_of_expiry()
         self._settle()
         if self.failure:
@@ -151,12 +148,11 @@ class LinuxNode(Host):
             await asyncio.to_thread(lambda: self.node.prepare(trust, self._read_directory()))
         return self.reload()
 
-    def offer(self, signed: bytes, source: str) -> bool:
-        """Take a directory that another node has sent."""
+    def offer(self, signed: bytes, source: str, *, in_force: bool = False) -> bool:
+        """Take a directory that another node has sent: a newer one, or the one in force."""
         with self.turn():
             try:
-                self._kept.check_offer(signed)
-                self.node.load(signed)
+                (self._kept.take_in_force if in_force else self._kept.take_newer)(signed)
             except SphinxnetError as error:
                 self.tally.warn("drop_link_directory", f"from {source}: {error}")
                 return False
@@ -221,7 +217,6 @@ class LinuxNode(Host):
                 self._transports.pop().close()
 
     def save_directory(self, signed: bytes) -> None:
-        self._kept.save(signed)
         if self._expiry_timer:
             self._loop.call_soon(self._warn_of_expiry)
 
@@ -285,12 +280,12 @@ class LinuxNode(Host):
     def _settle(self) -> None:
         if self.ended.is_set():
             return
+        self._kept.store()
         try:
             if not self.node.running and not self._left_stopped:
                 self._start()  # a new directory has stopped it
             if self._history:
                 self._history.commit()
-            self._kept.tidy()
         except SphinxnetError as error:
             self._fail(error)
             return
@@ -323,7 +318,7 @@ class LinuxNode(Host):
     def _plan(self) -> None:
         due = self.node.deadline()
         wait_s = None if due is None else max(0, due - self.now()) / 1000
-        if self._history and self._history.failing:
+        if self._kept.failing or (self._history and self._history.failing):
             wait_s = RETRY_S if wait_s is None else min(wait_s, RETRY_S)
         if wait_s is None:
             return

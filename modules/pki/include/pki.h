@@ -141,6 +141,12 @@ typedef struct {
     pki_bytes_t file; /**< the whole signed file, where the host keeps it: see pki/serve.h */
 } pki_directory_t;
 
+/** @brief  Whether an entry is a part of the routes, and not of the members */
+static inline bool pki_in_routes(const pki_node_t *node)
+{
+    return node->roles & (PKI_ROLE_MIX | PKI_ROLE_SERVER | PKI_ROLE_CLOCK);
+}
+
 /** @brief  Whether @p dir is that of a network of rounds */
 static inline bool pki_is_rounds(const pki_directory_t *dir)
 {

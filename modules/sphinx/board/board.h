@@ -21,6 +21,9 @@ const char *sphinx_board_read_directory(void *arg, const pki_trust_t *trust, uns
                                         const uint8_t *data, size_t length, pki_directory_t *header,
                                         unsigned *form);
 const pki_directory_t *sphinx_board_keep_directory(void *arg);
+/* only in directory.c, as no routes wait in a sensor */
+const pki_directory_t *sphinx_board_keep_waiting(void *arg, const pki_directory_t **in_use);
+const pki_directory_t *sphinx_board_end_waiting(void *arg);
 
 /* storage_flash.c, or riot/files.c */
 

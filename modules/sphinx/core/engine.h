@@ -23,16 +23,14 @@ extern "C" {
 
 /** @brief  A directory on its way in, or waiting for its start. Engines use core/update.h */
 typedef struct {
-    uint64_t start;          /**< Unix milliseconds of the next change-over; 0 if none waits */
-    uint32_t waiting_serial; /**< of the directory that waits */
-    pki_bytes_t latest;      /**< on a board: the last one taken, until others are staged */
-    uint32_t staged;         /**< bytes in the host's staging area */
-    uint32_t wanted;         /**< the serial that the network is said to have */
-    uint32_t serial;         /**< of the blocks that are being gathered */
-    uint32_t size;           /**< of their whole; 0 if none are */
-    uint32_t received;       /**< bytes of it so far */
-    bool is_file;            /**< @p latest has the chain too */
-    bool too_large;          /**< a refusal is yet to be reported */
+    uint64_t start;    /**< Unix milliseconds of the next change-over; 0 if none waits */
+    pki_bytes_t file;  /**< what a board can serve: its latest, until other bytes are staged */
+    uint32_t staged;   /**< bytes in the host's staging area */
+    uint32_t wanted;   /**< the serial that the network is said to have */
+    uint32_t serial;   /**< of the blocks that are being gathered */
+    uint32_t size;     /**< of their whole; 0 if none are */
+    uint32_t received; /**< bytes of it so far */
+    bool too_large;    /**< a refusal is yet to be reported */
 } sphinx_update_t;
 
 /** @brief  What a node shares with its engine. It outlives a stop */
@@ -40,8 +38,8 @@ typedef struct {
     const sphinx_host_t *host;        /**< an engine reaches it only through the functions below */
     void *arg;                        /**< for @p host */
     sphinx_options_t options;         /**< the host's */
-    const pki_directory_t *directory; /**< NULL until it is set */
-    const pki_directory_t *next;      /**< the one that waits for its start, if it is kept */
+    const pki_directory_t *directory; /**< the routes in force, and the latest members */
+    const pki_directory_t *next;      /**< NULL, or as the host's `keep_waiting` gave it */
     pki_trust_t trust;                /**< who signs the next directory */
     sphinx_update_t update;           /**< the way to it */
     const pki_node_t *self;           /**< NULL unless running */

@@ -99,9 +99,9 @@ typedef struct {
     uint32_t message_max;  /**< most bytes in one of those, at most PKI_MESSAGE_MAX */
     uint32_t pace_ms;      /**< shortest time from one packet to the next */
     uint32_t staged_bytes; /**< the most that `stage` takes; 0 if that is not known */
-    bool two_directories;  /**< `keep_directory` spares the one in use; whole files are fetched */
-    bool ask_clocks;       /**< take the time from the network */
-    bool trace;            /**< events say which packet became which */
+    bool keeps_files; /**< the host keeps each directory's `file`, so whole files are fetched */
+    bool ask_clocks;  /**< take the time from the network */
+    bool trace;       /**< events say which packet became which */
 } sphinx_options_t;
 
 /** @brief  The system under a node; each function gets the node's `arg` */
@@ -136,9 +136,15 @@ typedef struct {
     const char *(*read_directory)(void *arg, const pki_trust_t *trust, unsigned forms,
                                   const uint8_t *data, size_t length, pki_directory_t *header,
                                   unsigned *form);
-    /** Makes the directory just read last; it replaces the one kept before, unless the node
-     *  has `two_directories` */
+    /** Makes the directory just read last, perhaps in the place of the one in use */
     const pki_directory_t *(*keep_directory)(void *arg);
+    /** Keeps the directory just read, or set, for its start, and replaces @p in_use by the
+     *  *interim* one: the routes of that, with the new members and their serial. Returns the header
+     *  of the one that waits, with at least the entries that the interim one lacks; or NULL if
+     *  there is no room, which changes nothing. May be NULL, and then no routes wait */
+    const pki_directory_t *(*keep_waiting)(void *arg, const pki_directory_t **in_use);
+    /** Gives the whole of the directory that has waited, perhaps in the place of the interim one */
+    const pki_directory_t *(*end_waiting)(void *arg);
     /** Stores the node's trust and, unless @p data is NULL, its new directory; may be NULL */
     void (*save_directory)(void *arg, const pki_trust_t *trust, const uint8_t *data, size_t length);
     /** Erases the stored key, directory and history; false if a copy may be left. May be NULL */
@@ -153,7 +159,7 @@ typedef struct {
 typedef struct {
     bool running;                     /**< between a start and a stop */
     const pki_directory_t *directory; /**< NULL if there is none */
-    const pki_directory_t *next;      /**< the one that waits for its start, if it is kept */
+    const pki_directory_t *next;      /**< NULL, or as the host's `keep_waiting` gave it */
     uint32_t next_serial;             /**< of a directory that waits for its start */
     uint64_t next_ms;                 /**< the Unix time of that; 0 if none waits */
     const pki_trust_t *trust;         /**< who signs the next one */

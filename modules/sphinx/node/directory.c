@@ -10,6 +10,7 @@
 #include "rounds/wired.h"
 
 #define BY_HAND (PKI_FORM_FILE | PKI_FORM_PAIR | PKI_FORM_EXTRACT)
+#define AT_ONCE 1 /* as the time of a change-over, in which 0 means that none waits */
 
 /* What a directory's bytes have turned out to be */
 typedef struct {
@@ -77,70 +78,81 @@ static bool _can_go_on(const sphinx_node_t *node, const pki_node_t *self, const 
            node->engine->serves(dir, self) && node->engine->check(dir, self) == 0;
 }
 
-/* Without `next`, the host keeps the directory that it has read, which may overwrite the old. */
-static void _change(sphinx_node_t *node, const pki_directory_t *next)
+/* `before` is a copy of the node's entry, as the host may have overwritten the old directory. */
+static void _use(sphinx_node_t *node, const pki_directory_t *dir, const pki_node_t *before)
 {
     sphinx_core_t *core = &node->core;
-    const pki_node_t before = core->self ? *core->self : (pki_node_t){ 0 };
 
-    core->directory = next ? next : core->host->keep_directory(core->arg);
-    core->next = NULL;
-    core->update.start = 0;
+    core->directory = dir;
     if (!core->self) {
         return;
     }
     const pki_node_t *self = sphinx_node_self(node);
-    if (_can_go_on(node, self, &before)) {
+    if (_can_go_on(node, self, before)) {
         core->self = self;
         node->engine->follow(node->state, sphinx_node_now(node));
     }
     else {
-        core->self = &before;
+        core->self = before;
         sphinx_node_stop(node);
     }
 }
 
-/* The Unix millisecond at which the node changes over; 0 if it has no reason to wait */
-static uint64_t _start_of(const sphinx_node_t *node, const pki_directory_t *next)
+static pki_node_t _own_entry(const sphinx_core_t *core)
 {
-    const sphinx_core_t *core = &node->core;
+    return core->self ? *core->self : (pki_node_t){ 0 };
+}
+
+/* The Unix millisecond at which `self` changes over from `current` to `next` */
+static uint64_t _start_of(const pki_node_t *self, const pki_directory_t *current,
+                          const pki_directory_t *next)
+{
     uint64_t start = 1000 * (uint64_t)next->routes.start;
 
-    /* a sensor's engine keeps what it needs of the old routes */
-    if (!core->self || !core->has_time || core->self->gateway ||
+    if (pki_is_rounds(next) && self->roles == PKI_ROLE_CLIENT) {
+        return AT_ONCE; /* a sensor's engine keeps what it needs of the old routes */
+    }
+    if (pki_is_rounds(next) && pki_in_routes(self)) {
+        start += sphinx_wired_change_ms(current->params.round_s, next->params.round_s);
+    }
+    return start;
+}
+
+/* Whether the routes of `next` have to wait, and if so, until when; else 0 */
+static uint64_t _wait_of(const sphinx_node_t *node, const pki_directory_t *next)
+{
+    const sphinx_core_t *core = &node->core;
+
+    if (!core->self || !core->has_time || !core->host->keep_waiting ||
         next->routes.serial == core->directory->routes.serial) {
         return 0;
     }
-    if (pki_is_rounds(next) && (core->self->roles & (PKI_ROLE_MIX | PKI_ROLE_SERVER))) {
-        start += sphinx_wired_change_ms(core->directory->params.round_s, next->params.round_s);
-    }
+    uint64_t start = _start_of(core->self, core->directory, next);
     return start > sphinx_time(core, sphinx_node_now(node)) ? start : 0;
 }
 
-/* `kept` is NULL if the host has only read the directory. */
+/* The members hold at once, and the routes from their start. `kept` is NULL if the host has only
+ * read the directory. If it has no room to let the routes wait, they hold at once too. */
 static void _take(sphinx_node_t *node, const pki_directory_t *header, const pki_directory_t *kept)
 {
     sphinx_core_t *core = &node->core;
+    const pki_node_t before = _own_entry(core);
+    const uint64_t start = _wait_of(node, header);
+    const pki_directory_t *dir = core->directory;
 
-    core->update.start = _start_of(node, header);
-    if (!core->update.start) {
-        _change(node, kept);
-        return;
+    core->next = start ? core->host->keep_waiting(core->arg, &dir) : NULL;
+    core->update.start = core->next ? start : 0;
+    if (!core->next) {
+        dir = kept ? kept : core->host->keep_directory(core->arg);
     }
-    core->update.waiting_serial = header->serial;
-    core->next =
-        kept || !core->options.two_directories ? kept : core->host->keep_directory(core->arg);
-    if (core->next) {
-        node->engine->follow(node->state, sphinx_node_now(node));
-    }
+    _use(node, dir, &before);
 }
 
 static void _take_read(sphinx_node_t *node, const read_t *read)
 {
-    if (!node->core.options.two_directories) {
-        node->core.update.latest = read->bytes;
-        node->core.update.is_file = read->form == PKI_FORM_FILE;
-    }
+    const bool can_serve = !node->core.options.keeps_files && read->form == PKI_FORM_FILE;
+
+    node->core.update.file = can_serve ? read->bytes : (pki_bytes_t){ 0 };
     _take(node, &read->header, NULL);
 }
 
@@ -148,11 +160,6 @@ static pki_verdict_t _judge(const sphinx_core_t *core, pki_trust_t *trust,
                             const pki_directory_t *next, unsigned form, uint64_t now,
                             const char **fault)
 {
-    if (core->update.start && form != PKI_FORM_ROUTES &&
-        next->serial < core->update.waiting_serial) {
-        *fault = "it is older than the one that waits for its start";
-        return PKI_REFUSED;
-    }
     return pki_judge(trust, core->next ? core->next : core->directory, next, form, now, fault);
 }
 
@@ -162,10 +169,34 @@ const char *sphinx_node_set_directory(sphinx_node_t *node, const pki_directory_t
     const char *fault = _fits(next);
 
     if (!fault && _judge(&node->core, &node->core.trust, next, PKI_FORM_FILE, 0, &fault)) {
-        node->core.update.latest = (pki_bytes_t){ 0 };
+        node->core.update.file = (pki_bytes_t){ 0 };
         _take(node, next, next);
     }
     return fault;
+}
+
+const char *sphinx_node_set_interim(sphinx_node_t *node, const pki_directory_t *interim,
+                                    unsigned id)
+{
+    sphinx_core_t *core = &node->core;
+    const pki_directory_t *latest = core->next ? core->next : core->directory;
+    const pki_node_t *self = pki_by_id(interim, id);
+    const pki_node_t before = _own_entry(core);
+    const char *fault = _fits(interim);
+
+    if (fault || (fault = pki_check_successor(interim, latest))) {
+        return fault;
+    }
+    if (interim->routes.serial == latest->routes.serial || interim->serial != latest->serial) {
+        return "its routes are not earlier, or its members not the latest";
+    }
+    if (!self) {
+        return sphinx_strerror(SPHINX_ERR_WRONG_KEY);
+    }
+    core->next = latest;
+    core->update.start = _start_of(self, interim, latest);
+    _use(node, interim, &before);
+    return NULL;
 }
 
 const char *sphinx_node_restore_directory(sphinx_node_t *node, const pki_trust_t *trust,
@@ -213,7 +244,19 @@ static const char *_load(sphinx_node_t *node, const uint8_t *data, size_t length
 
 const char *sphinx_node_load_directory(sphinx_node_t *node, const uint8_t *data, size_t length)
 {
-    return _load(node, data, length, BY_HAND);
+    sphinx_core_t *core = &node->core;
+    const char *fault = _load(node, data, length, BY_HAND);
+    size_t staged_length;
+
+    /* The bytes are the caller's, so a clock serves a copy. One that has no room serves none. */
+    if (!fault && core->update.file.data == data &&
+        data != sphinx_node_staged(node, &staged_length)) {
+        core->update.file = (pki_bytes_t){ 0 };
+        if (IS_USED(MODULE_SPHINX_CLOCK) && sphinx_stage(core, 0, data, length)) {
+            core->update.file.data = sphinx_node_staged(node, &core->update.file.length);
+        }
+    }
+    return fault;
 }
 
 const char *sphinx_directory_load_fetched(sphinx_node_t *node)
@@ -228,17 +271,15 @@ const char *sphinx_directory_load_fetched(sphinx_node_t *node)
     return _load(node, data, length, sphinx_update_forms(&node->core));
 }
 
-const char *sphinx_directory_change_over(sphinx_node_t *node)
+void sphinx_directory_change_over(sphinx_node_t *node)
 {
     sphinx_core_t *core = &node->core;
-    read_t read = { .bytes = core->update.latest };
-    const char *fault = core->next ? NULL : _read(core, &core->trust, BY_HAND, &read);
+    const pki_node_t before = _own_entry(core);
+    const pki_directory_t *dir = core->host->end_waiting(core->arg);
 
+    core->next = NULL;
     core->update.start = 0;
-    if (!fault) {
-        _change(node, core->next);
-    }
-    return fault;
+    _use(node, dir, &before);
 }
 
 bool sphinx_node_stage(sphinx_node_t *node, size_t offset, const uint8_t *data, size_t length)

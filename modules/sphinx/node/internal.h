@@ -30,9 +30,11 @@ static inline bool sphinx_update_is_whole(const sphinx_core_t *core)
 uint64_t sphinx_work_deadline(const sphinx_node_t *node);
 uint64_t sphinx_work_step(sphinx_node_t *node);
 
-/* directory.c: each returns NULL, or why the directory is refused */
+/* directory.c */
+
+/* NULL, or why it is refused */
 const char *sphinx_directory_load_fetched(sphinx_node_t *node);
-const char *sphinx_directory_change_over(sphinx_node_t *node);
+void sphinx_directory_change_over(sphinx_node_t *node);
 
 /* life.c: a stopped node forgets what its key has done */
 void sphinx_node_release(sphinx_node_t *node);

@@ -129,26 +129,38 @@ int sphinx_node_fingerprint(const sphinx_node_t *node, uint8_t out[SPHINX_FINGER
  * @name    Directory
  *
  * Each function that returns text gives NULL, or why it refuses, which leaves the node as it was.
- * A running node changes over at the directory's start, and any other at once. It goes on with the
- * new one, unless its own entry has changed. Then it stops. If that happens in a step, it starts
- * again by itself.
- *
- * Without the option `two_directories`, the bytes of a directory must stay until others are staged.
+ * A running node takes the members at once, and the routes at their start. Any other takes both at
+ * once. It goes on, unless its own entry has changed. Then it stops. If that happens in a step, it
+ * starts again by itself.
  * @{
  */
 
 /** @brief  Names the key, or the digest of the set, that must sign the node's first directory */
 const char *sphinx_node_trust(sphinx_node_t *node, const uint8_t *authority, size_t length);
 
-/** @brief  Takes a signed directory, and has the host store it */
+/** @brief  Takes a signed directory, and has the host store it. The bytes stay the caller's */
 const char *sphinx_node_load_directory(sphinx_node_t *node, const uint8_t *data, size_t length);
 
-/** @brief  Takes back what the host has stored, expired or not. Signatures are checked again */
+/**
+ * @brief   Takes back what the host has stored, expired or not. Signatures are checked again
+ *
+ * Without the option `keeps_files`, the bytes must stay until others are staged or stored.
+ */
 const char *sphinx_node_restore_directory(sphinx_node_t *node, const pki_trust_t *trust,
                                           const uint8_t *data, size_t length);
 
 /** @brief  Takes a directory that the host vouches for, and keeps for as long as it is in use */
 const char *sphinx_node_set_directory(sphinx_node_t *node, const pki_directory_t *next);
+
+/**
+ * @brief   Has a node that has a directory use earlier routes until the start of its latest
+ *
+ * @param   interim     those routes with the latest members. The host vouches for it and keeps it,
+ *                      and keeps the whole of the latest directory for its `end_waiting`
+ * @param   id          the node's own in @p interim, as it may have no key yet
+ */
+const char *sphinx_node_set_interim(sphinx_node_t *node, const pki_directory_t *interim,
+                                    unsigned id);
 
 /**
  * @brief   Appends to the host's staging area, which updates over the air use too

@@ -51,7 +51,7 @@ void sphinx_node_status(const sphinx_node_t *node, sphinx_status_t *status)
         .directory = core->directory,
         .next = core->next,
         .trust = &core->trust,
-        .next_serial = core->update.start ? core->update.waiting_serial : 0,
+        .next_serial = core->next ? core->next->serial : 0,
         .next_ms = core->update.start,
         .self = core->self ? core->self : sphinx_node_self(node),
         .public_key = core->key ? node->public_key : NULL,

@@ -55,8 +55,12 @@ static void _update_step(sphinx_node_t *node)
         core->update.too_large = false;
         core->stats.directories_refused++;
     }
+    else if (fetched) {
+        fault = _check_fetched(node);
+    }
     else {
-        fault = fetched ? _check_fetched(node) : sphinx_directory_change_over(node);
+        fault = NULL;
+        sphinx_directory_change_over(node);
     }
     if (fault) {
         _report(node, SPHINX_EVENT_REFUSED, fault);

@@ -12,8 +12,7 @@ bool sphinx_stage(sphinx_core_t *core, size_t offset, const uint8_t *data, size_
     sphinx_update_t *update = &core->update;
 
     if (offset == 0) {
-        update->latest = (pki_bytes_t){ 0 };
-        update->start = core->next ? update->start : 0;
+        update->file = (pki_bytes_t){ 0 };
         update->size = 0;
         update->staged = 0;
     }
@@ -29,9 +28,6 @@ uint32_t sphinx_update_serial(const sphinx_core_t *core)
 {
     const pki_directory_t *dir = core->next ? core->next : core->directory;
 
-    if (core->update.start && !core->next) {
-        return core->update.waiting_serial;
-    }
     return pki_is_rounds(dir) ? dir->routes.serial : dir->serial;
 }
 
@@ -40,7 +36,7 @@ unsigned sphinx_update_forms(const sphinx_core_t *core)
     if (pki_is_rounds(core->directory)) {
         return PKI_FORM_EXTRACT;
     }
-    return core->options.two_directories || (core->self->roles & PKI_ROLE_CLOCK)
+    return core->options.keeps_files || (core->self->roles & PKI_ROLE_CLOCK)
                ? PKI_FORM_FILE
                : PKI_FORM_PAIR | PKI_FORM_ROUTES;
 }
@@ -49,7 +45,7 @@ unsigned sphinx_update_forms(const sphinx_core_t *core)
 static bool _is_news(const sphinx_core_t *core, uint32_t serial)
 {
     const bool lacks_bytes = SPHINX_PLAYS(core, PKI_ROLE_CLOCK) && !core->directory->file.data &&
-                             !(core->update.latest.data && core->update.is_file);
+                             !core->update.file.data;
 
     return serial > sphinx_update_serial(core) ||
            (lacks_bytes && serial == sphinx_update_serial(core));
@@ -116,8 +112,8 @@ void sphinx_update_serve(const sphinx_core_t *core, uint32_t after, uint32_t off
 {
     pki_directory_t newest = *(core->next ? core->next : core->directory);
 
-    if (core->update.latest.data && core->update.is_file) {
-        newest.file = core->update.latest;
+    if (core->update.file.data) {
+        newest.file = core->update.file;
     }
     pki_bytes_t whole = pki_serve(&newest, after);
     if (whole.data && after == SPHINX_UPDATE_WHOLE) {

@@ -109,6 +109,8 @@ static bool _erase(void *arg)
     return sphinx_storage_erase() && erased;
 }
 
+#define ROUTES_WAIT (IS_USED(MODULE_PKI_CBOR) && SPHINX_HAS_CONTINUOUS)
+
 static const sphinx_host_t _host = {
     .now = sphinx_thread_now,
     .allocate = sphinx_fixed_allocate,
@@ -123,6 +125,8 @@ static const sphinx_host_t _host = {
     .staged = sphinx_board_staged,
     .read_directory = IS_USED(MODULE_PKI_CBOR) ? sphinx_board_read_directory : NULL,
     .keep_directory = IS_USED(MODULE_PKI_CBOR) ? sphinx_board_keep_directory : NULL,
+    .keep_waiting = ROUTES_WAIT ? sphinx_board_keep_waiting : NULL,
+    .end_waiting = ROUTES_WAIT ? sphinx_board_end_waiting : NULL,
     .save_directory = SPHINX_STORES ? _save_directory : NULL,
     .erase = SPHINX_STORES ? _erase : NULL,
     .built_in = IS_USED(MODULE_PKI_STATIC) ? &pki_static_directory : NULL,

@@ -19,13 +19,13 @@ class WireHost(Protocol):
 
     @property
     def directory(self) -> Directory:
-        """The one in force."""
+        """The routes in force, with the latest members."""
 
     @property
     def latest(self) -> Directory:
         """The newest that the node has accepted."""
 
-    def offer(self, signed: bytes, source: str) -> bool:
+    def offer(self, signed: bytes, source: str, *, in_force: bool = False) -> bool:
         """Check a directory from another node and store it, or count and log why not."""
 
     def turn(self) -> AbstractContextManager[None]: ...

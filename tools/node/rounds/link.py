@@ -31,6 +31,7 @@ class Frame(enum.IntEnum):
     REPLIES = 4
     REFUSAL = 5
     GOODBYE = 6
+    IN_FORCE = 7
 
 
 class LinkError(Exception):

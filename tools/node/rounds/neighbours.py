@@ -3,6 +3,9 @@
 Each connection begins with both ends' serials, and the one that is ahead sends its directory. That
 alone would not get past a dead mix, or introduce the one that replaces it. So a node also calls
 each mix and the server until it knows that they have its serial, and when its successor is gone.
+
+While the latest routes wait for their start, both ends also name the routes that they have in
+force. So a node that lacks those gets them too.
 """
 
 import asyncio
@@ -10,6 +13,7 @@ import contextlib
 from collections.abc import Callable
 
 from ...model.directory import SIZE_MAX, Entry
+from ..kept import has_begun, routes_serial
 from ..switch import DIRECT, Detour
 from . import link, tls
 from .host import WireHost
@@ -35,6 +39,8 @@ class Neighbours:
         self._serials: dict[bytes, int] = {}
         self._calls: dict[bytes, asyncio.Task[None]] = {}
         self._refused: set[bytes] = set()
+        self._misfits: set[tuple[bytes, int]] = set()
+        """Peers whose routes in force are of no use to the node, with its latest serial then."""
         self._asked_all = False
 
     def all(self) -> list[Peer]:
@@ -53,10 +59,12 @@ class Neighbours:
     def new_round(self) -> None:
         self._refused.clear()
         self._asked_all = False
+        if not has_begun(self._host.directory):
+            self.ask_all()
         self.spread()
 
     def ask_all(self) -> None:
-        """Whether they have a newer directory. Once a round is enough."""
+        """Whether they have a newer directory, or the one in force. Once a round is enough."""
         if not self._asked_all:
             self._asked_all = True
             self._serials.clear()
@@ -81,8 +89,10 @@ class Neighbours:
     async def greet(self, other: Link) -> None:
         """Both ends do the same."""
         own, key = self._host.latest, other.peer.link_key
-        await other.send(Frame.HELLO, own.serial.to_bytes(_SERIAL_SIZE))
-        serial = int.from_bytes(await other.receive(Frame.HELLO, _SERIAL_SIZE, HANDSHAKE_S))
+        current, in_force = self._host.directory, self._in_force_for(key)
+        await other.send(Frame.HELLO, own.serial.to_bytes(_SERIAL_SIZE) + in_force)
+        hello = await other.receive(Frame.HELLO, 2 * _SERIAL_SIZE, HANDSHAKE_S)
+        serial, its_in_force = int.from_bytes(hello[:_SERIAL_SIZE]), hello[_SERIAL_SIZE:]
         if serial < own.serial:
             await other.send(Frame.DIRECTORY, own.signed)
         elif serial > own.serial:
@@ -91,7 +101,30 @@ class Neighbours:
             wanted = serial > self._host.latest.serial and key not in self._refused
             if wanted and not self._host.offer(bytes(signed), other.peer.name):
                 self._refused.add(key)
+        if its_in_force and in_force > its_in_force:
+            await other.send(Frame.IN_FORCE, current.signed)
+        elif in_force and its_in_force > in_force:
+            await self._take_in_force(other, bytes(its_in_force))
         self._serials[key] = serial
+
+    def _in_force_for(self, key: bytes) -> bytes:
+        """The serial of the routes in force, which is 0 if they are unknown; or nothing to say."""
+        latest = self._host.latest
+        if has_begun(latest) or (key, latest.serial) in self._misfits:
+            return b""
+        known = self._host.node.next_directory is not None
+        return (routes_serial(self._host.directory) if known else 0).to_bytes(_SERIAL_SIZE)
+
+    async def _take_in_force(self, other: Link, serial: bytes) -> None:
+        signed = await other.receive(Frame.IN_FORCE, SIZE_MAX, HANDSHAKE_S)
+        key = other.peer.link_key
+        if self._lacks(key, serial):  # another peer may have been quicker
+            self._host.offer(bytes(signed), other.peer.name, in_force=True)
+        if self._lacks(key, serial):
+            self._misfits.add((key, self._host.latest.serial))
+
+    def _lacks(self, key: bytes, serial: bytes) -> bool:
+        return b"" < self._in_force_for(key) < serial
 
     async def _visit(self, peer: Peer) -> None:
         with contextlib.suppress(LinkError), contextlib.closing(await self.call(peer)) as called:

@@ -41,7 +41,7 @@ class Wire:
         self._callers: dict[int, asyncio.Future[bytes]] = {}
         self._ahead: tuple[Peer, asyncio.Task[Link]] | None = None
         self._unreachable = "it does not answer"
-        self._serials = 0, 0
+        self._directory_changes: int | None = None
         host.tally.counts |= {name: 0 for name in _WARNINGS if name not in host.tally.counts}
 
         identity = tls.Identity(suites.link_key(private_key))
@@ -52,8 +52,8 @@ class Wire:
         self._spawn(self._each_round())
 
     def flush(self) -> None:
-        if self._serials != (serials := (self._host.directory.serial, self._host.latest.serial)):
-            self._serials = serials
+        if self._directory_changes != self._host.node.directory_changes:
+            self._directory_changes = self._host.node.directory_changes
             if self._listener:
                 self._listener.admit(self._neighbours.all())
             self._neighbours.spread()

@@ -60,6 +60,17 @@ const char *pki_cbor_open(pki_cbor_t *file, const pki_trust_t *trust, unsigned f
                           const uint8_t *data, size_t length);
 
 /**
+ * @brief   Reads the next entry of a file that pki_cbor_open() accepted, by rising id
+ *
+ * @param[in]       file    the file
+ * @param[in,out]   rest    at first a copy of its `entries`
+ * @param[out]      node    the entry
+ *
+ * @return  false after the last
+ */
+bool pki_cbor_entry(const pki_cbor_t *file, pki_bytes_t rest[2], pki_node_t *node);
+
+/**
  * @brief   Makes @p dir the directory of a file that pki_cbor_open() accepted
  *
  * It does not point into the file's bytes. A host that keeps those may set `dir->file`.
