@@ -1,6 +1,6 @@
 from copy import copy
 
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
 
@@ -14,6 +14,7 @@ class BuildApart(build_ext):
 
 
 setup(
+    packages=["sphinxnet", *(f"sphinxnet.{name}" for name in find_packages("tools"))],
     cffi_modules=["tools/binding/build.py:linux", "tools/binding/build.py:simulated"],
     cmdclass={"build_ext": BuildApart},
 )

@@ -44,14 +44,6 @@ def test_hosts_and_the_shell_know_only_the_node():
     }
 
 
-def test_every_python_package_is_installed():
-    found = {path.parent.relative_to(ROOT / "tools") for path in ROOT.glob("tools/**/__init__.py")}
-
-    assert {".".join(("sphinxnet", *path.parts)) for path in found} == set(
-        PROJECT["tool"]["setuptools"]["packages"]
-    )
-
-
 def without_extras(*arguments):
     """Runs the command as in a plain install."""
     program = """if 1:

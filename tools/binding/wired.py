@@ -24,7 +24,7 @@ class Response(NamedTuple):
 
 
 class Batch:
-    """For the host to open and commit, after it has erased the keys before `period`."""
+    """For the host to open and commit. The keys before `period` are of no more use."""
 
     def __init__(self, lib: Any, node: Any, output: Any) -> None:
         self._lib, self._node, self._batch = lib, node, output.batch
@@ -91,10 +91,6 @@ class Wired:
         """While a server delivers a message: its index in the batch."""
         pointer = self._ffi.new("sphinx_id_t *", [message_id])
         return int(self._lib.sphinx_wired_position(self._node, pointer))
-
-    def change_ms(self, old_round_s: int, new_round_s: int) -> int:
-        """How long after their start a mix or server takes up new routes."""
-        return int(self._lib.sphinx_wired_change_ms(old_round_s, new_round_s))
 
     def _input(self, kind: int, peer: int, data: bytes | bytearray) -> str | None:
         with self._ffi.from_buffer("uint8_t[]", data) as view:

@@ -6,6 +6,23 @@ from typing import NamedTuple
 _MAPPED = bytes(10) + b"\xff\xff"
 
 
+def split_host_port(text: str) -> tuple[str, int | None]:
+    """Read `host:port`, `[v6]:port` or a host alone. Raises ValueError for a bad port."""
+    if text.startswith("[") and "]:" in text:
+        host, port = text[1:].split("]:", 1)
+    elif text.count(":") == 1:
+        host, port = text.split(":")
+    else:
+        return text, None
+    if not (port.isdecimal() and len(port) <= 5 and 1 <= int(port) <= 0xFFFF):
+        raise ValueError(f"{port!r} is not a port from 1 to 65535")
+    return host, int(port)
+
+
+def join_host_port(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
 class Endpoint(NamedTuple):
     address: bytes
     """16 bytes of IPv6, with IPv4 mapped."""
@@ -18,14 +35,8 @@ class Endpoint(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Endpoint":
         """Read `a.b.c.d:port` or `[v6]:port`, or an address alone, which gives port 0."""
-        host, port = text, "0"
-        if text.startswith("[") and "]:" in text:
-            host, port = text[1:].split("]:", 1)
-        elif text.count(":") == 1:
-            host, port = text.split(":")
-        if not port.isdecimal() or int(port) > 0xFFFF:
-            raise ValueError(f"{port!r} is not a port")
-        return cls.of(ip_address(host), int(port))
+        host, port = split_host_port(text)
+        return cls.of(ip_address(host), port or 0)
 
     @property
     def ip(self) -> IPv4Address | IPv6Address:
@@ -33,8 +44,7 @@ class Endpoint(NamedTuple):
         return address.ipv4_mapped or address
 
     def __str__(self) -> str:
-        ip = self.ip
-        return f"[{ip}]:{self.port}" if ip.version == 6 else f"{ip}:{self.port}"
+        return join_host_port(str(self.ip), self.port)
 
 
 NOWHERE = Endpoint(bytes(16), 0)

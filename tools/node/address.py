@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..model.endpoint import join_host_port, split_host_port
 from ..model.errors import SphinxnetError
 
 DATAGRAM_MAX = 0xFFFF
@@ -35,15 +36,13 @@ class Address:
 
     @classmethod
     def resolve(cls, text: str) -> "Address":
-        host, _, port = text.rpartition(":")
-        bracketed = host.startswith("[") and host.endswith("]")
-        if bracketed:
-            host = host[1:-1]
-        if not host or (":" in host and not bracketed):
+        try:
+            host, port = split_host_port(text)
+        except ValueError as error:
+            raise SphinxnetError(str(error)) from None
+        if not host or not port:
             raise SphinxnetError(f"{text!r} is not HOST:PORT, such as 127.0.0.1:5683 or [::1]:5683")
-        if not (port.isdecimal() and len(port) <= 5 and 1 <= int(port) <= 0xFFFF):
-            raise SphinxnetError(f"{port!r} is not a port from 1 to 65535")
-        return cls.of(host, int(port))
+        return cls.of(host, port)
 
     @classmethod
     def of(cls, host: str, port: int) -> "Address":
@@ -85,4 +84,4 @@ class Address:
         return bound
 
     def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+        return join_host_port(self.host, self.port)

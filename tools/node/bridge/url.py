@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from ...model.endpoint import join_host_port
 from ...model.errors import SphinxnetError
 
 PORTS = {"coap": 5683, "http": 80, "https": 443, "mqtt": 1883, "mqtts": 8883}
@@ -54,7 +55,7 @@ class Url:
 
     @property
     def authority(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+        return join_host_port(self.host, self.port)
 
     def __str__(self) -> str:
         """For logs, so without the query, and without a web hook's path, which is its secret."""
