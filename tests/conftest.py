@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.clock import Clock
 from support.networks import LinuxNetwork, NativeNetwork
 
 _MODULE = "sphinxnet.lab.sim._simulated"
@@ -43,6 +44,11 @@ def firmware(request):
     if not path:
         pytest.skip("needs a RIOT native image: make test FIRMWARE=app/bin/native64/sphinx.elf")
     return path
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    return Clock(monkeypatch)
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from support.rounds import Rig
@@ -20,23 +18,6 @@ def ready(binding):
     for rig in rigs:
         for name in list(rig.nodes):
             rig.power_off(name)
-
-
-class Clock:
-    """The system's clock, as the nodes of this process see it."""
-
-    def __init__(self, monkeypatch):
-        self._offset_ns, real = 0, time.time_ns
-        monkeypatch.setattr(time, "time_ns", lambda: real() + self._offset_ns)
-        monkeypatch.setattr(time, "time", lambda: time.time_ns() / 1e9)
-
-    def set(self, unix_s):
-        self._offset_ns += round(unix_s * 1e9) - time.time_ns()
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    return Clock(monkeypatch)
 
 
 @pytest.fixture

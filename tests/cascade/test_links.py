@@ -47,9 +47,9 @@ class Echo:
         await accepted.send(Frame.REPLIES, await accepted.receive(Frame.BATCH, LIMIT))
         await accepted.finish(100)
 
-    async def call(self, caller="gateway", expected="mix", host="127.0.0.1"):
-        peer = Peer(2, "mix", public(expected), (host, self.port))
-        return await link.call(peer, tls.Identity(key_of(caller)).calling(peer.link_key))
+    async def call(self, caller="gateway", expected="mix", addresses=()):
+        peer = Peer(2, "mix", public(expected), ("127.0.0.1", self.port))
+        return await link.call(peer, tls.Identity(key_of(caller)).calling(peer.link_key), addresses)
 
     async def exchange(self, body=b"batch", **who):
         with contextlib.closing(await self.call(**who)) as called:
@@ -102,18 +102,11 @@ async def test_tls_1_2_is_refused(mix):
     assert not mix.served
 
 
-async def test_each_address_of_a_name_is_tried(mix, monkeypatch):
+async def test_each_address_of_a_name_is_tried(mix):
     """The first address refuses, and at the second something accepts and stays silent."""
-    resolve = socket.getaddrinfo
-
-    def three_addresses(host, *rest, **more):
-        hosts = ["127.0.0.3", "127.0.0.2", "127.0.0.1"] if host == "mix.test" else [host]
-        return [found for each in hosts for found in resolve(each, *rest, **more)]
-
-    monkeypatch.setattr(socket, "getaddrinfo", three_addresses)
     with socket.socket() as refusing, socket.create_server(("127.0.0.2", mix.port)):
         refusing.bind(("127.0.0.3", mix.port))
-        assert await mix.exchange(host="mix.test") == b"batch"
+        assert await mix.exchange(addresses=["127.0.0.3", "127.0.0.2", "127.0.0.1"]) == b"batch"
 
 
 async def test_silent_strangers_cannot_crowd_a_peer_out(mix, monkeypatch):

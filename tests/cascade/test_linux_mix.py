@@ -22,7 +22,7 @@ from sphinxnet.node.rounds import link
 from sphinxnet.node.rounds.link import Frame, LinkError
 from sphinxnet.node.tally import Tally
 from support.batches import round_of
-from support.wire import ANY_SIZE, Cascade
+from support.wire import ANY_SIZE, Cascade, until
 
 
 async def start(cascade, name, **options):
@@ -159,6 +159,11 @@ def opens(cascade, stolen, request):
     return messages
 
 
+def first_period(cascade, name):
+    (seed,) = Seeds(cascade.folder, name).load().values()
+    return seed.period
+
+
 async def test_stolen_files_open_the_current_period_and_none_before(cascade, clock, tmp_path):
     names, both = ("mix-1", "mix-2", "server-1"), [b"client-1", b"client-2"]
     clock.set(cascade.round - 3600)
@@ -168,6 +173,8 @@ async def test_stolen_files_open_the_current_period_and_none_before(cascade, clo
         clock.set(end)
         recorded.append(cascade.request(end - cascade.round_s))
         await cascade.exchange(recorded[-1])
+        period = end // cascade.round_s - 1
+        await until(lambda: all(first_period(cascade, name) == period for name in names))  # noqa: B023
         thefts.append(shutil.copytree(cascade.folder.path, tmp_path / str(end)))
     assert nodes[-1].stats()["delivered"] + nodes[-1].stats()["copies"] == 4
 
@@ -184,14 +191,14 @@ async def test_a_seed_is_erased_only_if_clock_and_predecessor_agree(
     cascade, clock, clock_jumps, batch_jumps
 ):
     cascade.play("mix-2")
-    await start(cascade, "mix-1")
-    jump = 30 * cascade.round_s
-    clock.set(cascade.end + jump * clock_jumps)
-    with contextlib.suppress(LinkError):
-        await cascade.exchange(cascade.request(cascade.round + jump * batch_jumps))
-    (seed,) = Seeds(cascade.folder, "mix-1").load().values()
-    erased = seed.period - cascade.keyring.seeds["mix-1"].period
-    assert erased == (31 if clock_jumps and batch_jumps else 0)
+    first, jump = cascade.round - cascade.round_s, cascade.round_s
+    clock.set(cascade.round - 3600)
+    async with sphinxnet.Node(cascade.folder.path, "mix-1"):
+        clock.set(cascade.round + jump * clock_jumps)
+        with contextlib.suppress(LinkError):
+            await cascade.exchange(cascade.request(first + jump * batch_jumps))
+    erased = first_period(cascade, "mix-1") - cascade.keyring.seeds["mix-1"].period
+    assert erased == (clock_jumps and batch_jumps)
 
 
 @pytest.mark.parametrize("name", ["gateway-1", "mix-2"])

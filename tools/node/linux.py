@@ -19,6 +19,7 @@ from ..model.folder import Folder
 from .address import Address
 from .history import RETRY_S, DiskHistory
 from .kept import KeptDirectories
+from .resolver import Resolver
 from .rounds.wire import Wire
 from .switch import DIRECT, Detour, Plug
 from .tally import Tally
@@ -84,6 +85,7 @@ class LinuxNode(Host):
         self.node = CNode(_linux, self, TABLES, trace=trace, pump=self._pump)
         self._kept = KeptDirectories(folder, name, self.node, tally)
         self.entry = self.directory.find(name)
+        self.resolver = Resolver(folder.state_file(self.entry).with_suffix(".addresses"))
 
     @property
     def directory(self) -> Directory:
@@ -225,7 +227,7 @@ class LinuxNode(Host):
         """Where it listens."""
         if self._listen:
             return self._listen.with_ipv4()
-        return Address.of(*self.detour.locate(self.entry))
+        return self.resolver.address(*self.detour.locate(self.entry))
 
     @property
     def _in_cascade(self) -> bool:

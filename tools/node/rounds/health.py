@@ -46,7 +46,7 @@ class Health:
         self._quiet_until = time.monotonic() + _GAP_S
         try:
             if self._opener:
-                self._opener.check(self._host.latest)
+                self._opener.keys.check(self._host.latest)
         except SphinxnetError as error:
             _log.warning("%s, which directory %d names", error, self._host.latest.serial)
 

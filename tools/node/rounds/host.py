@@ -6,6 +6,7 @@ from typing import Protocol
 from ...binding import CNode
 from ...model.directory import Directory, Entry
 from ...model.folder import Folder
+from ..resolver import Resolver
 from ..switch import Detour
 from ..tally import Tally
 
@@ -15,6 +16,7 @@ class WireHost(Protocol):
     folder: Folder
     entry: Entry
     tally: Tally
+    resolver: Resolver
     detour: Detour
 
     @property

@@ -4,12 +4,10 @@ import asyncio
 import contextlib
 import enum
 import os
-import socket
 import ssl
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from . import tls
 
@@ -128,14 +126,13 @@ class Link:
         self._writer.transport.abort()
 
 
-async def call(peer: Peer, context: ssl.SSLContext) -> Link:
-    """Look the peer's host up afresh, and take the first address at which its key answers."""
+async def call(peer: Peer, context: ssl.SSLContext, addresses: Sequence[str] = ()) -> Link:
+    """Take the first of the `addresses` of the peer's host at which its key answers."""
     assert peer.address
-    with _as_link_error():
-        found = await asyncio.get_running_loop().getaddrinfo(*peer.address, type=socket.SOCK_STREAM)
+    host, port = peer.address
     attempts = [
-        asyncio.create_task(_call_at(address, peer, context, place * _NEXT_ADDRESS_S))
-        for place, (*_, address) in enumerate(found)
+        asyncio.create_task(_call_at((address, port), peer, context, place * _NEXT_ADDRESS_S))
+        for place, address in enumerate(addresses or [host])
     ]
     link, faults = None, []
     try:
@@ -153,13 +150,13 @@ async def call(peer: Peer, context: ssl.SSLContext) -> Link:
 
 
 async def _call_at(
-    address: tuple[Any, ...], peer: Peer, context: ssl.SSLContext, delay_s: float
+    address: tuple[str, int], peer: Peer, context: ssl.SSLContext, delay_s: float
 ) -> Link:
     await asyncio.sleep(delay_s)
     with _as_link_error():
         async with asyncio.timeout(HANDSHAKE_S):
             reader, writer = await asyncio.open_connection(
-                *address[:2], ssl=context, server_hostname=""
+                *address, ssl=context, server_hostname=""
             )
     link = Link(peer, reader, writer)
     if tls.proven_key(writer.get_extra_info("ssl_object")) != peer.link_key:
@@ -180,7 +177,5 @@ def _as_link_error() -> Iterator[None]:
         raise LinkError("it hung up") from error
     except TimeoutError as error:
         raise LinkError("it does not answer") from error
-    except (socket.gaierror, UnicodeError) as error:
-        raise LinkError(f"cannot look up its name: {error}") from error
     except OSError as error:
         raise LinkError(os.strerror(error.errno) if error.errno else str(error)) from error

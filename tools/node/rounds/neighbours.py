@@ -13,6 +13,7 @@ import contextlib
 from collections.abc import Callable
 
 from ...model.directory import SIZE_MAX, Entry
+from ...model.errors import SphinxnetError
 from ..kept import has_begun, routes_serial
 from ..switch import DIRECT, Detour
 from . import link, tls
@@ -78,7 +79,12 @@ class Neighbours:
                 self._calls[peer.link_key] = self._spawn(self._visit(peer))
 
     async def call(self, peer: Peer) -> Link:
-        called = await link.call(peer, self._identity.calling(peer.link_key))
+        assert peer.address
+        try:
+            addresses = await self._host.resolver.addresses(peer.address[0])
+        except SphinxnetError as error:
+            raise LinkError(str(error)) from error
+        called = await link.call(peer, self._identity.calling(peer.link_key), addresses)
         try:
             await self.greet(called)
         except BaseException:

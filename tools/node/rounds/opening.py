@@ -1,4 +1,4 @@
-"""Opening a batch on all cores, and the life of the packet keys that do it."""
+"""Opening a batch on all cores."""
 
 import asyncio
 import os
@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from ...binding.wired import Batch
 from ...model.directory import Directory
 from ...model.errors import SphinxnetError
-from ...model.seeds import Seeds
 from .host import WireHost
+from .packet_keys import PacketKeys
 
 _CHUNK = 128
 
@@ -40,18 +40,12 @@ class Opener:
 
     def __init__(self, host: WireHost) -> None:
         self._loop = asyncio.get_running_loop()
-        self._host, self._entry = host, host.entry
-        self._seeds = Seeds(host.folder, host.entry)
-        self.check(host.directory)
+        self._host = host
+        self.keys = PacketKeys(host)
+        self.keys.check(host.directory)
         self._thread = ThreadPoolExecutor(1, "sphinxnet-batch")
         self._batches: set[Batch] = set()
         self._closed = False
-
-    def check(self, directory: Directory) -> None:
-        """That the seed behind these routes is here. Its last key is never erased before them."""
-        routes = directory.routes
-        if routes and any(node.link_key == self._entry.link_key for node in directory.cascade):
-            self._private_key(directory, routes.first_period + routes.periods - 1)
 
     def open(self, batch: Batch) -> None:
         """The batch is committed later, in a turn of its own."""
@@ -64,34 +58,31 @@ class Opener:
         self._thread.shutdown()
         while self._batches:
             self._batches.pop().commit()
+        self.keys.close()
 
-    def _work(self, batch: Batch, directory: Directory) -> list[SphinxnetError]:
-        faults = []
+    def _work(self, batch: Batch, directory: Directory) -> SphinxnetError | None:
+        fault = None
         try:
-            self._seeds.erase_until(batch.period * directory.params.key_period_s)
+            batch.set_key(self.keys.private_key(directory, batch.period))
         except SphinxnetError as error:
-            faults.append(SphinxnetError(f"old packet keys are not erased: {error}"))
-        try:
-            batch.set_key(self._private_key(directory, batch.period))
-        except SphinxnetError as error:
-            faults.append(SphinxnetError(f"the round is lost: {error}"))
+            fault = error
         open_all(batch, cores(), lambda: self._closed or self._host.now() >= batch.deadline)
-        return faults
+        return fault
 
-    def _commit(self, batch: Batch, work: asyncio.Future[list[SphinxnetError]]) -> None:
-        if batch in self._batches:
-            faults = work.result()  # an exception leaves the batch to its deadline
-            self._batches.remove(batch)
-            with self._host.turn():
-                batch.commit()
-            for fault in faults:
-                self._host.tally.warn("keys_failed", str(fault))
-
-    def _private_key(self, directory: Directory, period: int) -> bytes:
-        assert directory.routes
-        key_set, cascade = directory.key_set(period) or (), directory.routes.cascade
-        public_key = dict(zip(cascade, key_set, strict=False)).get(self._entry.id, b"")
-        if not (key := self._seeds.private_key(period, public_key)):
-            files = self._host.folder.key_file(self._entry).with_suffix(".*.seed")
-            raise SphinxnetError(f"no file {files} has the packet key of period {period}")
-        return key
+    def _commit(self, batch: Batch, work: asyncio.Future[SphinxnetError | None]) -> None:
+        if batch not in self._batches:
+            return
+        fault = work.result()  # an exception leaves the batch to its deadline
+        self._batches.remove(batch)
+        self.keys.erase_before(batch.period, self._host.directory)
+        late_ms = self._host.now() - batch.deadline
+        with self._host.turn():
+            batch.commit()
+        if fault:
+            self._host.tally.warn("keys_failed", f"the round is lost: {fault}")
+        elif late_ms >= 0:
+            self._host.tally.warn(
+                "rounds_too_slow",
+                f"the round is lost: its {batch.count} packets were not open in time, "
+                "as this machine or its disk is too slow",
+            )

@@ -4,9 +4,10 @@ Python's ssl module trusts only certificates. So each node signs one for its own
 make up a trust anchor with that key. Names and dates in them mean nothing.
 """
 
+import contextlib
 import os
 import ssl
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from cryptography import x509
@@ -40,11 +41,10 @@ class Identity:
             anchor = self._certificate(link_key, link_key.hex(), "pinned", is_anchor=True)
             context.load_verify_locations(cadata=anchor.decode())
         own = self._key.public_key().public_bytes_raw()
-        # ssl reads a key only from a path, and this one never reaches a disk
-        with os.fdopen(os.memfd_create("link"), "wb", buffering=0) as file:
-            file.write(self._certificate(own, "link", own.hex(), is_anchor=False))
-            file.write(self._key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
-            context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
+        certificate = self._certificate(own, "link", own.hex(), is_anchor=False)
+        key = self._key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+        with _as_path(certificate) as certificate_path, _as_path(key) as key_path:
+            context.load_cert_chain(certificate_path, key_path)
         return context
 
     def _certificate(self, key: bytes, subject: str, issuer: str, *, is_anchor: bool) -> bytes:
@@ -58,6 +58,18 @@ class Identity:
             .sign(self._key, None)
             .public_bytes(Encoding.PEM)
         )
+
+
+@contextlib.contextmanager
+def _as_path(contents: bytes) -> Iterator[str]:
+    """ssl reads a key only from a path. This one is a pipe's, so nothing reaches a disk."""
+    read_end, write_end = os.pipe()
+    try:
+        with os.fdopen(write_end, "wb") as pipe:
+            pipe.write(contents)
+        yield f"/proc/self/fd/{read_end}"
+    finally:
+        os.close(read_end)
 
 
 def proven_key(session: ssl.SSLObject) -> bytes | None:

@@ -23,7 +23,7 @@ CALL_AHEAD_S = 10
 
 _FIRST_RETRY_S = 0.02
 _WARNINGS = (
-    *("link_failed", "link_refused", "keys_failed"),
+    *("link_failed", "link_refused", "keys_failed", "rounds_too_slow"),
     *(
         f"drop_link_{name}"
         for name in ("stranger", "too_slow", "too_large", "malformed", "directory")
