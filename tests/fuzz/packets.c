@@ -47,18 +47,18 @@ static void _reply(input_t *input)
 {
     const sphinx_format_t *format = &subject_engine()->format;
     uint8_t choice = input_byte(input);
-    const sphinx_ticket_t *ticket =
-        &subject_engine()->tickets[choice % subject.core.options.tickets];
+    const sphinx_reply_keys_entry_t *entry =
+        &subject_engine()->reply_keys[choice % subject.core.options.tickets];
     uint8_t packet[SPHINX_PACKET_MAX] = { 0 };
 
     _fill_payload(input, packet);
     if (choice < 128) {
-        memcpy(sphinx_payload_of(format, packet) + ZEROS, ticket->id.bytes, SPHINX_ID_SIZE);
+        memcpy(sphinx_payload_of(format, packet) + ZEROS, entry->id.bytes, SPHINX_ID_SIZE);
     }
-    memcpy(packet + SPHINX_GAMMA, ticket->keys.token, SPHINX_MAC_SIZE);
-    REQUIRE(sphinx_payload_encrypt(format, ticket->keys.keys[0], SPHINX_LABEL_REPLY, packet) == 0);
-    for (unsigned mix = 1; mix <= ticket->keys.mixes; mix++) {
-        const uint8_t *key = ticket->keys.keys[mix];
+    memcpy(packet + SPHINX_GAMMA, entry->keys.token, SPHINX_MAC_SIZE);
+    REQUIRE(sphinx_payload_encrypt(format, entry->keys.keys[0], SPHINX_LABEL_REPLY, packet) == 0);
+    for (unsigned mix = 1; mix <= entry->keys.mixes; mix++) {
+        const uint8_t *key = entry->keys.keys[mix];
         REQUIRE(sphinx_payload_decrypt(format, key, SPHINX_LABEL_PAYLOAD, packet) == 0);
     }
     subject_input(packet, format->size);

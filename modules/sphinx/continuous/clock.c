@@ -15,11 +15,6 @@
 #define ANSWER_TIME   (ANSWER_NONCE + SPHINX_NONCE_SIZE)
 #define ANSWER_MAC    (ANSWER_TIME + 8)
 
-#define FIRST_MS     1000 /* spreads the first requests after a power cut */
-#define RETRY_MS     4000 /* jitter on top of the longest wait for an answer */
-#define PROBE_AFTER  2    /* requests without an answer, before the node asks if it is known */
-#define RESYNC_SKEWS 200  /* a clock 500 ppm off drifts by a tenth of the skew in this many */
-
 static uint32_t _longest_exchange_ms(const sphinx_continuous_t *engine)
 {
     return engine->core->directory->params.skew_s * 1000 / 4;
@@ -61,7 +56,7 @@ static bool _asks(const sphinx_core_t *core)
 void sphinx_clock_start(sphinx_continuous_t *engine, uint64_t now)
 {
     engine->clock.ask.offset = engine->core->time_offset;
-    engine->clock.ask.due = _asks(engine->core) ? now + sphinx_draw_jitter(FIRST_MS) : SPHINX_NEVER;
+    engine->clock.ask.due = _asks(engine->core) ? now + sphinx_draw_jitter(SPHINX_TIME_FIRST_MS) : SPHINX_NEVER;
 }
 
 void sphinx_clock_stop(sphinx_continuous_t *engine)
@@ -91,13 +86,13 @@ static void _ask(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out
         sphinx_draw_node(engine, PKI_ROLE_CLOCK, second_opinion ? clock->ask.doubted : 0);
 
     clock->ask.unanswered = clock->ask.clock ? clock->ask.unanswered + 1 : 0;
-    if (clock->ask.unanswered == PROBE_AFTER) {
+    if (clock->ask.unanswered == SPHINX_TIME_PROBE_AFTER) {
         clock->ask.unanswered = 0;
         sphinx_refresh_probe(engine);
     }
     clock->ask.clock = 0;
     clock->ask.offset = engine->core->time_offset;
-    clock->ask.due = now + _longest_exchange_ms(engine) + sphinx_draw_jitter(RETRY_MS);
+    clock->ask.due = now + _longest_exchange_ms(engine) + sphinx_draw_jitter(SPHINX_TIME_RETRY_MS);
     if (engine->core->has_time && !clock->ask.doubted) {
         clock->ask.due += 4 * _longest_exchange_ms(engine); /* there is no hurry */
     }
@@ -131,7 +126,7 @@ static bool _believes(sphinx_continuous_t *engine, uint64_t now, uint16_t teller
         (clock->ask.doubted && _is_near(engine, offset, clock->ask.doubted_offset));
 
     if (!believed && !clock->ask.doubted) {
-        clock->ask.due = now + SPHINX_CLOCK_GAP_MS + sphinx_draw_jitter(FIRST_MS);
+        clock->ask.due = now + SPHINX_TIME_GAP_MS + sphinx_draw_jitter(SPHINX_TIME_FIRST_MS);
     }
     clock->ask.doubted = believed ? 0 : teller;
     clock->ask.doubted_offset = offset;
@@ -171,8 +166,8 @@ void sphinx_clock_answer(sphinx_continuous_t *engine, uint64_t now, const uint8_
         sphinx_drop(engine->core, SPHINX_DROP_time_step, out);
     }
     else {
-        uint32_t period = RESYNC_SKEWS * 1000 * skew_s;
-        clock->ask.due = now + period / 2 + sphinx_draw_jitter(period / 2);
+        uint32_t gap = SPHINX_TIME_RESYNC_SKEWS * 1000 * skew_s;
+        clock->ask.due = now + gap / 2 + sphinx_draw_jitter(gap / 2);
         clock->ask.offset = engine->core->time_offset;
         engine->core->stats.times_learnt++;
         out->event.kind = first ? SPHINX_EVENT_TIME : SPHINX_EVENT_NONE;
@@ -198,7 +193,7 @@ void sphinx_clock_request(sphinx_continuous_t *engine, uint64_t now, const pki_e
         sphinx_drop(engine->core, SPHINX_DROP_clock_busy, out);
     }
     else {
-        clock->tell.free_at = now + SPHINX_CLOCK_GAP_MS;
+        clock->tell.free_at = now + SPHINX_TIME_GAP_MS;
         clock->tell.from = *from;
         clock->tell.asker = asker;
         memcpy(clock->tell.nonce, &request[REQUEST_NONCE], SPHINX_NONCE_SIZE);

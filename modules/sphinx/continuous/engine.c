@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The engine's life, and the order of its work. */
+/* The engine's life. The directory's routing does the rest. */
 
 #include <string.h>
 
@@ -14,6 +14,12 @@ static bool _serves(const pki_directory_t *dir, const pki_node_t *self)
     return !pki_is_rounds(dir);
 }
 
+static const sphinx_routing_t *_routing_of(const pki_directory_t *dir)
+{
+    (void)dir;
+    return &sphinx_free_routing;
+}
+
 static int _check(const pki_directory_t *dir, const pki_node_t *self)
 {
     if (!sphinx_format_fits(&dir->params)) {
@@ -22,7 +28,7 @@ static int _check(const pki_directory_t *dir, const pki_node_t *self)
     if (self->roles & ~SPHINX_CONTINUOUS_ROLES) {
         return SPHINX_ERR_ROLES;
     }
-    return (self->roles & PKI_ROLE_CLIENT) && !pki_has_paths(dir, self) ? SPHINX_ERR_FEW_MIXES : 0;
+    return _routing_of(dir)->check(dir, self);
 }
 
 static void *_create(sphinx_core_t *core)
@@ -39,7 +45,7 @@ static void *_create(sphinx_core_t *core)
     engine->cells = sphinx_allocate(core, options->pool * sizeof(*engine->cells), &ok);
     engine->recent = sphinx_allocate(core, options->recent * sizeof(*engine->recent), &ok);
     engine->messages = sphinx_allocate(core, options->messages * sizeof(*engine->messages), &ok);
-    engine->tickets = sphinx_allocate(core, options->tickets * sizeof(*engine->tickets), &ok);
+    engine->reply_keys = sphinx_allocate(core, options->tickets * sizeof(*engine->reply_keys), &ok);
     engine->builder = sphinx_allocate(core, options->messages ? sizeof(*engine->builder) : 0, &ok);
     if (IS_HOP) {
         sphinx_replay_init(&engine->replay, core, &ok);
@@ -68,9 +74,10 @@ static void _start(void *state, uint64_t now)
 {
     sphinx_continuous_t *engine = state;
 
-    engine->cover_due = 0;
     engine->routes_serial = engine->core->directory->routes.serial;
     sphinx_format_init(&engine->format, engine->core->directory);
+    engine->routing = _routing_of(engine->core->directory);
+    engine->routing->start(engine);
     sphinx_clock_start(engine, now);
     sphinx_refresh_start(engine, now);
     _follow_time(engine, now);
@@ -79,8 +86,8 @@ static void _start(void *state, uint64_t now)
 static void _drop_packets(sphinx_continuous_t *engine)
 {
     if (IS_USED(MODULE_SPHINX_CLIENT)) {
-        sphinx_create_abort(engine);
-        sphinx_ticket_expire(engine, SPHINX_NEVER);
+        sphinx_build_abort(engine);
+        sphinx_reply_keys_expire(engine, SPHINX_NEVER);
     }
     for (size_t i = 0; i < engine->core->options.pool; i++) {
         if (engine->cells[i].state != SPHINX_CELL_FREE) {
@@ -102,34 +109,14 @@ static void _follow(void *state, uint64_t now)
         _follow_time(engine, now);
     }
     const bool rerouted = dir->routes.serial != engine->routes_serial;
-    if (rerouted) {
-        engine->routes_serial = dir->routes.serial;
-        engine->unsettled_until = now + 1000 * (uint64_t)dir->params.skew_s;
-    }
-    /* Gaps are uniform from 0.5 to 1.5 times the mean, so drawing again would show the reload on
-     * the air. The next slot stays where it is, unless the new mean allows no gap that long. */
-    if (engine->cover_due > now + 3 * (uint64_t)dir->params.cover_ms / 2) {
-        engine->cover_due = 0;
-    }
+    engine->routes_serial = dir->routes.serial;
     sphinx_clock_follow(engine, now);
     sphinx_refresh_follow(engine, now);
-    if (!IS_USED(MODULE_SPHINX_CLIENT)) {
-        return;
+    if (IS_USED(MODULE_SPHINX_CLIENT) && !engine->core->next) {
+        sphinx_build_abort(engine); /* its path may have lost a node */
     }
-    if (!engine->core->next) {
-        sphinx_create_abort(engine); /* its path may have lost a node */
-    }
-    /* a message that no longer has a server, or room, is not sent again, but waits for its reply */
-    for (size_t i = 0; i < engine->core->options.messages; i++) {
-        sphinx_message_t *message = &engine->messages[i];
-        const pki_node_t *recipient = pki_by_id(dir, message->recipient);
-        if (message->recipient && (!recipient || !(recipient->roles & PKI_ROLE_SERVER) ||
-                                   message->length > dir->params.data_size)) {
-            message->tries = UINT8_MAX;
-        }
-        else if (rerouted && message->tries > 0 && message->spare == 0) {
-            message->spare = 1;
-        }
+    if (engine->routing->follow) {
+        engine->routing->follow(engine, now, rerouted);
     }
 }
 
@@ -157,10 +144,10 @@ static void _input(void *state, uint64_t now, const pki_endpoint_t *from, const 
 {
     sphinx_continuous_t *engine = state;
 
-    if (length == engine->format.size) {
-        sphinx_link_packet(engine, from, datagram, out);
+    if (engine->routing->input(engine, now, from, datagram, length, out)) {
+        return;
     }
-    else if (length == SPHINX_RECEIPT_SIZE && datagram[0] == SPHINX_TYPE_RECEIPT) {
+    if (length == SPHINX_RECEIPT_SIZE && datagram[0] == SPHINX_TYPE_RECEIPT) {
         sphinx_link_receipt(engine, from, datagram);
     }
     else if (length == SPHINX_TIME_SIZE && datagram[0] == SPHINX_TYPE_TIME_REQUEST) {
@@ -180,29 +167,6 @@ static void _input(void *state, uint64_t now, const pki_endpoint_t *from, const 
     }
 }
 
-static bool _process_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
-{
-    sphinx_cell_t *cell = sphinx_pool_first(engine, SPHINX_CELL_RECEIVED);
-
-    if (!cell) {
-        return false;
-    }
-    if (engine->core->options.trace) {
-        out->event.trace.in = (uint32_t)sphinx_get(cell->packet + SPHINX_GAMMA, 4);
-    }
-    if (SPHINX_PLAYS(engine->core, PKI_ROLE_CLIENT) &&
-        sphinx_client_take_reply(engine, now, cell, out)) {
-        return true;
-    }
-    if (SPHINX_PLAYS(engine->core, PKI_ROLE_MIX | PKI_ROLE_SERVER)) {
-        sphinx_hop_process(engine, now, cell, out);
-    }
-    else {
-        sphinx_pool_drop(engine, cell, SPHINX_DROP_no_ticket, out);
-    }
-    return true;
-}
-
 static bool _has_notice(const sphinx_continuous_t *engine)
 {
     return engine->core->directory->routes.notice_serial != engine->notice_serial;
@@ -219,23 +183,15 @@ static void _step(void *state, uint64_t now, sphinx_output_t *out)
         return;
     }
     _follow_time(engine, now);
-    sphinx_pool_start_delays(engine, now);
-
+    if (IS_USED(MODULE_SPHINX_CLIENT)) {
+        sphinx_reply_keys_expire(engine, now);
+    }
     if (_has_notice(engine)) {
         engine->notice_serial = engine->core->directory->routes.notice_serial;
         out->event.kind = SPHINX_EVENT_NOTICE;
         return;
     }
-
-    /* creation comes last, so a node that is building a packet keeps forwarding */
-    bool busy = sphinx_link_step(engine, now, out) ||
-                (SPHINX_PLAYS(engine->core, PKI_ROLE_SERVER) && sphinx_server_step(engine, now)) ||
-                sphinx_clock_step(engine, now, out) || sphinx_refresh_step(engine, now, out) ||
-                _process_step(engine, now, out);
-    if (!busy && SPHINX_PLAYS(engine->core, PKI_ROLE_CLIENT)) {
-        sphinx_ticket_expire(engine, now);
-        sphinx_create_step(engine, now, out);
-    }
+    engine->routing->step(engine, now, out);
 }
 
 static uint64_t _deadline(const void *state)
@@ -248,27 +204,35 @@ static uint64_t _deadline(const void *state)
         return due;
     }
     if ((engine->core->history_lost && engine->core->has_time) || _has_notice(engine) ||
-        sphinx_pool_first(engine, SPHINX_CELL_RECEIVED) ||
-        sphinx_pool_first(engine, SPHINX_CELL_PROCESSED)) {
+        sphinx_pool_first(engine, SPHINX_CELL_RECEIVED)) {
         return 0;
     }
-    due = sphinx_earlier(due, sphinx_link_deadline(engine));
+    due = sphinx_earlier(due, engine->routing->deadline(engine));
     due = sphinx_earlier(due, sphinx_clock_deadline(engine));
     due = sphinx_earlier(due, sphinx_refresh_deadline(engine));
     if (SPHINX_PLAYS(engine->core, PKI_ROLE_SERVER)) {
         due = sphinx_earlier(due, sphinx_server_deadline(engine));
     }
     if (SPHINX_PLAYS(engine->core, PKI_ROLE_CLIENT)) {
-        due = sphinx_earlier(due, sphinx_ticket_deadline(engine));
-        due = sphinx_earlier(due, sphinx_create_deadline(engine));
+        due = sphinx_earlier(due, sphinx_reply_keys_deadline(engine));
     }
     return due;
 }
 
 static int _send(void *state, uint64_t now, const sphinx_request_t *request, sphinx_id_t *id)
 {
-    return IS_USED(MODULE_SPHINX_CLIENT) ? sphinx_client_send(state, now, request, id)
-                                         : SPHINX_ERR_NOT_CLIENT;
+    sphinx_continuous_t *engine = state;
+
+    if (!IS_USED(MODULE_SPHINX_CLIENT)) {
+        return SPHINX_ERR_NOT_CLIENT;
+    }
+    if (!engine->core->has_time) {
+        return engine->refresh.stranger ? SPHINX_ERR_NOT_MEMBER : SPHINX_ERR_NO_TIME;
+    }
+    if (sphinx_is_expired(engine, now)) {
+        return SPHINX_ERR_EXPIRED;
+    }
+    return engine->routing->accept(engine, now, request, id);
 }
 
 static int _reply(void *state, const sphinx_id_t *id, sphinx_answer_status_t status,

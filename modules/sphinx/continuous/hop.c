@@ -4,8 +4,6 @@
 
 #include "internal.h"
 
-#define ACCEPTED SPHINX_DROP_COUNT
-
 /* The current epoch and the one before are accepted. Their neighbours are tried as well, so that a
  * late packet or a wrong clock is not counted as a forgery. */
 static const int8_t _epoch_offsets[] = { 0, -1, -2, 1 };
@@ -22,7 +20,7 @@ static sphinx_drop_t _find_epoch(const sphinx_continuous_t *engine, const uint8_
             verdict = SPHINX_DROP_crypto;
         }
         else if (sphinx_equal(mac, packet + SPHINX_GAMMA, SPHINX_MAC_SIZE)) {
-            verdict = ACCEPTED;
+            verdict = SPHINX_ACCEPTED;
         }
     }
     sphinx_wipe(mac, sizeof(mac));
@@ -38,7 +36,7 @@ static sphinx_drop_t _check_replay(sphinx_continuous_t *engine, const uint8_t *k
     }
     switch (sphinx_replay_add(&engine->replay, epoch, (uint32_t)sphinx_get(tag, sizeof(tag)))) {
     case 0:
-        return ACCEPTED;
+        return SPHINX_ACCEPTED;
     case -EALREADY:
         return SPHINX_DROP_replay;
     case -ENOSPC:
@@ -63,28 +61,28 @@ static sphinx_drop_t _unwrap(sphinx_continuous_t *engine, uint8_t *packet, uint8
         return SPHINX_DROP_crypto;
     }
     sphinx_drop_t verdict = _find_epoch(engine, key, packet, &epoch);
-    if (verdict == ACCEPTED) {
+    if (verdict == SPHINX_ACCEPTED) {
         verdict = _check_replay(engine, key, epoch);
     }
-    if (verdict == ACCEPTED && sphinx_packet_unwrap(&engine->format, key, packet, route)) {
+    if (verdict == SPHINX_ACCEPTED && sphinx_packet_unwrap(&engine->format, key, packet, route)) {
         verdict = SPHINX_DROP_crypto;
     }
     return verdict;
 }
 
 void sphinx_hop_process(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
-                        sphinx_output_t *out)
+                        sphinx_permits_t permits, sphinx_output_t *out)
 {
     uint8_t key[SPHINX_KEY_SIZE];
     uint16_t route = 0;
     sphinx_drop_t verdict = _unwrap(engine, cell->packet, key, &route);
+    const pki_node_t *next = pki_by_id(engine->core->directory, route & PKI_ID_MAX);
 
     cell->next = route & PKI_ID_MAX;
-    if (verdict != ACCEPTED) {
+    if (verdict != SPHINX_ACCEPTED) {
         sphinx_pool_drop(engine, cell, verdict, out);
     }
-    else if (cell->next == engine->core->self->id ||
-             !pki_by_id(engine->core->directory, cell->next)) {
+    else if (!next || !permits(engine, next, route & SPHINX_DELIVER)) {
         sphinx_pool_drop(engine, cell, SPHINX_DROP_unknown_hop, out);
     }
     else if ((route & SPHINX_DELIVER) && SPHINX_PLAYS(engine->core, PKI_ROLE_SERVER)) {
@@ -95,7 +93,7 @@ void sphinx_hop_process(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t
         engine->core->stats.forwarded++;
         out->event.kind = engine->core->options.trace ? SPHINX_EVENT_FORWARDED : SPHINX_EVENT_NONE;
         sphinx_trace(engine, cell, out);
-        sphinx_pool_mix(engine, cell);
+        sphinx_pool_move(engine, cell, SPHINX_CELL_PROCESSED, 0);
     }
     else {
         sphinx_pool_drop(engine, cell, SPHINX_DROP_wrong_role, out);

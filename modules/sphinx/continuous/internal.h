@@ -2,18 +2,18 @@
 
 #pragma once
 
-/* What the engine's parts offer each other. Each has its timers:
+/* What the engine's shared parts offer each other, and the two ways of routing in the folders
+ * below. A routing decides where packets go and when. The shared timers are:
  *
- *   link.c    the end of a mixing delay, the wait for a receipt, the pace
- *   server.c  the wait for the application's answer
- *   client.c  the wait for a reply, the next cover slot
- *   ticket.c  the expiry of reply keys
- *   refresh.c the next request for the serial or a block
- *   clock.c   the next time request
+ *   server.c      the wait for the application's answer
+ *   client.c      the end of a message's life
+ *   reply_keys.c  their expiry
+ *   refresh.c     the next request for the serial or a block
+ *   clock.c       the next time request
  *
  * A `_step` function returns whether it did something, and a `_deadline` one when it next will. */
 
-#include "state.h"
+#include "continuous/state.h"
 
 /* first byte of a datagram that is not a packet */
 enum {
@@ -27,6 +27,33 @@ enum {
 #define SPHINX_RECEIPT_SIZE (1 + SPHINX_MAC_SIZE)
 #define SPHINX_TIME_SIZE    SPHINX_CONTROL_MAX
 
+/* the verdict on a packet that is not dropped */
+#define SPHINX_ACCEPTED SPHINX_DROP_COUNT
+
+/* All but `check` are called only while the node runs. */
+struct sphinx_routing {
+    /* 0, or why the node cannot run as `self` */
+    int (*check)(const pki_directory_t *dir, const pki_node_t *self);
+    /* The node starts, or takes up this routing. The pool is empty. */
+    void (*start)(sphinx_continuous_t *engine);
+    /* The directory has changed, and with `rerouted` its routes have. May be NULL. */
+    void (*follow)(sphinx_continuous_t *engine, uint64_t now, bool rerouted);
+    /* false if the datagram is not one of this routing's */
+    bool (*input)(sphinx_continuous_t *engine, uint64_t now, const pki_endpoint_t *from,
+                  const uint8_t *datagram, size_t length, sphinx_output_t *out);
+    /* The next hop has taken this cell's packet. The caller then releases the cell. */
+    void (*receipted)(sphinx_continuous_t *engine, const sphinx_cell_t *cell);
+    /* does the most urgent piece of work, its own or that of server.c, clock.c or refresh.c */
+    void (*step)(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out);
+    /* of its own work */
+    uint64_t (*deadline)(const sphinx_continuous_t *engine);
+    /* As the engine's `send`, for a client that has the time. NULL if none is built. */
+    int (*accept)(sphinx_continuous_t *engine, uint64_t now, const sphinx_request_t *request,
+                  sphinx_id_t *id);
+};
+
+extern const sphinx_routing_t sphinx_free_routing;
+
 static inline bool sphinx_is_expired(const sphinx_continuous_t *engine, uint64_t now)
 {
     return pki_is_expired(engine->core->directory, sphinx_time(engine->core, now) / 1000);
@@ -36,8 +63,6 @@ static inline bool sphinx_is_expired(const sphinx_continuous_t *engine, uint64_t
 
 /* a uniform time below bound, which is not 0 */
 uint32_t sphinx_draw_jitter(uint32_t bound);
-/* an exponentially distributed time */
-SPHINX_MUST_CHECK int sphinx_draw_delay(uint32_t mean_ms, uint64_t *delay_ms);
 /* a node with this role, other than not_id; NULL if there is none or the generator fails */
 const pki_node_t *sphinx_draw_node(const sphinx_continuous_t *engine, unsigned role,
                                    unsigned not_id);
@@ -66,48 +91,35 @@ void sphinx_trace(const sphinx_continuous_t *engine, const sphinx_cell_t *cell,
 /* counts a drop and releases the cell */
 void sphinx_pool_drop(sphinx_continuous_t *engine, sphinx_cell_t *cell, sphinx_drop_t reason,
                       sphinx_output_t *out);
-/* draws the mixing delay of a packet that is ready to leave */
-void sphinx_pool_mix(sphinx_continuous_t *engine, sphinx_cell_t *cell);
-/* the same, for a delay that starts at `from` */
-void sphinx_pool_mix_from(sphinx_continuous_t *engine, sphinx_cell_t *cell, uint64_t from);
-/* starts the delays that were drawn since the last step */
-void sphinx_pool_start_delays(sphinx_continuous_t *engine, uint64_t now);
-
-/* share.c */
-
-/* a first transmission of a packet has had its receipt, or not */
-void sphinx_share_note(sphinx_continuous_t *engine, bool prompt);
-/* the node has made a packet */
-void sphinx_share_spend(sphinx_continuous_t *engine, uint64_t now);
-/* it has refused a message, which ends its burst the sooner */
-void sphinx_share_refuse(sphinx_continuous_t *engine, uint64_t now);
-
-/* decoy.c */
-
-/* one scalar multiplication, before the first slot */
-int sphinx_decoy_start(sphinx_continuous_t *engine);
-/* NULL if the generator fails */
-const pki_node_t *sphinx_decoy_draw(const sphinx_continuous_t *engine);
-/* a message or a decoy goes to this server */
-void sphinx_decoy_count(sphinx_continuous_t *engine, unsigned server);
+/* the packet that has waited longest to be processed, or NULL; `out` traces it */
+sphinx_cell_t *sphinx_pool_next_received(const sphinx_continuous_t *engine, sphinx_output_t *out);
 
 /* link.c */
 
-/* whether so many packets wait for their receipts that the node should make no new one */
-bool sphinx_link_is_backed_up(const sphinx_continuous_t *engine);
-
-void sphinx_link_packet(sphinx_continuous_t *engine, const pki_endpoint_t *from,
-                        const uint8_t *packet, sphinx_output_t *out);
+/* Takes a packet in, unless it is a repeat or the routing's `verdict` is a reason to drop it.
+ * Returns whether it has earned a receipt. `cell` is NULL unless it is new. */
+bool sphinx_link_take(sphinx_continuous_t *engine, const uint8_t *packet, sphinx_drop_t verdict,
+                      sphinx_cell_t **cell, sphinx_output_t *out);
+void sphinx_link_give_receipt(const pki_endpoint_t *to, const uint8_t gamma[SPHINX_MAC_SIZE],
+                              sphinx_output_t *out);
 void sphinx_link_receipt(sphinx_continuous_t *engine, const pki_endpoint_t *from,
                          const uint8_t *receipt);
-bool sphinx_link_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out);
+/* the packet whose transmission, the first or a further one, is due soonest; or NULL */
+sphinx_cell_t *sphinx_link_next(const sphinx_continuous_t *engine);
+/* when that may leave */
 uint64_t sphinx_link_deadline(const sphinx_continuous_t *engine);
+/* sends a packet, which then waits for its receipt until `again` */
+void sphinx_link_transmit(sphinx_continuous_t *engine, sphinx_cell_t *cell, const pki_node_t *next,
+                          uint64_t again, sphinx_output_t *out);
 
 /* hop.c */
 
+/* whether the routing lets a packet go on to `next`, after a delivery here or without one */
+typedef bool (*sphinx_permits_t)(const sphinx_continuous_t *engine, const pki_node_t *next,
+                                 bool deliver);
 /* processes a received packet as a mix or a server */
 void sphinx_hop_process(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
-                        sphinx_output_t *out);
+                        sphinx_permits_t permits, sphinx_output_t *out);
 
 /* server.c */
 
@@ -121,38 +133,46 @@ uint64_t sphinx_server_deadline(const sphinx_continuous_t *engine);
 
 /* client.c */
 
-int sphinx_client_send(sphinx_continuous_t *engine, uint64_t now, const sphinx_request_t *request,
-                       sphinx_id_t *id);
-/* handles a received packet if it is a reply */
-bool sphinx_client_take_reply(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
-                              sphinx_output_t *out);
-/* discards a message that has run out of tries, or any message of a stopped engine */
+/* a free entry for a message, or NULL */
+sphinx_message_t *sphinx_client_room(const sphinx_continuous_t *engine);
+/* fills that in; 0 or SPHINX_ERR_CRYPTO */
+int sphinx_client_accept(sphinx_continuous_t *engine, sphinx_message_t *message,
+                         const sphinx_request_t *request, sphinx_id_t *id);
+/* false once a new directory has left a message no server, or no room */
+bool sphinx_client_can_carry(const sphinx_continuous_t *engine, const sphinx_message_t *message);
+/* handles a received packet that has the token of `entry` */
+void sphinx_client_take_reply(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
+                              sphinx_reply_keys_entry_t *entry, sphinx_output_t *out);
+/* discards a message that has expired, or any message of a stopped engine */
 bool sphinx_client_discard_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out);
 uint64_t sphinx_client_discard_deadline(const sphinx_continuous_t *engine);
 
-/* create.c */
+/* build.c. The routing sets `carrying` and the builder's path, and adds each hop. */
 
-void sphinx_create_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out);
-uint64_t sphinx_create_deadline(const sphinx_continuous_t *engine);
+/* takes a cell, and draws the packet's key; one scalar multiplication */
+int sphinx_build_begin(sphinx_continuous_t *engine);
+/* NULL once every hop has been added */
+const pki_node_t *sphinx_build_next_hop(const sphinx_continuous_t *engine);
+/* writes the packet, and into the free `entry` what reads its reply; `kind` is a message's */
+int sphinx_build_seal(sphinx_continuous_t *engine, uint64_t now, uint32_t epoch, uint8_t kind,
+                      sphinx_reply_keys_entry_t *entry);
+/* The sealed packet is to leave at `due`. Its message's `tries` already count it. */
+void sphinx_build_hold(sphinx_continuous_t *engine, uint64_t due, sphinx_output_t *out);
 /* gives up the packet under construction, if there is one */
-void sphinx_create_abort(sphinx_continuous_t *engine);
+void sphinx_build_abort(sphinx_continuous_t *engine);
 
-/* ticket.c */
+/* reply_keys.c */
 
 /* the message in flight with this id, or NULL */
 sphinx_message_t *sphinx_message_find(const sphinx_continuous_t *engine, const sphinx_id_t *id);
-/* whether a message may be transmitted once more */
-static inline bool sphinx_message_has_tries(const sphinx_continuous_t *engine,
-                                            const sphinx_message_t *message)
-{
-    return message->tries < engine->core->directory->params.tries + message->spare;
-}
-/* a free ticket, or else the least useful one */
-sphinx_ticket_t *sphinx_ticket_take(sphinx_continuous_t *engine);
-sphinx_ticket_t *sphinx_ticket_find(const sphinx_continuous_t *engine, const uint8_t *token);
-/* wipes the tickets whose packets no node accepts any more */
-void sphinx_ticket_expire(sphinx_continuous_t *engine, uint64_t now);
-uint64_t sphinx_ticket_deadline(const sphinx_continuous_t *engine);
+/* a free entry, for which the least useful one may be wiped */
+sphinx_reply_keys_entry_t *sphinx_reply_keys_take(sphinx_continuous_t *engine);
+/* those whose token the cell's packet has, or NULL */
+sphinx_reply_keys_entry_t *sphinx_reply_keys_find(const sphinx_continuous_t *engine,
+                                                  const sphinx_cell_t *cell);
+/* wipes those that have expired */
+void sphinx_reply_keys_expire(sphinx_continuous_t *engine, uint64_t now);
+uint64_t sphinx_reply_keys_deadline(const sphinx_continuous_t *engine);
 
 /* refresh.c */
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The packets that a node holds, and their mixing delays.
+/* The packets that a node holds.
  *
  * The cells of each state form a ring in the order of their times, so what is due next is known
  * without a search. */
@@ -98,34 +98,12 @@ void sphinx_pool_drop(sphinx_continuous_t *engine, sphinx_cell_t *cell, sphinx_d
     sphinx_pool_release(engine, cell);
 }
 
-static void _mix(sphinx_continuous_t *engine, sphinx_cell_t *cell, sphinx_cell_state_t state,
-                 uint64_t from)
+sphinx_cell_t *sphinx_pool_next_received(const sphinx_continuous_t *engine, sphinx_output_t *out)
 {
-    uint64_t delay_ms;
+    sphinx_cell_t *cell = sphinx_pool_first(engine, SPHINX_CELL_RECEIVED);
 
-    if (sphinx_draw_delay(engine->core->directory->params.delay_ms, &delay_ms)) {
-        sphinx_pool_drop(engine, cell, SPHINX_DROP_crypto, NULL);
+    if (cell && engine->core->options.trace) {
+        out->event.trace.in = (uint32_t)sphinx_get(cell->packet + SPHINX_GAMMA, 4);
     }
-    else {
-        sphinx_pool_move(engine, cell, state, from + delay_ms);
-    }
-}
-
-void sphinx_pool_mix(sphinx_continuous_t *engine, sphinx_cell_t *cell)
-{
-    _mix(engine, cell, SPHINX_CELL_PROCESSED, 0);
-}
-
-void sphinx_pool_mix_from(sphinx_continuous_t *engine, sphinx_cell_t *cell, uint64_t from)
-{
-    _mix(engine, cell, SPHINX_CELL_HELD, from);
-}
-
-void sphinx_pool_start_delays(sphinx_continuous_t *engine, uint64_t now)
-{
-    /* Counted from the arrival, short delays would end during slow cryptography, and a burst would
-     * leave in the order in which it came. */
-    for (sphinx_cell_t *cell; (cell = sphinx_pool_first(engine, SPHINX_CELL_PROCESSED));) {
-        sphinx_pool_move(engine, cell, SPHINX_CELL_HELD, now + cell->at);
-    }
+    return cell;
 }

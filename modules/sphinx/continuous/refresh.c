@@ -3,7 +3,9 @@
 /* The exchange that gets a directory's serial, and its blocks, from a clock.
  *
  * request  | 0x04 | asker's id (2) | start of its key (8) | nonce (8) | after (4) | offset (4) |
- * 0.. | answer   | 0x05 | nonce (8) | known (1) | serial (4) | size (4) | bytes |
+ *          | zeros |
+ *
+ * answer   | 0x05 | nonce (8) | known (1) | serial (4) | size (4) | bytes |
  *
  * An answer is never longer than its request. Nothing here is authenticated: a directory has its
  * signatures, and whoever sees the nonce could as well drop the answer. */
@@ -27,21 +29,18 @@
 #define ANSWER_SIZE    (ANSWER_WHOLE + 4)
 
 #define NO_BYTES UINT32_MAX /* the offset of a request for the serial alone */
-#define FIRST_MS 10000      /* spreads the first requests after a power cut */
-#define PAUSE_MS 60000      /* most time before another clock is tried */
-#define TRIES    5          /* transmissions of one request */
 
-static uint32_t _period_ms(const sphinx_continuous_t *engine)
+static uint32_t _refresh_ms(const sphinx_continuous_t *engine)
 {
     return 1000 * engine->core->directory->params.refresh_s;
 }
 
-/* from half of the period to all of it, where that is shorter than `most_ms` */
+/* from half of `refresh_s` to all of it, where that is shorter than `most_ms` */
 static uint64_t _draw_due(const sphinx_continuous_t *engine, uint64_t now, uint32_t most_ms)
 {
-    uint32_t period = (uint32_t)sphinx_earlier(_period_ms(engine), most_ms);
+    uint32_t gap = (uint32_t)sphinx_earlier(_refresh_ms(engine), most_ms);
 
-    return period ? now + period / 2 + sphinx_draw_jitter(period / 2) : SPHINX_NEVER;
+    return gap ? now + gap / 2 + sphinx_draw_jitter(gap / 2) : SPHINX_NEVER;
 }
 
 void sphinx_refresh_start(sphinx_continuous_t *engine, uint64_t now)
@@ -49,13 +48,13 @@ void sphinx_refresh_start(sphinx_continuous_t *engine, uint64_t now)
     engine->refresh.tries = 0;
     engine->refresh.clock = 0;
     engine->refresh.stranger = false;
-    engine->refresh.due = _draw_due(engine, now, FIRST_MS);
+    engine->refresh.due = _draw_due(engine, now, SPHINX_REFRESH_FIRST_MS);
 }
 
 void sphinx_refresh_follow(sphinx_continuous_t *engine, uint64_t now)
 {
     engine->refresh.stranger = false;
-    if (engine->refresh.due > now + _period_ms(engine)) {
+    if (engine->refresh.due > now + _refresh_ms(engine)) {
         engine->refresh.due = _draw_due(engine, now, UINT32_MAX);
     }
 }
@@ -65,7 +64,7 @@ void sphinx_refresh_probe(sphinx_continuous_t *engine)
     sphinx_refresh_t *refresh = &engine->refresh;
 
     /* one transmission is enough, as the next missing time will bring the next */
-    if (refresh->tries == 0 || !_period_ms(engine)) {
+    if (refresh->tries == 0 || !_refresh_ms(engine)) {
         refresh->tries = 0;
         refresh->clock = 0;
         refresh->due = 0;
@@ -90,11 +89,11 @@ static bool _prepare(sphinx_continuous_t *engine, uint64_t now)
     uint32_t after, offset;
 
     /* A fetch stays with its clock, but not for ever: that one may be feeding it slowly. */
-    if (!sphinx_update_next(engine->core, &after, &offset) || now >= refresh->turn_ends ||
+    if (!sphinx_update_next(engine->core, &after, &offset) || now >= refresh->stay_ends ||
         !pki_by_id(engine->core->directory, refresh->clock)) {
         const pki_node_t *clock = sphinx_draw_node(engine, PKI_ROLE_CLOCK, engine->core->self->id);
         refresh->clock = clock ? clock->id : 0;
-        refresh->turn_ends = now + _period_ms(engine);
+        refresh->stay_ends = now + _refresh_ms(engine);
         offset = NO_BYTES;
     }
     refresh->after = after;
@@ -111,16 +110,16 @@ bool sphinx_refresh_step(sphinx_continuous_t *engine, uint64_t now, sphinx_outpu
     if (sphinx_refresh_deadline(engine) > now) {
         return false;
     }
-    const bool ready = refresh->tries == 0 ? _prepare(engine, now) : refresh->tries < TRIES;
+    const bool ready = refresh->tries == 0 ? _prepare(engine, now) : refresh->tries < SPHINX_REFRESH_TRIES;
     const pki_node_t *clock = pki_by_id(core->directory, refresh->clock);
     if (!ready || !clock) {
-        refresh->due = _draw_due(engine, now, refresh->tries ? PAUSE_MS : UINT32_MAX);
+        refresh->due = _draw_due(engine, now, refresh->tries ? SPHINX_REFRESH_PAUSE_MS : UINT32_MAX);
         refresh->tries = 0;
         refresh->clock = 0;
         return true;
     }
     uint32_t wait = core->directory->params.link_ms << ++refresh->tries;
-    refresh->due = _period_ms(engine) ? now + wait + sphinx_draw_jitter(wait) : SPHINX_NEVER;
+    refresh->due = _refresh_ms(engine) ? now + wait + sphinx_draw_jitter(wait) : SPHINX_NEVER;
 
     memset(request, 0, sizeof(refresh->datagram));
     request[0] = SPHINX_TYPE_BLOCK_REQUEST;
@@ -165,7 +164,7 @@ void sphinx_refresh_answer(sphinx_continuous_t *engine, uint64_t now, const uint
         out->event.kind = SPHINX_EVENT_STRANGER;
     }
     refresh->stranger = !answer[ANSWER_KNOWN];
-    sphinx_update_heard(core, block.size && _period_ms(engine) ? block.serial : 0);
+    sphinx_update_heard(core, block.size && _refresh_ms(engine) ? block.serial : 0);
     const bool filled =
         length == sizeof(refresh->datagram) || block.offset + block.length == block.size;
     if (block.offset == NO_BYTES) {
@@ -175,7 +174,7 @@ void sphinx_refresh_answer(sphinx_continuous_t *engine, uint64_t now, const uint
     const int res = sphinx_update_take(core, &block);
     if (res == -EAGAIN ? block.offset == 0 : res != 0 || !filled) {
         refresh->clock = 0;
-        refresh->due = _draw_due(engine, now, PAUSE_MS);
+        refresh->due = _draw_due(engine, now, SPHINX_REFRESH_PAUSE_MS);
     }
 }
 

@@ -9,9 +9,8 @@
  * Tags are short, as a collision can only drop a good packet, which its sender replaces. Nobody can
  * aim at another sender's tag, since it comes from a secret. */
 
+#include "continuous/limits.h"
 #include "core/engine.h"
-
-#define SPHINX_SPANS_MAX 6
 
 typedef struct {
     uint32_t first;

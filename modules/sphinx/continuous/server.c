@@ -35,20 +35,6 @@ static void _wait(sphinx_continuous_t *engine, sphinx_cell_t *cell, const waitin
     sphinx_pool_move(engine, cell, SPHINX_CELL_AWAITING, cell->at);
 }
 
-/* With cover, every reply waits as long as the application may take, or a slow one would show which
- * packets were messages. */
-static void _mix(sphinx_continuous_t *engine, sphinx_cell_t *cell)
-{
-    const pki_params_t *params = &engine->core->directory->params;
-
-    if (params->cover_ms && params->answer_ms) {
-        sphinx_pool_mix_from(engine, cell, cell->at);
-    }
-    else {
-        sphinx_pool_mix(engine, cell);
-    }
-}
-
 static void _use_surb(sphinx_continuous_t *engine, sphinx_cell_t *cell, const uint8_t *key,
                       const sphinx_payload_t *reply, sphinx_answer_status_t status)
 {
@@ -63,7 +49,7 @@ static void _use_surb(sphinx_continuous_t *engine, sphinx_cell_t *cell, const ui
         sphinx_pool_drop(engine, cell, SPHINX_DROP_crypto, NULL);
         return;
     }
-    _mix(engine, cell);
+    sphinx_pool_move(engine, cell, SPHINX_CELL_PROCESSED, cell->at);
 }
 
 /* A damaged payload must not show on the air, so the header travels on as if nothing were wrong. */
@@ -77,7 +63,7 @@ static void _send_noise(sphinx_continuous_t *engine, sphinx_cell_t *cell, const 
         sphinx_pool_drop(engine, cell, SPHINX_DROP_crypto, NULL);
         return;
     }
-    _mix(engine, cell);
+    sphinx_pool_move(engine, cell, SPHINX_CELL_PROCESSED, cell->at);
 }
 
 /* Whoever has only learnt a message's id gets neither its answer nor an acknowledgement. */

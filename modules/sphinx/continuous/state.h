@@ -4,14 +4,11 @@
 
 /* What a node of a continuous network keeps. Outside this folder, only its size counts. */
 
+#include "continuous/free/state.h"
+#include "continuous/limits.h"
+#include "continuous/replay.h"
 #include "core/deliveries.h"
 #include "packet/packet.h"
-#include "replay.h"
-
-#define SPHINX_NONCE_SIZE         16              /* bytes in the nonce of a time request */
-#define SPHINX_REFRESH_NONCE_SIZE 8               /* and in that of a block request */
-#define SPHINX_LEVELS             SPHINX_KEY_SIZE /* servers that a client's decoys tell apart */
-#define SPHINX_BLOCK_DATAGRAM_MAX 184             /* two frames */
 
 /** @brief  The life of a packet in the pool, and what `at` means in each state */
 typedef enum {
@@ -19,7 +16,7 @@ typedef enum {
     SPHINX_CELL_RECEIVED,  /**< not yet processed; nothing, so they keep their order of arrival */
     SPHINX_CELL_BUILDING,  /**< the node's own packet, under construction */
     SPHINX_CELL_AWAITING,  /**< a SURB that waits for an answer; when to stop waiting */
-    SPHINX_CELL_PROCESSED, /**< its delay starts with the next step; the delay */
+    SPHINX_CELL_PROCESSED, /**< ready to leave; for a reply, the end of its `answer_ms` */
     SPHINX_CELL_HELD,      /**< when to send it for the first time */
     SPHINX_CELL_SENT,      /**< waits for its receipt; when to send it again */
     SPHINX_CELL_STATES,    /**< how many there are */
@@ -38,12 +35,17 @@ typedef struct {
 
 /** @brief  A message in flight */
 typedef struct {
-    uint64_t due;                         /**< when to transmit or discard it */
+    union {
+        struct {
+            uint64_t due;  /**< when to transmit it, or to stop waiting for the reply */
+            uint8_t spare; /**< transmissions that met a change-over */
+        } free;            /**< with free routes */
+    };
+    uint64_t expires; /**< when to discard it */
     sphinx_result_cb_t callback;          /**< handed back with the result */
     void *arg;                            /**< likewise */
     uint16_t recipient;                   /**< 0 if the entry is free */
     uint8_t tries;                        /**< transmissions so far */
-    uint8_t spare;                        /**< those of them that met a change-over */
     uint8_t length;                       /**< bytes of @p data */
     sphinx_id_t id;                       /**< the same in each transmission */
     uint8_t data[CONFIG_SPHINX_DATA_MAX]; /**< the engine's own copy */
@@ -52,10 +54,11 @@ typedef struct {
 /** @brief  A transmission whose reply may still come */
 typedef struct {
     uint64_t sent;            /**< when it was built */
+    uint64_t expires; /**< when to wipe this */
     sphinx_reply_keys_t keys; /**< reads the reply */
     sphinx_id_t id;           /**< of its message */
     uint8_t kind;             /**< a message or a decoy; 0 if the entry is free */
-} sphinx_ticket_t;
+} sphinx_reply_keys_entry_t;
 
 /** @brief  The exchange that brings the time */
 typedef struct {
@@ -82,7 +85,7 @@ typedef struct {
 typedef struct {
     uint64_t due;                                /**< when to ask for the serial, or ask again */
     uint64_t block_due;                          /**< when to ask for the next block */
-    uint64_t turn_ends;                          /**< when a fetch leaves its clock for another */
+    uint64_t stay_ends;                          /**< when a fetch leaves its clock for another */
     uint32_t after;                              /**< of the open request */
     uint32_t offset;                             /**< likewise */
     uint16_t clock;                              /**< who is asked; 0 during a pause */
@@ -92,18 +95,8 @@ typedef struct {
     uint8_t datagram[SPHINX_BLOCK_DATAGRAM_MAX]; /**< the one that is being sent */
 } sphinx_refresh_t;
 
-/** @brief  What steers a client's decoys */
-typedef struct {
-    uint8_t ranks[SPHINX_LEVELS];  /**< secret; the highest is kept level first */
-    uint8_t behind[SPHINX_LEVELS]; /**< packets that each has had fewer than the busiest */
-} sphinx_decoys_t;
-
-/** @brief  A client's use of its channel */
-typedef struct {
-    uint64_t used_until; /**< its packets so far fill its share until then */
-    uint64_t free_at;    /**< when it may make the next one */
-    uint8_t level;       /**< how crowded the channel seems */
-} sphinx_share_t;
+/** @brief  What a way of routing does: see internal.h */
+typedef struct sphinx_routing sphinx_routing_t;
 
 /** @brief  One node. The core's options give the length of each table */
 typedef struct {
@@ -112,7 +105,6 @@ typedef struct {
     sphinx_clock_t clock;           /**< asks for the time, or tells it */
     sphinx_refresh_t refresh;       /**< asks for the directory, or serves it */
     uint32_t routes_serial;         /**< of the routes that it follows */
-    uint64_t unsettled_until;       /**< until then, other nodes may follow the ones before */
     uint32_t notice_serial;         /**< of the last notice that the application has had */
     sphinx_replay_t replay;         /**< mix and server; outlives a stop */
     sphinx_deliveries_t deliveries; /**< server; outlives a stop */
@@ -124,19 +116,21 @@ typedef struct {
     size_t recent_next;                       /**< where the next one goes */
     uint64_t link_free_at;                    /**< when the next packet may leave */
 
-    sphinx_decoys_t decoys;     /**< client, with cover */
-    sphinx_share_t share;       /**< client, without */
     sphinx_message_t *messages; /**< client: in flight */
-    sphinx_ticket_t *tickets;   /**< client: transmissions */
+    sphinx_reply_keys_entry_t *reply_keys;   /**< client: transmissions */
     sphinx_builder_t *builder;  /**< client: one */
     sphinx_cell_t *building;    /**< the packet under construction, or NULL */
     sphinx_message_t *carrying; /**< its message; NULL for a decoy */
-    uint64_t cover_due;         /**< the next slot, with cover on; 0 if none is drawn */
+
+    const sphinx_routing_t *routing; /**< the one that the directory names */
+    union {
+        sphinx_free_t free; /**< the state of that */
+    };
 } sphinx_continuous_t;
 
 /* what the engine allocates with these options */
-#define SPHINX_CONTINUOUS_ROOM(pool, recent, tags, ids, answers, messages, tickets)   \
+#define SPHINX_CONTINUOUS_ROOM(pool, recent, tags, ids, answers, messages, reply_keys)   \
     (SPHINX_ROOM(1, sphinx_continuous_t) + SPHINX_ROOM(pool, sphinx_cell_t) +         \
      SPHINX_ROOM(recent, uint32_t) + SPHINX_ROOM(2 * (tags), uint32_t) +              \
      SPHINX_DELIVERIES_ROOM(ids, answers) + SPHINX_ROOM(messages, sphinx_message_t) + \
-     SPHINX_ROOM(tickets, sphinx_ticket_t) + SPHINX_ROOM((messages) > 0, sphinx_builder_t))
+     SPHINX_ROOM(reply_keys, sphinx_reply_keys_entry_t) + SPHINX_ROOM((messages) > 0, sphinx_builder_t))

@@ -10,11 +10,7 @@
 
 #include "internal.h"
 
-#define PREFIX_SIZE 8  /* nodes with the same prefix are taken to share a channel */
-#define BURST       12 /* packets: chance alone seldom takes a client that far past its share */
-#define CROWDED     16 /* the level at which a client keeps to its share */
-#define LEVEL_MAX   24
-#define MISS        8 /* what a missing receipt adds to the level; a prompt one takes 1 off */
+#define PREFIX_SIZE 8 /* nodes with the same prefix are taken to share a channel */
 
 /* A channel carries about one packet, with its receipt, in twice the pace. */
 static uint64_t _share_ms(const sphinx_core_t *core)
@@ -36,22 +32,22 @@ static uint64_t _share_ms(const sphinx_core_t *core)
 
 void sphinx_share_note(sphinx_continuous_t *engine, bool prompt)
 {
-    uint8_t *level = &engine->share.level;
+    uint8_t *crowding = &engine->free.share.crowding;
 
-    *level = prompt ? *level - (*level > 0) : (uint8_t)sphinx_earlier(*level + MISS, LEVEL_MAX);
+    *crowding = prompt ? *crowding - (*crowding > 0) : (uint8_t)sphinx_earlier(*crowding + SPHINX_CROWDING_MISS, SPHINX_CROWDING_MAX);
 }
 
 /* Returns a share, if the client is now past its burst, and else 0. */
 static uint64_t _use(sphinx_continuous_t *engine, uint64_t now)
 {
-    sphinx_share_t *share = &engine->share;
+    sphinx_share_t *share = &engine->free.share;
 
     /* with cover, slots set the pace */
     if (!engine->core->options.pace_ms || engine->core->directory->params.cover_ms) {
         return 0;
     }
     const uint64_t share_ms = _share_ms(engine->core);
-    const uint64_t limit = now + BURST * share_ms;
+    const uint64_t limit = now + SPHINX_SHARE_BURST * share_ms;
 
     share->used_until = share->used_until > now ? share->used_until : now;
     share->used_until = sphinx_earlier(share->used_until, limit + share_ms) + share_ms;
@@ -60,10 +56,10 @@ static uint64_t _use(sphinx_continuous_t *engine, uint64_t now)
 
 void sphinx_share_spend(sphinx_continuous_t *engine, uint64_t now)
 {
-    uint64_t gap = _use(engine, now) * sphinx_earlier(engine->share.level, CROWDED) / CROWDED;
+    uint64_t gap = _use(engine, now) * sphinx_earlier(engine->free.share.crowding, SPHINX_CROWDED) / SPHINX_CROWDED;
 
     if (gap > 0) {
-        engine->share.free_at = now + gap / 2 + sphinx_draw_jitter((uint32_t)gap);
+        engine->free.share.free_at = now + gap / 2 + sphinx_draw_jitter((uint32_t)gap);
     }
 }
 

@@ -9,13 +9,12 @@
 
 #include "internal.h"
 
-#define SLACK      4  /* up to this far behind, the draw stays uniform */
-#define BEHIND_MAX 32 /* more is forgiven */
+_Static_assert(SPHINX_LEVELS == SPHINX_KEY_SIZE, "the ranks are one key");
 
 int sphinx_decoy_start(sphinx_continuous_t *engine)
 {
     const sphinx_core_t *core = engine->core;
-    uint8_t *ranks = engine->decoys.ranks;
+    uint8_t *ranks = engine->free.decoys.ranks;
     int res = sphinx_agree(engine->format.suite, core->key, core->self->public_key, ranks);
 
     /* no clock shares a key of this form, and the order outlives a change of the packet format */
@@ -32,9 +31,9 @@ const pki_node_t *sphinx_decoy_draw(const sphinx_continuous_t *engine)
 
     for (size_t i = 0; server && i < dir->count; i++) {
         unsigned level = dir->nodes[i].id % SPHINX_LEVELS;
-        if ((dir->nodes[i].roles & PKI_ROLE_SERVER) && engine->decoys.behind[level] >= SLACK &&
-            engine->decoys.ranks[level] > best) {
-            best = engine->decoys.ranks[level];
+        if ((dir->nodes[i].roles & PKI_ROLE_SERVER) && engine->free.decoys.behind[level] >= SPHINX_LEVEL_SLACK &&
+            engine->free.decoys.ranks[level] > best) {
+            best = engine->free.decoys.ranks[level];
             server = &dir->nodes[i];
         }
     }
@@ -43,11 +42,11 @@ const pki_node_t *sphinx_decoy_draw(const sphinx_continuous_t *engine)
 
 void sphinx_decoy_count(sphinx_continuous_t *engine, unsigned server)
 {
-    uint8_t *behind = engine->decoys.behind;
+    uint8_t *behind = engine->free.decoys.behind;
     const bool leads = behind[server % SPHINX_LEVELS] == 0;
 
     for (unsigned level = 0; level < SPHINX_LEVELS; level++) {
         const bool own = level == server % SPHINX_LEVELS;
-        behind[level] += (leads & !own & (behind[level] < BEHIND_MAX)) - (own & !leads);
+        behind[level] += (leads & !own & (behind[level] < SPHINX_BEHIND_MAX)) - (own & !leads);
     }
 }
