@@ -104,26 +104,26 @@ def test_committed_vectors_are_current():
 )
 def test_round_trip(max_mixes, forward, back):
     net, n = replace(STANDARD, max_mixes=max_mixes), forward + 1 + back
-    packet, ticket = seal(net, n, forward)
+    packet, reply_keys = seal(net, n, forward)
     for i in range(n):
         step = ref.unwrap(net, PRIVATE[i], packet, [EPOCH + 1, EPOCH])
         assert step.next_id == (HOPS[i + 1].id if i + 1 < n else SENDER)
         assert (step.deliver, step.epoch) == (i == forward, EPOCH)
         assert ref.decode_payload(net, step.payload) == (QUESTION if step.deliver else None)
         packet = ref.reply(net, step, ANSWER.encode(net)) if step.deliver else step.packet
-    assert ref.take_reply(net, ticket, packet) == ANSWER
+    assert ref.take_reply(net, reply_keys, packet) == ANSWER
     for damaged in (flip(packet, 32), flip(packet, -1), packet[:-1]):
-        assert ref.take_reply(net, ticket, damaged) is None
+        assert ref.take_reply(net, reply_keys, damaged) is None
 
 
 def test_no_recipient_sets_no_deliver_bit():
-    packet, ticket = seal(COMPACT, 5, None)
+    packet, reply_keys = seal(COMPACT, 5, None)
     for key in PRIVATE[:5]:
         step = ref.unwrap(COMPACT, key, packet, [EPOCH])
         assert not step.deliver
         packet = step.packet
     assert ref.decode_payload(COMPACT, step.payload) == QUESTION
-    assert ref.take_reply(COMPACT, ticket, packet) is None
+    assert ref.take_reply(COMPACT, reply_keys, packet) is None
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -167,9 +167,9 @@ def test_intact_payloads():
 
 
 def test_control_datagrams():
-    packet, ticket = seal(COMPACT, 1, 0)
+    packet, reply_keys = seal(COMPACT, 1, 0)
     last = ref.unwrap(COMPACT, PRIVATE[0], packet, [EPOCH]).packet
-    assert ref.receipt(last) == b"\x01" + ticket.token
+    assert ref.receipt(last) == b"\x01" + reply_keys.token
 
     nonce = bytes(range(16))
     assert ref.time_request(0x0102, nonce) == b"\x02\x01\x02" + nonce + bytes(22)

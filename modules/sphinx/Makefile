@@ -1,7 +1,7 @@
 uses = $(filter $1,$(USEMODULE))
 
 SRC := $(wildcard packet/*.c core/*.c node/*.c parts/*.c)
-SRC += $(if $(call uses,sphinx_client sphinx_mix sphinx_server sphinx_clock),$(wildcard continuous/*.c))
+SRC += $(if $(call uses,sphinx_client sphinx_mix sphinx_server sphinx_clock),$(wildcard continuous/*.c continuous/*/*.c))
 SRC += $(if $(call uses,sphinx_sensor),$(wildcard rounds/format/*.c rounds/sensor/*.c) riot/radio.c)
 SRC += riot/api.c riot/host.c riot/netif.c riot/thread.c riot/udp.c
 SRC += $(if $(call uses,sphinx_shell),$(wildcard shell/*.c) $(wildcard riot/shell*.c) riot/console.c)

@@ -30,11 +30,11 @@ else ifneq (,$(SPHINX_HOP))
     $(call sphinx_default,CONFIG_SPHINX_ANSWERS_MAX,2)
   else
     $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,8)
-    $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,12)
+    $(call sphinx_default,CONFIG_SPHINX_REPLY_KEYS_MAX,12)
   endif
 else ifneq (,$(SPHINX_SMALL))
   $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,$(if $(filter sphinx_sensor,$(USEMODULE)),3,2))
-  $(call sphinx_default,CONFIG_SPHINX_TICKETS_MAX,4)
+  $(call sphinx_default,CONFIG_SPHINX_REPLY_KEYS_MAX,4)
 endif
 
 # enough for one authority's signatures, or for a few with fewer nodes

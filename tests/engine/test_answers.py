@@ -10,7 +10,7 @@ def test_a_known_id_with_other_data_gets_no_answer(make, waiting):
     rig = make(link_tries=1, delay_ms=0)
     server, outsider = rig.boot("server-1"), rig.outsider
     server.engine.receive(lambda *_: True)
-    (first, ticket), (second, other) = (
+    (first, reply_keys), (second, other) = (
         outsider.create(["server-1"], outsider.message(data, message_id=b"same id"))
         for data in (b"mine", b"yours")
     )
@@ -19,7 +19,7 @@ def test_a_known_id_with_other_data_gets_no_answer(make, waiting):
     noise = rig.through("server-1", second, 0) if waiting else []
     server.engine.reply(b"same id", b"secret")
     rig.run(0)
-    assert outsider.read_reply(ticket, rig.packets()[-1].data).data == b"secret"
+    assert outsider.read_reply(reply_keys, rig.packets()[-1].data).data == b"secret"
     noise = noise or rig.through("server-1", second, 0)
 
     assert outsider.read_reply(other, noise[0]) is None

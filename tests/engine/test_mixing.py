@@ -48,7 +48,7 @@ def test_slow_cryptography_does_not_make_a_queue(make):
         for packet, _ in burst:
             rig.inject("mix-1", packet)
         rig.run(10)
-        tokens = [ticket.token for _, ticket in burst]
+        tokens = [reply_keys.token for _, reply_keys in burst]
         order = [tokens.index(datagram.data[32:48]) for datagram in rig.wire]
         assert sorted(order) == list(range(12))
         # the second half has waited four mean delays for the CPU
@@ -61,14 +61,14 @@ def test_a_node_that_is_building_a_packet_keeps_forwarding(make):
     node = rig.boot("node-1")
     rig.send(sender="node-1", recipient="node-2")
     node.engine.step()
-    packet, ticket = rig.outsider.create(["node-1"], home="node-3")
+    packet, reply_keys = rig.outsider.create(["node-1"], home="node-3")
     forwarded, _own = rig.through("node-1", packet, 2)
-    assert forwarded[32:48] == ticket.token
+    assert forwarded[32:48] == reply_keys.token
 
 
 def paths(rig, sender, count, recipient):
     """Each path from its first mix to the sender."""
-    rig.boot(sender, messages=count, tickets=count)
+    rig.boot(sender, messages=count, reply_keys=count)
     for _ in range(count):
         rig.send(sender=sender, recipient=recipient)
     rig.run(0)

@@ -30,7 +30,7 @@ def total(rig, counter):
 def test_full_mixes_keep_their_throughput(make, times):
     rig = make({"clients": 8, "mixes": 3, "servers": 1}).boot_all(pool=16, tags=4096)
     for name in CLIENTS:
-        rig.boot(name, pool=64, messages=48, tickets=96)
+        rig.boot(name, pool=64, messages=48, reply_keys=96)
     best = offer(rig, 12, 20)
     assert best > 10
     assert offer(rig, 12 * times, 40) > 0.85 * best

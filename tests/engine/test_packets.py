@@ -51,7 +51,7 @@ def test_every_hop_gives_the_bytes_of_the_reference(make, geometry):
     rig.power_off("client-1")
     data = bytes(range(rig.params.data_size))
     rig["server-1"].engine.receive(lambda *_: False)
-    packet, ticket = rig.outsider.create(
+    packet, reply_keys = rig.outsider.create(
         ROUND_TRIP, rig.outsider.message(data, message_id=b"7" * 7)
     )
     rig.inject("mix-1", packet)
@@ -62,7 +62,7 @@ def test_every_hop_gives_the_bytes_of_the_reference(make, geometry):
         ack = rig.outsider.message(b"", reference.ACK, b"7" * 7)
         packet = reference.reply(rig.outsider.net, hop, ack) if hop.deliver else hop.packet
         assert (datagram.source, datagram.data) == (name, packet)
-    assert rig.outsider.read_reply(ticket, packet) == reference.Payload(b"7" * 7, reference.ACK)
+    assert rig.outsider.read_reply(reply_keys, packet) == reference.Payload(b"7" * 7, reference.ACK)
 
 
 def carry(rig, datagram, answer=b""):
@@ -99,7 +99,7 @@ def test_the_reference_carries_the_engines_packets(make, geometry):
 def test_unused_slots_look_random(make):
     """lightning-onion 42: zero padding showed the last mix the path's length."""
     rig = make(link_tries=1, tries=1)
-    rig.boot("client-1", messages=32, tickets=32)
+    rig.boot("client-1", messages=32, reply_keys=32)
     for _ in range(32):
         rig.send()
     rig.run(0)
@@ -137,12 +137,12 @@ def test_a_flipped_payload_bit_leaves_no_tag(make):
     start = 8 * (rig.params.packet_size - len(plain))
     bits = range(start, 8 * rig.params.packet_size)
     for bit in bits:
-        packet, ticket = rig.outsider.create(["server-1"], plain)
+        packet, reply_keys = rig.outsider.create(["server-1"], plain)
         damaged = flip(packet, bit)
         assert 0.4 < distance(rig.outsider.unwrap("server-1", damaged).payload, plain) < 0.6
         (noise,) = rig.through("server-1", damaged, 0)
-        assert noise[32:48] == ticket.token
-        assert rig.outsider.read_reply(ticket, noise) is None
+        assert noise[32:48] == reply_keys.token
+        assert rig.outsider.read_reply(reply_keys, noise) is None
     assert server.received == []
     assert server.drops == {"bad_payload": len(bits)}
 
@@ -169,7 +169,7 @@ def test_a_damaged_reply_does_not_use_up_its_token(make):
     rig.through("client-1", reply, 0)
     rig.through("client-1", flip(reply, 0), 0)
     assert [result.acknowledged for result in results] == [True]
-    assert client.drops == {"bad_reply": 1, "no_ticket": 1}
+    assert client.drops == {"bad_reply": 1, "stray_reply": 1}
 
 
 @pytest.mark.parametrize("u", [0, 1, 2**255 - 20, 2**255 - 19, 2**255 - 18])
@@ -188,11 +188,11 @@ def test_extreme_payloads_under_a_valid_mac(make, kind, length):
     rig = make(link_tries=1)
     server = rig.boot("server-1")
     plain = bytes(16) + b"\xff" * 7 + bytes([kind, length]) + b"x" * 128
-    packet, ticket = rig.outsider.create(["server-1"], plain)
+    packet, reply_keys = rig.outsider.create(["server-1"], plain)
     (reply,) = rig.through("server-1", packet)
     intact = length <= 128
     assert server.received == (["x" * length] if intact and kind == reference.MESSAGE else [])
-    assert (rig.outsider.read_reply(ticket, reply) is not None) == intact
+    assert (rig.outsider.read_reply(reply_keys, reply) is not None) == intact
 
 
 @pytest.mark.parametrize(
@@ -203,7 +203,7 @@ def test_extreme_payloads_under_a_valid_mac(make, kind, length):
         ("mix-1", None, "mix-1", "unknown_hop"),
         ("mix-1", "mix-1", "client-1", "wrong_role"),
         ("server-1", None, "client-1", "wrong_role"),
-        ("client-1", "client-1", "mix-1", "no_ticket"),
+        ("client-1", "client-1", "mix-1", "stray_reply"),
     ],
 )
 def test_extreme_routes_under_a_valid_mac(make, name, deliver, home, reason):

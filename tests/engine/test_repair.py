@@ -145,8 +145,8 @@ def test_a_copy_whose_answer_is_forgotten_is_still_acknowledged(make):
     first = rig.outsider.message(b"one")
     kinds = []
     for plain in (first, rig.outsider.message(b"two"), first):
-        packet, ticket = rig.outsider.create(["server-1"], plain)
-        kinds.append(rig.outsider.read_reply(ticket, *rig.through("server-1", packet)).kind)
+        packet, reply_keys = rig.outsider.create(["server-1"], plain)
+        kinds.append(rig.outsider.read_reply(reply_keys, *rig.through("server-1", packet)).kind)
     assert requests == [b"one", b"two"]
     assert kinds == [reference.ANSWER, reference.ANSWER, reference.DUPLICATE]
 

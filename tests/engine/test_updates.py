@@ -102,7 +102,7 @@ def moved(rig):
 def test_no_message_is_lost_even_with_one_try(make, change):
     rig = make(NODES, refresh_s=REFRESH_S, tries=1)
     for number, entry in enumerate(rig.keyring.directory.nodes):
-        rig.boot(entry.name, offset_ms=1000 * (number % 3), messages=64, tickets=128)
+        rig.boot(entry.name, offset_ms=1000 * (number % 3), messages=64, reply_keys=128)
     rig["clock-1"].engine.set_time(rig.unix_ms)
     publish(rig, revise(rig, in_s=80, **change(rig)))
     rig.run(65)

@@ -48,7 +48,7 @@ static void _reply(input_t *input)
     const sphinx_format_t *format = &subject_engine()->format;
     uint8_t choice = input_byte(input);
     const sphinx_reply_keys_entry_t *entry =
-        &subject_engine()->reply_keys[choice % subject.core.options.tickets];
+        &subject_engine()->reply_keys[choice % subject.core.options.reply_keys];
     uint8_t packet[SPHINX_PACKET_MAX] = { 0 };
 
     _fill_payload(input, packet);

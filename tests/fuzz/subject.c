@@ -235,7 +235,7 @@ void subject_start(input_t *input)
         .ids = 3,
         .answers = 2,
         .messages = 2,
-        .tickets = 4,
+        .reply_keys = 4,
         .ask_clocks = first & 32,
         .trace = first & 64,
     };

@@ -187,7 +187,7 @@ def test_in_rounds_the_result_comes_when_the_manual_says(make, size, answer, rou
 
 
 def test_long_answers_do_not_expire_behind_their_own_sender_s_queue(make, kind):
-    client = {"messages": 16, "tickets": 32, "transfers": 8}
+    client = {"messages": 16, "reply_keys": 32, "transfers": 8}
     sizes = {"client-1": client, "server-1": {"assemblies": 8}}
     net = make(kind, sizes, message_size=1024)
     net.answer = lambda data: net.body(1024, data[0])

@@ -8,7 +8,7 @@ from .directory import read_directory
 from .errors import Rejected
 from .keys import fingerprint
 from .network import Network
-from .packet import Hop, Ticket, Unwrapped, create, reply, take_reply, unwrap
+from .packet import Hop, ReplyKeys, Unwrapped, create, reply, take_reply, unwrap
 from .payload import ACK, ANSWER, DECOY, DUPLICATE, MESSAGE, Payload, decode_payload
 from .primitives import (
     P256,
@@ -33,7 +33,7 @@ __all__ = [
     "Network",
     "Payload",
     "Rejected",
-    "Ticket",
+    "ReplyKeys",
     "Unwrapped",
     "create",
     "decode_payload",

@@ -20,7 +20,7 @@ class Hop:
 
 
 @dataclass(frozen=True)
-class Ticket:
+class ReplyKeys:
     """What the sender keeps: the token, and the hop keys K[r] to K[n-1]."""
 
     token: bytes
@@ -87,11 +87,11 @@ def create(
     epoch: int,
     *,
     randbytes: Callable[[int], bytes] = os.urandom,
-) -> tuple[bytes, Ticket]:
+) -> tuple[bytes, ReplyKeys]:
     """Seals the raw payload `plaintext` for `path[recipient]`.
 
     The rules for drawing a path are not enforced. With `recipient=None` no slot has the deliver
-    bit, the plaintext comes out of the last hop, and the ticket has no keys.
+    bit, the plaintext comes out of the last hop, and no reply can be read.
     """
     n, slots = len(path), net.beta_size // SLOT_SIZE
     next_ids = [hop.id for hop in path[1:]] + [sender_id]
@@ -116,7 +116,7 @@ def create(
     payload = plaintext
     for key in reversed(keys[: r + 1]):
         payload = lioness_encrypt(payload_key(key), payload)
-    return header + payload, Ticket(token, tuple(keys[r:]))
+    return header + payload, ReplyKeys(token, tuple(keys[r:]))
 
 
 def unwrap(net: Network, private_key: bytes, packet: bytes, epochs: Iterable[int]) -> Unwrapped:
@@ -152,14 +152,14 @@ def reply(net: Network, unwrapped: Unwrapped, plaintext: bytes) -> bytes:
     return header + lioness_encrypt(reply_key(unwrapped.key), plaintext)
 
 
-def take_reply(net: Network, ticket: Ticket, packet: bytes) -> Payload | None:
-    """The payload, if the packet has the ticket's token and is intact.
+def take_reply(net: Network, reply_keys: ReplyKeys, packet: bytes) -> Payload | None:
+    """The payload, if the packet has their token and is intact.
 
-    The caller compares the message id, which a ticket does not hold.
+    The caller compares the message id, which the keys do not hold.
     """
     _, gamma, _, payload = _split(net, packet)
-    if len(packet) != net.packet_size or gamma != ticket.token or not ticket.keys:
+    if len(packet) != net.packet_size or gamma != reply_keys.token or not reply_keys.keys:
         return None
-    for key in reversed(ticket.keys[1:]):
+    for key in reversed(reply_keys.keys[1:]):
         payload = lioness_encrypt(payload_key(key), payload)
-    return decode_payload(net, lioness_decrypt(reply_key(ticket.keys[0]), payload))
+    return decode_payload(net, lioness_decrypt(reply_key(reply_keys.keys[0]), payload))

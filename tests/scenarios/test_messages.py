@@ -105,11 +105,11 @@ async def test_net_and_status_describe_the_node(net):
 async def test_the_reference_gets_its_acknowledgement_from_real_nodes(net):
     await net.up(without=["client-1"])
     outsider, peer = Outsider(net.keyring), net.peer("client-1")
-    packet, ticket = outsider.create(ROUND_TRIP, outsider.message(b"hi", message_id=b"7 bytes"))
+    packet, reply_keys = outsider.create(ROUND_TRIP, outsider.message(b"hi", message_id=b"7 bytes"))
 
     await peer.send("mix-1", packet)
 
-    assert outsider.read_reply(ticket, await peer.packet()) == reference.Payload(
+    assert outsider.read_reply(reply_keys, await peer.packet()) == reference.Payload(
         b"7 bytes", reference.ACK
     )
     assert net.received() == ["hi"]

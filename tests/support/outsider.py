@@ -28,7 +28,7 @@ class Outsider:
         return reference.Payload(message_id or os.urandom(7), kind, data).encode(self.net)
 
     def create(self, names, plaintext=None, *, deliver="server-1", home="client-1", epoch=None):
-        """A packet and its ticket, for a path through `names` and then to `home`."""
+        """A packet and its reply keys, for a path through `names` and then to `home`."""
         path = [reference.Hop(n.id, n.public_key) for n in map(self.directory.find, names)]
         if epoch is None:
             epoch = int(self._unix_s() - self.params.skew_s) // self.params.epoch_s
@@ -48,5 +48,5 @@ class Outsider:
     def name(self, node_id):
         return next(node.name for node in self.directory.nodes if node.id == node_id)
 
-    def read_reply(self, ticket, packet):
-        return reference.take_reply(self.net, ticket, packet)
+    def read_reply(self, reply_keys, packet):
+        return reference.take_reply(self.net, reply_keys, packet)

@@ -16,7 +16,7 @@ PARTS = {
     "shell": r"(sphinx/(shell/\w+|riot/shell)|riot_fixes/gnrc_drops)",
     "benchmark": r"sphinx/bench/\w+",
     "packet format": r"sphinx/packet/\w+",
-    "engine": r"sphinx/(continuous|rounds|parts)/\w+",
+    "engine": r"sphinx/(continuous|rounds|parts)/[\w/]+",
     "node and port": r"sphinx/(board|core|node|riot)/\w+",
     "static directory": r"pki/static",
     "PKI code": r"pki/\w+",

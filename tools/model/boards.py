@@ -6,8 +6,8 @@ from dataclasses import astuple, dataclass, replace
 from .tables import Tables
 
 PACE_MS = 40
-_LARGE = Tables(pool=16, recent=32, tags=256, ids=256, answers=4, messages=8, tickets=12)
-_SMALL = replace(_LARGE, pool=6, tags=128, ids=128, answers=2, messages=4, tickets=6)
+_LARGE = Tables(pool=16, recent=32, tags=256, ids=256, answers=4, messages=8, reply_keys=12)
+_SMALL = replace(_LARGE, pool=6, tags=128, ids=128, answers=2, messages=4, reply_keys=6)
 
 
 @dataclass(frozen=True)

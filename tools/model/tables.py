@@ -13,7 +13,7 @@ class Tables:
     ids: int
     answers: int
     messages: int
-    tickets: int
+    reply_keys: int
     transfers: int = 8
     assemblies: int = 64
     message_max: int = 8192

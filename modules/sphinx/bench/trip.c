@@ -63,7 +63,7 @@ int sphinx_bench_setup(sphinx_bench_t *bench)
         .host = &host,
         .arg = trip,
         .options = { .pool = 2, .recent = 1, .tags = SPHINX_HOPS_MAX, .ids = 1, .answers = 1,
-                     .messages = 1, .tickets = 1, },
+                     .messages = 1, .reply_keys = 1, },
         .directory = &trip->directory,
         .self = &trip->nodes[SENDER - 1],
         .key = bench->key,

@@ -74,7 +74,7 @@ static sphinx_answer_status_t _answer_status(const sphinx_payload_t *reply)
         return reply->kind == SPHINX_KIND_DUPLICATE ? SPHINX_ANSWER_LOST : SPHINX_ANSWER_COMPLETE;
     }
     return status - 1 <= SPHINX_ANSWER_LATE ? (sphinx_answer_status_t)(status - 1)
-                                          : SPHINX_ANSWER_FAILED;
+                                            : SPHINX_ANSWER_FAILED;
 }
 
 void sphinx_client_take_reply(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,

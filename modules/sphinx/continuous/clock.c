@@ -56,7 +56,8 @@ static bool _asks(const sphinx_core_t *core)
 void sphinx_clock_start(sphinx_continuous_t *engine, uint64_t now)
 {
     engine->clock.ask.offset = engine->core->time_offset;
-    engine->clock.ask.due = _asks(engine->core) ? now + sphinx_draw_jitter(SPHINX_TIME_FIRST_MS) : SPHINX_NEVER;
+    engine->clock.ask.due =
+        _asks(engine->core) ? now + sphinx_draw_jitter(SPHINX_TIME_FIRST_MS) : SPHINX_NEVER;
 }
 
 void sphinx_clock_stop(sphinx_continuous_t *engine)

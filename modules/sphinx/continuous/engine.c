@@ -45,7 +45,8 @@ static void *_create(sphinx_core_t *core)
     engine->cells = sphinx_allocate(core, options->pool * sizeof(*engine->cells), &ok);
     engine->recent = sphinx_allocate(core, options->recent * sizeof(*engine->recent), &ok);
     engine->messages = sphinx_allocate(core, options->messages * sizeof(*engine->messages), &ok);
-    engine->reply_keys = sphinx_allocate(core, options->tickets * sizeof(*engine->reply_keys), &ok);
+    engine->reply_keys =
+        sphinx_allocate(core, options->reply_keys * sizeof(*engine->reply_keys), &ok);
     engine->builder = sphinx_allocate(core, options->messages ? sizeof(*engine->builder) : 0, &ok);
     if (IS_HOP) {
         sphinx_replay_init(&engine->replay, core, &ok);

@@ -110,10 +110,12 @@ bool sphinx_refresh_step(sphinx_continuous_t *engine, uint64_t now, sphinx_outpu
     if (sphinx_refresh_deadline(engine) > now) {
         return false;
     }
-    const bool ready = refresh->tries == 0 ? _prepare(engine, now) : refresh->tries < SPHINX_REFRESH_TRIES;
+    const bool ready =
+        refresh->tries == 0 ? _prepare(engine, now) : refresh->tries < SPHINX_REFRESH_TRIES;
     const pki_node_t *clock = pki_by_id(core->directory, refresh->clock);
     if (!ready || !clock) {
-        refresh->due = _draw_due(engine, now, refresh->tries ? SPHINX_REFRESH_PAUSE_MS : UINT32_MAX);
+        refresh->due =
+            _draw_due(engine, now, refresh->tries ? SPHINX_REFRESH_PAUSE_MS : UINT32_MAX);
         refresh->tries = 0;
         refresh->clock = 0;
         return true;

@@ -25,7 +25,7 @@ sphinx_reply_keys_entry_t *sphinx_reply_keys_take(sphinx_continuous_t *engine)
     sphinx_reply_keys_entry_t *least = engine->reply_keys;
     uint64_t lowest = SPHINX_NEVER;
 
-    for (size_t i = 0; i < engine->core->options.tickets; i++) {
+    for (size_t i = 0; i < engine->core->options.reply_keys; i++) {
         sphinx_reply_keys_entry_t *entry = &engine->reply_keys[i];
         if (!entry->kind) {
             return entry;
@@ -44,13 +44,15 @@ sphinx_reply_keys_entry_t *sphinx_reply_keys_take(sphinx_continuous_t *engine)
     return least;
 }
 
-sphinx_reply_keys_entry_t *sphinx_reply_keys_find(const sphinx_continuous_t *engine, const sphinx_cell_t *cell)
+sphinx_reply_keys_entry_t *sphinx_reply_keys_find(const sphinx_continuous_t *engine,
+                                                  const sphinx_cell_t *cell)
 {
     sphinx_reply_keys_entry_t *found = NULL;
 
-    for (size_t i = 0; i < engine->core->options.tickets; i++) {
+    for (size_t i = 0; i < engine->core->options.reply_keys; i++) {
         sphinx_reply_keys_entry_t *entry = &engine->reply_keys[i];
-        if (entry->kind && sphinx_equal(entry->keys.token, cell->packet + SPHINX_GAMMA, SPHINX_MAC_SIZE)) {
+        if (entry->kind &&
+            sphinx_equal(entry->keys.token, cell->packet + SPHINX_GAMMA, SPHINX_MAC_SIZE)) {
             found = entry;
         }
     }
@@ -59,7 +61,7 @@ sphinx_reply_keys_entry_t *sphinx_reply_keys_find(const sphinx_continuous_t *eng
 
 void sphinx_reply_keys_expire(sphinx_continuous_t *engine, uint64_t now)
 {
-    for (size_t i = 0; i < engine->core->options.tickets; i++) {
+    for (size_t i = 0; i < engine->core->options.reply_keys; i++) {
         sphinx_reply_keys_entry_t *entry = &engine->reply_keys[i];
         if (entry->kind && _expiry(entry) <= now) {
             sphinx_wipe(entry, sizeof(*entry));
@@ -71,7 +73,7 @@ uint64_t sphinx_reply_keys_deadline(const sphinx_continuous_t *engine)
 {
     uint64_t due = SPHINX_NEVER;
 
-    for (size_t i = 0; i < engine->core->options.tickets; i++) {
+    for (size_t i = 0; i < engine->core->options.reply_keys; i++) {
         due = sphinx_earlier(due, _expiry(&engine->reply_keys[i]));
     }
     return due;

@@ -41,7 +41,7 @@ typedef struct {
             uint8_t spare; /**< transmissions that met a change-over */
         } free;            /**< with free routes */
     };
-    uint64_t expires; /**< when to discard it */
+    uint64_t expires;                     /**< when to discard it */
     sphinx_result_cb_t callback;          /**< handed back with the result */
     void *arg;                            /**< likewise */
     uint16_t recipient;                   /**< 0 if the entry is free */
@@ -54,7 +54,7 @@ typedef struct {
 /** @brief  A transmission whose reply may still come */
 typedef struct {
     uint64_t sent;            /**< when it was built */
-    uint64_t expires; /**< when to wipe this */
+    uint64_t expires;         /**< when to wipe this */
     sphinx_reply_keys_t keys; /**< reads the reply */
     sphinx_id_t id;           /**< of its message */
     uint8_t kind;             /**< a message or a decoy; 0 if the entry is free */
@@ -116,11 +116,11 @@ typedef struct {
     size_t recent_next;                       /**< where the next one goes */
     uint64_t link_free_at;                    /**< when the next packet may leave */
 
-    sphinx_message_t *messages; /**< client: in flight */
-    sphinx_reply_keys_entry_t *reply_keys;   /**< client: transmissions */
-    sphinx_builder_t *builder;  /**< client: one */
-    sphinx_cell_t *building;    /**< the packet under construction, or NULL */
-    sphinx_message_t *carrying; /**< its message; NULL for a decoy */
+    sphinx_message_t *messages;            /**< client: in flight */
+    sphinx_reply_keys_entry_t *reply_keys; /**< client: transmissions */
+    sphinx_builder_t *builder;             /**< client: one */
+    sphinx_cell_t *building;               /**< the packet under construction, or NULL */
+    sphinx_message_t *carrying;            /**< its message; NULL for a decoy */
 
     const sphinx_routing_t *routing; /**< the one that the directory names */
     union {
@@ -129,8 +129,9 @@ typedef struct {
 } sphinx_continuous_t;
 
 /* what the engine allocates with these options */
-#define SPHINX_CONTINUOUS_ROOM(pool, recent, tags, ids, answers, messages, reply_keys)   \
-    (SPHINX_ROOM(1, sphinx_continuous_t) + SPHINX_ROOM(pool, sphinx_cell_t) +         \
-     SPHINX_ROOM(recent, uint32_t) + SPHINX_ROOM(2 * (tags), uint32_t) +              \
-     SPHINX_DELIVERIES_ROOM(ids, answers) + SPHINX_ROOM(messages, sphinx_message_t) + \
-     SPHINX_ROOM(reply_keys, sphinx_reply_keys_entry_t) + SPHINX_ROOM((messages) > 0, sphinx_builder_t))
+#define SPHINX_CONTINUOUS_ROOM(pool, recent, tags, ids, answers, messages, reply_keys) \
+    (SPHINX_ROOM(1, sphinx_continuous_t) + SPHINX_ROOM(pool, sphinx_cell_t) +          \
+     SPHINX_ROOM(recent, uint32_t) + SPHINX_ROOM(2 * (tags), uint32_t) +               \
+     SPHINX_DELIVERIES_ROOM(ids, answers) + SPHINX_ROOM(messages, sphinx_message_t) +  \
+     SPHINX_ROOM(reply_keys, sphinx_reply_keys_entry_t) +                              \
+     SPHINX_ROOM((messages) > 0, sphinx_builder_t))

@@ -93,7 +93,7 @@ typedef struct {
     uint32_t ids;          /**< server: messages that are not delivered again */
     uint32_t answers;      /**< server: answers that are repeated to a copy */
     uint32_t messages;     /**< client: messages in flight */
-    uint32_t tickets;      /**< client: transmissions whose replies can be read */
+    uint32_t reply_keys;   /**< client: transmissions whose replies can be read */
     uint32_t transfers;    /**< client: long messages and answers under way */
     uint32_t assemblies;   /**< server: the same */
     uint32_t message_max;  /**< most bytes in one of those, at most PKI_MESSAGE_MAX */

@@ -14,7 +14,7 @@
 #define MESSAGES                                                                                 \
     (IS_USED(MODULE_SPHINX_CLIENT) || IS_USED(MODULE_SPHINX_SENSOR) ? CONFIG_SPHINX_MESSAGES_MAX \
                                                                     : 0)
-#define TICKETS (IS_USED(MODULE_SPHINX_CLIENT) ? CONFIG_SPHINX_TICKETS_MAX : 0)
+#define REPLY_KEYS (IS_USED(MODULE_SPHINX_CLIENT) ? CONFIG_SPHINX_REPLY_KEYS_MAX : 0)
 
 #define LONG_SIZE (IS_USED(MODULE_SPHINX_PARTS) ? CONFIG_SPHINX_MESSAGE_SIZE_MAX : 0)
 #define TRANSFERS (IS_USED(MODULE_SPHINX_PARTS) && MESSAGES > 0 ? CONFIG_SPHINX_TRANSFERS_MAX : 0)
@@ -24,8 +24,8 @@
 #define PARTS_ROOM SPHINX_PARTS_ROOM(TRANSFERS, ASSEMBLIES, LONG_SIZE)
 
 _Static_assert(LONG_SIZE <= PKI_MESSAGE_MAX, "no network has such long messages");
-_Static_assert(!IS_USED(MODULE_SPHINX_CLIENT) || TICKETS >= MESSAGES,
-               "each message in flight needs a ticket");
+_Static_assert(!IS_USED(MODULE_SPHINX_CLIENT) || REPLY_KEYS >= MESSAGES,
+               "each message in flight needs its reply keys");
 
 const sphinx_options_t sphinx_fixed_options = {
     .pool = POOL,
@@ -34,7 +34,7 @@ const sphinx_options_t sphinx_fixed_options = {
     .ids = IDS,
     .answers = ANSWERS,
     .messages = MESSAGES,
-    .tickets = TICKETS,
+    .reply_keys = REPLY_KEYS,
     .transfers = TRANSFERS,
     .assemblies = ASSEMBLIES,
     .message_max = LONG_SIZE,
@@ -48,7 +48,7 @@ static union {
     uint64_t alignment;
 #if SPHINX_HAS_CONTINUOUS
     uint8_t continuous[SPHINX_CONTINUOUS_ROOM(POOL, CONFIG_SPHINX_RECENT_MAX, TAGS, IDS, ANSWERS,
-                                              MESSAGES, TICKETS) +
+                                              MESSAGES, REPLY_KEYS) +
                        PARTS_ROOM];
 #endif
 #if IS_USED(MODULE_SPHINX_SENSOR)

@@ -140,7 +140,8 @@ static void _end(sphinx_continuous_t *engine, uint64_t now, bool built, sphinx_o
 {
     sphinx_message_t *message = engine->carrying;
     /* drawn for a decoy too, which thus takes as long as a message */
-    uint64_t wait = _reply_wait(&engine->core->directory->params, message ? message->tries + 1U : 1);
+    uint64_t wait =
+        _reply_wait(&engine->core->directory->params, message ? message->tries + 1U : 1);
 
     if (message) {
         message->tries++;
@@ -222,5 +223,6 @@ uint64_t sphinx_create_deadline(const sphinx_continuous_t *engine)
     if (!message || sphinx_relay_is_backed_up(engine)) {
         return SPHINX_NEVER;
     }
-    return message->free.due > engine->free.share.free_at ? message->free.due : engine->free.share.free_at;
+    return message->free.due > engine->free.share.free_at ? message->free.due
+                                                          : engine->free.share.free_at;
 }

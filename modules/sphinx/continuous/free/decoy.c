@@ -31,7 +31,8 @@ const pki_node_t *sphinx_decoy_draw(const sphinx_continuous_t *engine)
 
     for (size_t i = 0; server && i < dir->count; i++) {
         unsigned level = dir->nodes[i].id % SPHINX_LEVELS;
-        if ((dir->nodes[i].roles & PKI_ROLE_SERVER) && engine->free.decoys.behind[level] >= SPHINX_LEVEL_SLACK &&
+        if ((dir->nodes[i].roles & PKI_ROLE_SERVER) &&
+            engine->free.decoys.behind[level] >= SPHINX_LEVEL_SLACK &&
             engine->free.decoys.ranks[level] > best) {
             best = engine->free.decoys.ranks[level];
             server = &dir->nodes[i];

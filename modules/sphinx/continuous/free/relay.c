@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* One link with free routes: packets leave at a pace, and each is sent `link_tries` times at most. */
+/* One link with free routes: packets leave at a pace, and each is sent `link_tries` times at most.
+ */
 
 #include "internal.h"
 
@@ -80,7 +81,8 @@ bool sphinx_relay_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_
         sphinx_share_note(engine, false);
     }
     /* without receipts, the cell only outlives the output that points into it */
-    const uint64_t again = params->link_tries > 1 ? now + _receipt_wait(params, cell->tries + 1) : 0;
+    const uint64_t again =
+        params->link_tries > 1 ? now + _receipt_wait(params, cell->tries + 1) : 0;
     sphinx_link_transmit(engine, cell, next, again, out);
     engine->link_free_at = now + engine->core->options.pace_ms;
     return true;

@@ -48,7 +48,7 @@ static bool _process_step(sphinx_continuous_t *engine, uint64_t now, sphinx_outp
         sphinx_hop_process(engine, now, cell, _permits, out);
     }
     else {
-        sphinx_pool_drop(engine, cell, SPHINX_DROP_no_ticket, out);
+        sphinx_pool_drop(engine, cell, SPHINX_DROP_stray_reply, out);
     }
     return true;
 }

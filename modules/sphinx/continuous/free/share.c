@@ -34,7 +34,9 @@ void sphinx_share_note(sphinx_continuous_t *engine, bool prompt)
 {
     uint8_t *crowding = &engine->free.share.crowding;
 
-    *crowding = prompt ? *crowding - (*crowding > 0) : (uint8_t)sphinx_earlier(*crowding + SPHINX_CROWDING_MISS, SPHINX_CROWDING_MAX);
+    *crowding =
+        prompt ? *crowding - (*crowding > 0)
+               : (uint8_t)sphinx_earlier(*crowding + SPHINX_CROWDING_MISS, SPHINX_CROWDING_MAX);
 }
 
 /* Returns a share, if the client is now past its burst, and else 0. */
@@ -56,7 +58,8 @@ static uint64_t _use(sphinx_continuous_t *engine, uint64_t now)
 
 void sphinx_share_spend(sphinx_continuous_t *engine, uint64_t now)
 {
-    uint64_t gap = _use(engine, now) * sphinx_earlier(engine->free.share.crowding, SPHINX_CROWDED) / SPHINX_CROWDED;
+    uint64_t gap = _use(engine, now) * sphinx_earlier(engine->free.share.crowding, SPHINX_CROWDED) /
+                   SPHINX_CROWDED;
 
     if (gap > 0) {
         engine->free.share.free_at = now + gap / 2 + sphinx_draw_jitter((uint32_t)gap);

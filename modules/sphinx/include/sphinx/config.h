@@ -59,8 +59,8 @@
 #endif
 
 /** @brief  Transmissions whose replies a client can read; at least the messages in flight */
-#ifndef CONFIG_SPHINX_TICKETS_MAX
-#  define CONFIG_SPHINX_TICKETS_MAX 6
+#ifndef CONFIG_SPHINX_REPLY_KEYS_MAX
+#  define CONFIG_SPHINX_REPLY_KEYS_MAX 6
 #endif
 
 /** @brief  With `sphinx_parts`: most bytes in a long message or answer */
@@ -83,7 +83,6 @@
 #  define CONFIG_SPHINX_CONSOLE_MS 10000
 #endif
 
-#define SPHINX_CLOCK_GAP_MS 200   /**< shortest time between two answers of a clock */
-#define SPHINX_LOG_GAP_MS   10000 /**< shortest time between two log lines about drops */
+#define SPHINX_LOG_GAP_MS 10000 /**< shortest time between two log lines about drops */
 
 /** @} */
