@@ -3,8 +3,7 @@ import struct
 
 import pytest
 
-from support import rig as continuous
-from support import rounds
+from support import continuous, rounds
 
 MARK = bytes.fromhex("ff50c101")
 
