@@ -5,7 +5,8 @@ ifeq (,$(RIOTBASE))
   $(error Set RIOTBASE to your checkout of RIOT 2026.07)
 endif
 
-# Two /64 prefixes: of the radio nodes, and of the Linux nodes behind the uplink.
+# A continuous network has two /64 prefixes: of the radio nodes, and of the Linux nodes behind the
+# uplink. Rounds use neither.
 RADIO_PREFIX ?= fd00:1::
 UPLINK_PREFIX ?= fd00:2::
 CFLAGS += -DRADIO_PREFIX='"$(RADIO_PREFIX)"' -DUPLINK_PREFIX='"$(UPLINK_PREFIX)"'
@@ -13,7 +14,8 @@ CFLAGS += -DRADIO_PREFIX='"$(RADIO_PREFIX)"' -DUPLINK_PREFIX='"$(UPLINK_PREFIX)"
 EXTERNAL_MODULE_DIRS += $(CURDIR)/../../modules
 USEMODULE += riot_fixes
 USEMODULE += auto_init_gnrc_netif gnrc_sixlowpan_border_router_default gnrc_icmpv6_echo
-USEMODULE += event_periodic_callback event_thread ztimer_sec
+USEMODULE += event_periodic_callback event_thread ztimer_sec sock_async_event sock_udp
+CFLAGS += -DEVENT_THREAD_STACKSIZE_DEFAULT=THREAD_STACKSIZE_DEFAULT
 USEMODULE += shell shell_cmd_gnrc_netif shell_cmd_gnrc_ipv6_nib
 ifeq (1,$(RPL))
   USEMODULE += gnrc_rpl shell_cmd_gnrc_rpl
@@ -51,7 +53,7 @@ ifneq (1,$(RPL))
 endif
 SPHINX_ROUTER = 1
 SPHINX_SMALL = $(filter samr21-xpro,$(BOARD))
-SPHINX_QUEUE_EXP = 0
+SPHINX_QUEUE_EXP = 2
 include $(CURDIR)/../../modules/sphinx/gnrc.mk
 
 LOG_LEVEL ?= LOG_ERROR

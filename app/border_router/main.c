@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* A 6LoWPAN border router with two fixed prefixes. It is no Sphinx node, and holds no key. */
+/* A border router. It relays for the sensors of rounds, and routes between two fixed prefixes for
+ * the nodes of a continuous network. It is no Sphinx node, and holds no key. */
 
 #include <stdio.h>
 #include <string.h>
@@ -80,7 +81,7 @@ static const char *_set_up(void)
     _renew(NULL);
     gnrc_ipv6_nib_change_rtr_adv_iface(radio, true);
     gnrc_rpl_configure_root(radio, &router_address);
-    return NULL;
+    return router_relay(uplink, &_host) ? NULL : "it cannot open its sockets";
 }
 
 int main(void)

@@ -11,3 +11,6 @@ extern gnrc_netif_t *router_radio;
 
 /** Its own address in the radio prefix */
 extern ipv6_addr_t router_address;
+
+/** Starts to relay between the sensors on ::router_radio and the gateway at @p host */
+bool router_relay(const gnrc_netif_t *uplink, const ipv6_addr_t *host);

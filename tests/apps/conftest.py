@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 import ctypes
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from support.office import Office
 
 CLONE_NEWNET = 0x40000000
 UPLINK = """\
-link set lo up
 tuntap add sphinx0 mode tap
 address add fe80::1/64 dev sphinx0 nodad
 address add fd00:2::ff:fe00:1/128 dev sphinx0 nodad
@@ -59,20 +59,28 @@ def image(request):
 
 
 @pytest.fixture
-def namespace(image):
+def namespace():
     """Moves this thread, and so the processes that it starts."""
     libc = ctypes.CDLL(None, use_errno=True)
     with Path("/proc/thread-self/ns/net").open() as outside:
+        if not shutil.which("ip"):
+            pytest.skip("needs iproute2")
         if libc.unshare(CLONE_NEWNET):
             pytest.skip(f"cannot make a network namespace: {os.strerror(ctypes.get_errno())}")
         try:
-            subprocess.run(["ip", "-batch", "-"], input=UPLINK, text=True, check=True)
+            subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
             yield
         finally:
             assert libc.setns(outside.fileno(), CLONE_NEWNET) == 0
 
 
 @pytest.fixture
-async def office(tmp_path, image, namespace):
+def uplink(image, namespace):
+    """sphinx0, as docs/routing.md sets it up for a continuous network."""
+    subprocess.run(["ip", "-batch", "-"], input=UPLINK, text=True, check=True)
+
+
+@pytest.fixture
+async def office(tmp_path, image, uplink):
     async with Office(tmp_path, image) as office:
         yield office

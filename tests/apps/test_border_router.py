@@ -5,13 +5,15 @@ import contextlib
 import signal
 import socket
 import struct
+from functools import partial
 from ipaddress import IPv6Address
 
 import pytest
 
 from sphinxnet.console import ProcessConsole
-from sphinxnet.model import mac
+from sphinxnet.model import lowpan, mac
 from sphinxnet.model.plan.experiment import Radio
+from sphinxnet.node import routers
 from sphinxnet.radio.channel import Channel, Station
 from sphinxnet.radio.zep import Medium
 
@@ -19,7 +21,7 @@ NODES = range(1, 251)
 ROUTER = bytes.fromhex("0200000100000000")
 ROUTER_IP = IPv6Address("fe80::1:0:0")
 GATEWAY_IP = IPv6Address("fd00:2::ff:fe00:1")
-PORT = 0xF0B0
+PORT, SENSOR_PORT = 0xF0B0, 61621
 UDP, ICMP = 17, 58
 
 
@@ -59,6 +61,11 @@ class Leaf:
             struct.pack(">HHB", 0xE000 | size, tag, 29) + data[184:],
         )
 
+    def relay(self, data):
+        """The same from a sensor of rounds, which has only its link-local address."""
+        ends = (lowpan.link_local(address, SENSOR_PORT) for address in (self._eui64, ROUTER))
+        self._send(*lowpan.cut(*ends, data, self._sent))
+
     def register(self):
         """A neighbour solicitation with a registration; RFC 6775, 4.1."""
         rest = bytes(4) + ROUTER_IP.packed + b"\x01\x02" + self._eui64 + bytes(6)
@@ -68,17 +75,17 @@ class Leaf:
 
 
 @pytest.fixture
-async def cell(image, namespace):
+async def cell(image, uplink):
     """The radio nodes, and a function that starts the router or cuts its power and does so."""
     with (
         contextlib.closing(Channel(Radio(), 1, lambda *_: None)) as channel,
         contextlib.closing(Medium(channel)) as medium,
     ):
-        router = ProcessConsole("router")
+        router, eui64 = ProcessConsole("router"), f"--eui64={ROUTER.hex(':')}"
 
         async def restart():
             await router.stop(signal.SIGKILL)
-            await router.start([image("router"), "sphinx0", "-z", medium.address])
+            await router.start([image("router"), "sphinx0", "-z", medium.address, eui64])
             await router.expect("border_router: ready")
 
         try:
@@ -88,10 +95,10 @@ async def cell(image, namespace):
             await router.stop(signal.SIGKILL)
 
 
-async def arrival(leaf, upload, gateway):
+async def arrival(send, upload, gateway):
     """Repeats it as a sensor does: native's radio is deaf for a moment after it has sent."""
     while True:
-        leaf.upload(upload)
+        send()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(0.3):
                 while True:
@@ -108,7 +115,7 @@ async def test_it_reaches_250_nodes_that_never_register_also_right_after_a_resta
         for number, leaf in enumerate(leaves):
             upload, response = bytes([number]) * 280, bytes([255 - number]) * 184
             async with asyncio.timeout(20):
-                source = await arrival(leaf, upload, gateway)
+                source = await arrival(partial(leaf.upload, upload), upload, gateway)
                 assert IPv6Address(source[0]) == leaf.ip
                 if number % 100 == 50:
                     await restart()
@@ -129,3 +136,23 @@ async def test_it_accepts_the_registrations_of_250_nodes(cell):
         advertisement = leaf.frames.get_nowait()
         status = advertisement[advertisement.rindex(b"\x21\x02") + 2]
         assert status == 0
+
+
+async def test_it_relays_for_250_sensors_in_3_and_2_frames_also_across_a_restart(cell):
+    leaves, restart = cell
+    with socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as gateway:
+        gateway.setblocking(False)
+        gateway.bind((routers.HOST, routers.PORT, 0, socket.if_nametoindex("sphinx0")))
+        for number, leaf in enumerate(leaves):
+            upload, response = bytes([number]) * 280, bytes([255 - number]) * 184
+            header = b"\x01" + leaf.ip.packed[8:]
+            async with asyncio.timeout(20):
+                source = await arrival(partial(leaf.relay, upload), header + upload, gateway)
+                if number % 100 == 50:
+                    await restart()
+                for malformed in (b"", header, b"\x02" + header[1:] + response):
+                    gateway.sendto(malformed, source)
+                gateway.sendto(header + response, source)
+                pieces = [lowpan.parse(await leaf.frames.get()) for _ in range(2)]
+            assert b"".join(piece.data for piece in pieces) == response
+    assert all(leaf.frames.empty() for leaf in leaves)

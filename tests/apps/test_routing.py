@@ -85,7 +85,7 @@ class Site(Network):
 
 
 @pytest.fixture
-async def site(tmp_path, image, namespace):
+async def site(tmp_path, image, uplink):
     async with Site(tmp_path, image) as site:
         yield site
 

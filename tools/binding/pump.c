@@ -17,6 +17,11 @@
 #define QUEUE_MAX    (2 * BATCH + STEPS_MAX)
 #define DATAGRAM_MAX 1280 /* more than any of ours, so a longer one is still seen as too long */
 
+/* A border router puts a version and the lower half of a sensor's address before each datagram. */
+#define RELAY_PORT        61622
+#define RELAY_VERSION     1
+#define RELAY_HEADER_SIZE 9
+
 typedef struct {
     union {
         struct sockaddr_in v4;
@@ -40,6 +45,7 @@ struct pump_queue {
 };
 
 static const uint8_t _mapped[12] = { [10] = 0xff, [11] = 0xff };
+static const uint8_t _router[16] = { 0xfe, 0x80, [15] = 2 };
 
 bool pump_init(pump_t *pump)
 {
@@ -92,6 +98,16 @@ static struct msghdr _header(datagram_t *datagram, size_t length, size_t local_l
     };
 }
 
+/* The bytes before the node's own, which go back with the reply */
+static size_t _relay_size(const datagram_t *datagram)
+{
+    const struct sockaddr_in6 *peer = &datagram->peer.v6;
+    bool relayed = peer->sin6_family == AF_INET6 && peer->sin6_port == htons(RELAY_PORT) &&
+                   memcmp(&peer->sin6_addr, _router, sizeof(_router)) == 0;
+
+    return relayed ? RELAY_HEADER_SIZE : 0;
+}
+
 static pki_endpoint_t _peer_of(const datagram_t *datagram)
 {
     pki_endpoint_t peer = { .port = ntohs(datagram->peer.v4.sin_port) };
@@ -102,6 +118,9 @@ static pki_endpoint_t _peer_of(const datagram_t *datagram)
     }
     else {
         memcpy(peer.address, &datagram->peer.v6.sin6_addr, sizeof(peer.address));
+    }
+    if (_relay_size(datagram)) {
+        memcpy(&peer.address[8], &datagram->data[1], 8);
     }
     return peer;
 }
@@ -142,20 +161,23 @@ bool pump_transmit(void *arg, const pki_endpoint_t *to, const uint8_t *data, siz
     pump_t *pump = arg;
     pump_queue_t *queue = pump->queue;
     size_t local_length = 0;
+    size_t relay_size = 0;
 
-    if (queue->count == QUEUE_MAX || length > DATAGRAM_MAX) {
+    if (queue->count == QUEUE_MAX || length > DATAGRAM_MAX - RELAY_HEADER_SIZE) {
         return false;
     }
     datagram_t *datagram = &queue->out[queue->count];
     if (_is_reply(queue, to)) {
-        memcpy(datagram, queue->request_datagram, offsetof(datagram_t, data));
+        relay_size = _relay_size(queue->request_datagram);
+        memcpy(datagram, queue->request_datagram, offsetof(datagram_t, data) + relay_size);
         local_length = queue->request->msg_controllen;
     }
     else if (!_address(pump, datagram, to)) {
         return false;
     }
-    memcpy(datagram->data, data, length);
-    queue->out_headers[queue->count++].msg_hdr = _header(datagram, length, local_length);
+    memcpy(&datagram->data[relay_size], data, length);
+    queue->out_headers[queue->count++].msg_hdr =
+        _header(datagram, relay_size + length, local_length);
     return true;
 }
 
@@ -187,12 +209,17 @@ static void _receive(pump_t *pump, size_t socket)
             pump->paused++;
             continue;
         }
+        size_t relay_size = _relay_size(&queue->in[i]);
+        if (relay_size && (length < relay_size || queue->in[i].data[0] != RELAY_VERSION)) {
+            sphinx_node_count_drops(pump->node, SPHINX_DROP_malformed, 1);
+            continue;
+        }
         const pki_endpoint_t from = _peer_of(&queue->in[i]);
         _forget_interface(&queue->in_headers[i].msg_hdr);
         queue->in[i].socket = socket;
         queue->request = &queue->in_headers[i].msg_hdr;
         queue->request_datagram = &queue->in[i];
-        sphinx_node_input(pump->node, &from, queue->in[i].data, length);
+        sphinx_node_input(pump->node, &from, &queue->in[i].data[relay_size], length - relay_size);
         queue->request = NULL;
     }
 }

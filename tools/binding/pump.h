@@ -4,7 +4,7 @@
  * Python is only called for events. What the node sends waits until Python has stored the facts
  * of the same batch. cffi reads this file too. */
 
-#define PUMP_SOCKETS_MAX 16
+#define PUMP_SOCKETS_MAX 48
 
 typedef struct pump_queue pump_queue_t;
 

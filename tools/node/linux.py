@@ -11,7 +11,7 @@ from ..binding import CNode, Host, Tables, Topic, _linux  # type: ignore[attr-de
 from ..binding.node import NodeError
 from ..binding.pump import Pump
 from ..model import files
-from ..model.directory import Directory, Entry
+from ..model.directory import Directory, Entry, Role
 from ..model.directory.expiry import expiry_warning
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
@@ -238,7 +238,8 @@ class LinuxNode(Host):
             self._plug = Plug(self.detour.switch, self.entry.endpoint, self._take_in)
             self._transports.append(self._plug)
         elif not self._in_cascade:
-            self._transports.append(Udp(self._pump, self.address, self._work))
+            gateway = Role.GATEWAY in self.entry.roles
+            self._transports.append(Udp(self._pump, self.address, self._work, gateway=gateway))
         if self.entry.link_key:
             key = self.folder.private_key(self.entry, self.directory.suite)
             self._transports.append(Wire(self, key, self.address if self._in_cascade else None))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ..binding.pump import Pump
 from .address import Address
+from .routers import Routers
 
 _BUFFER_BYTES = 4 << 20
 _IP_PKTINFO, _IPV6_AUTOFLOWLABEL = 8, 70
@@ -25,27 +26,38 @@ def _prepare(sock: socket.socket) -> None:
 class Udp:
     """For peers of an IP version that `address` lacks, the kernel chooses the source port."""
 
-    def __init__(self, pump: Pump, address: Address, on_readable: Callable[[], None]) -> None:
+    def __init__(
+        self, pump: Pump, address: Address, on_readable: Callable[[], None], *, gateway: bool
+    ) -> None:
         self._loop = asyncio.get_running_loop()
-        self._pump = pump
+        self._pump, self._on_readable = pump, on_readable
         self._sockets = address.listen(prepare=_prepare)
         for family in {socket.AF_INET, socket.AF_INET6} - {sock.family for sock in self._sockets}:
             with contextlib.suppress(OSError):  # the machine may have only one version
                 self._sockets.append(socket.socket(family, socket.SOCK_DGRAM))
                 _prepare(self._sockets[-1])
-        pump.use(self._sockets)
-        for sock in self._sockets:
-            self._loop.add_reader(sock, on_readable)
+        self._in_use: list[socket.socket] = []
+        self._use(self._sockets)
+        self._routers = Routers(lambda more: self._use(self._sockets + more)) if gateway else None
 
     def flush(self) -> None:
         self._pump.flush()
 
     def counters(self) -> dict[str, int]:
-        return {}
+        return {} if self._routers is None else {"routers": len(self._routers)}
 
     def close(self) -> None:
-        self._pump.use([])
+        self._use([])
         self._pump.flush()  # what is left counts as not sent
         for sock in self._sockets:
-            self._loop.remove_reader(sock)
             sock.close()
+        if self._routers is not None:
+            self._routers.close()
+
+    def _use(self, sockets: list[socket.socket]) -> None:
+        for sock in self._in_use:
+            self._loop.remove_reader(sock)
+        self._in_use = sockets
+        self._pump.use(sockets)
+        for sock in sockets:
+            self._loop.add_reader(sock, self._on_readable)
