@@ -10,7 +10,7 @@ SRC += $(if $(call uses,sphinx_bench),$(wildcard rounds/format/*.c))
 SRC += $(if $(call uses,sphinx_static_key),riot/static_key.c)
 
 ifneq (,$(call uses,sphinx_flash))
-  SRC += board/record.c board/writer.c board/stage_flash.c board/storage_flash.c board/stored.c
+  SRC += board/area.c board/writer.c board/stage_flash.c board/storage_flash.c board/stored.c
   SRC += riot/flash_key.c riot/flash_$(if $(filter native,$(CPU)),native,chip).c
 else
   SRC += board/stage_ram.c $(if $(call uses,sphinx_storage),board/stored.c riot/files.c)

@@ -20,7 +20,7 @@ def pytest_generate_tests(metafunc):
 @pytest.mark.timeout(900)
 async def test_each_stack_leaves_room_for_an_interrupt(tmp_path, image, name):
     elf = image(name, "nrf52840dk")
-    stores = any(mark in elf.read_bytes() for mark in (b"/sphinx.dir", b"sphinx_record_save"))
+    stores = any(mark in elf.read_bytes() for mark in (b"/sphinx.dir", b"sphinx_area_save"))
 
     async with emulated("node-1", elf, tmp_path) as board:
 

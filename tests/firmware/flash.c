@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The records of modules/sphinx/board on a model of NOR flash whose power can fail in any erasure
+/* The areas of modules/sphinx/board on a model of NOR flash whose power can fail in any erasure
  * or write. The one that is cut changes a random part of its bits. */
 
 #include <assert.h>
@@ -74,7 +74,7 @@ static version_t _draw(size_t length)
 
 static bool _holds(const version_t *version)
 {
-    pki_bytes_t found = sphinx_record_load(_area);
+    pki_bytes_t found = sphinx_area_load(_area);
 
     return !found.data ? !version->exists
                        : version->exists && found.length == version->length &&
@@ -87,7 +87,7 @@ static bool _put(const version_t *version)
     const pki_bytes_t parts[] = { { version->bytes, half },
                                   { version->bytes + half, version->length - half } };
 
-    return version->exists ? sphinx_record_save(_area, parts, 2) : sphinx_record_erase(_area);
+    return version->exists ? sphinx_area_save(_area, parts, 2) : sphinx_area_erase(_area);
 }
 
 static bool _is_blank(void)
@@ -106,7 +106,7 @@ static bool _try(const version_t *version, int step)
         assert(_put(version));
     }
     else {
-        sphinx_record_tidy(_area);
+        sphinx_area_tidy(_area);
     }
     _steps_left = NEVER;
     return true;
@@ -148,18 +148,18 @@ static void _faults(void)
         _stuck_at = SLOT + at;
         bool saved = _put(&next);
         assert(_holds(saved ? &next : &full));
-        assert(!sphinx_record_erase(_area));
+        assert(!sphinx_area_erase(_area));
         _stuck_at = NEVER;
-        assert(sphinx_record_erase(_area) && _put(&full));
+        assert(sphinx_area_erase(_area) && _put(&full));
     }
 
     /* a version can be made of the one before it */
-    const pki_bytes_t own = sphinx_record_load(_area);
-    assert(sphinx_record_save(_area, &own, 1) && _holds(&full));
+    const pki_bytes_t own = sphinx_area_load(_area);
+    assert(sphinx_area_save(_area, &own, 1) && _holds(&full));
 
     /* a block's worth, such as a key, is not written before the writer is finished */
     sphinx_writer_t writer = { .area = _area };
-    assert(sphinx_record_erase(_area) && sphinx_writer_append(&writer, full.bytes, 64));
+    assert(sphinx_area_erase(_area) && sphinx_writer_append(&writer, full.bytes, 64));
     assert(_is_blank() && sphinx_writer_append(&writer, full.bytes + 64, 1));
     assert(sphinx_writer_finish(&writer) && memcmp(_chip, full.bytes, 65) == 0);
     assert(!sphinx_writer_append(&writer, full.bytes, 1));
@@ -177,7 +177,7 @@ int main(int argc, char **argv)
     }
     else { /* stores each word in turn, and shows the chip */
         for (int i = 2; i < argc; i++) {
-            assert(sphinx_record_save(_area, &(pki_bytes_t){ (uint8_t *)argv[i], strlen(argv[i]) },
+            assert(sphinx_area_save(_area, &(pki_bytes_t){ (uint8_t *)argv[i], strlen(argv[i]) },
                                       1));
         }
         fwrite(_chip, 1, sizeof(_chip), stdout);

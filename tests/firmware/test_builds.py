@@ -41,7 +41,7 @@ def test_a_client_needs_no_other_role(tmp_path):
 
 def test_a_sensor_needs_no_other_engine_and_little_ram(tmp_path):
     patterns = ["sphinx/rounds/format/*.c", "sphinx/rounds/sensor/*.c", "sphinx/board/*_flash.c"]
-    patterns += [f"sphinx/board/{name}.c" for name in ("record", "stored", "writer")]
+    patterns += [f"sphinx/board/{name}.c" for name in ("area", "stored", "writer")]
     missing, ram = link(tmp_path, "sphinx_sensor sphinx_keygen pki_cbor", patterns)
     assert missing == CHIP
     assert ram < 3100

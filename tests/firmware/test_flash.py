@@ -1,4 +1,4 @@
-"""The records in a board's flash, under ASan and UBSan, on a chip that loses power."""
+"""The areas of a board's flash, under ASan and UBSan, on a chip that loses power."""
 
 import subprocess
 import zlib
@@ -19,7 +19,7 @@ def run(tmp_path_factory):
         for name in ("sphinx/board", "sphinx", "sphinx/include", "pki/include")
     ]
     command += [
-        MODULES / f"sphinx/{name}.c" for name in ("board/record", "board/writer", "packet/bytes")
+        MODULES / f"sphinx/{name}.c" for name in ("board/area", "board/writer", "packet/bytes")
     ]
     subprocess.run([*command, HERE / "flash.c", "-o", program], check=True)
     return lambda *words: subprocess.check_output([program, *words])

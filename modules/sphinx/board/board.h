@@ -41,7 +41,7 @@ bool sphinx_storage_erase(void);
 
 /* stored.c: what goes into the storage, and comes back at a boot */
 
-/* Without `data`, the stored bytes stay. False if the old record does. */
+/* Without `data`, the stored bytes stay. False if the old ones do. */
 bool sphinx_board_save_directory(const pki_trust_t *trust, const uint8_t *data, size_t length);
 /* NULL if the node has taken it or there is none, else what is wrong */
 const char *sphinx_board_restore_directory(sphinx_node_t *node);

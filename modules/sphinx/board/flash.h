@@ -2,9 +2,9 @@
 
 #pragma once
 
-/* Records in a chip's own flash that outlive a power cut at any moment. Nothing here needs RIOT.
+/* Data in a chip's own flash that outlives a power cut at any moment. Nothing here needs RIOT.
  *
- * A record has an area of two slots. A new version goes into the slot that is not in use, and its
+ * Each item has an area of two slots. A new version goes into the slot that is not in use, and its
  * header goes last. The version in use is the valid one with the higher sequence number.
  *
  * slot    | header, padded to a block | data |
@@ -49,15 +49,15 @@ bool sphinx_writer_append(sphinx_writer_t *writer, const void *data, size_t leng
 /* writes the last bytes; nothing more can be appended */
 bool sphinx_writer_finish(sphinx_writer_t *writer);
 
-/* record.c */
+/* area.c */
 
 /* the data, in place; NULL if there is no valid version */
-pki_bytes_t sphinx_record_load(sphinx_area_t area);
+pki_bytes_t sphinx_area_load(sphinx_area_t area);
 /* Replaces the data by these parts, which may lie in the old version. False if that one stays. */
-bool sphinx_record_save(sphinx_area_t area, const pki_bytes_t *parts, size_t count);
+bool sphinx_area_save(sphinx_area_t area, const pki_bytes_t *parts, size_t count);
 /* Erases both slots; false if a bit is left. A cut never brings the older version back. */
-bool sphinx_record_erase(sphinx_area_t area);
+bool sphinx_area_erase(sphinx_area_t area);
 /* whether there is no valid version, although a header has been begun */
-bool sphinx_record_is_damaged(sphinx_area_t area);
-/* For the boot: erases what a cut has left of a record that has no valid version. */
-void sphinx_record_tidy(sphinx_area_t area);
+bool sphinx_area_is_damaged(sphinx_area_t area);
+/* For the boot: erases what a cut has left in an area that has no valid version. */
+void sphinx_area_tidy(sphinx_area_t area);

@@ -16,20 +16,20 @@ static sphinx_area_t _area(sphinx_stored_t what)
 
 bool sphinx_storage_save(sphinx_stored_t what, const pki_bytes_t *parts, size_t count)
 {
-    return sphinx_record_save(_area(what), parts, count);
+    return sphinx_area_save(_area(what), parts, count);
 }
 
 int sphinx_storage_load(sphinx_stored_t what, pki_bytes_t *bytes)
 {
-    *bytes = sphinx_record_load(_area(what));
-    return bytes->data ? 0 : sphinx_record_is_damaged(_area(what)) ? -EBADMSG : -ENOENT;
+    *bytes = sphinx_area_load(_area(what));
+    return bytes->data ? 0 : sphinx_area_is_damaged(_area(what)) ? -EBADMSG : -ENOENT;
 }
 
 bool sphinx_storage_erase(void)
 {
     const sphinx_area_t copies = { SPHINX_AREA_PARSED(0).start, 4 * SPHINX_FLASH_UNIT };
 
-    bool erased = sphinx_record_erase(SPHINX_AREA_HISTORY);
-    erased &= sphinx_record_erase(SPHINX_AREA_DIRECTORY);
-    return sphinx_record_erase(copies) && erased;
+    bool erased = sphinx_area_erase(SPHINX_AREA_HISTORY);
+    erased &= sphinx_area_erase(SPHINX_AREA_DIRECTORY);
+    return sphinx_area_erase(copies) && erased;
 }

@@ -96,6 +96,21 @@ int sphinx_send(const char *server, const void *data, size_t length, sphinx_resu
 /** @brief  The most bytes in a message or an answer; 0 until the node has a directory */
 size_t sphinx_message_size(void);
 
+/**
+ * @brief   Sets who hears the tick, which comes once for each round or period; may be NULL
+ *
+ * Send from the callback. Senders that run one application then have the same rhythm, whatever
+ * their gateway does. It must return within a tenth of a round.
+ */
+void sphinx_on_round(sphinx_round_cb_t callback, void *arg);
+
+/**
+ * @brief   Has a sensor tell its gateway that its battery is low, or that it no longer is
+ *
+ * The flag travels beside the sensor's id, and never in a message, which it would mark.
+ */
+void sphinx_set_battery_low(bool low);
+
 /** @brief  Sets who hears each new notice of the authorities, once; may be NULL */
 void sphinx_on_notice(sphinx_notice_cb_t callback, void *arg);
 

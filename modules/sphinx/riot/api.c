@@ -168,6 +168,35 @@ void sphinx_on_notice(sphinx_notice_cb_t callback, void *arg)
     sphinx_run(_on_notice, &(notice_args_t){ callback, arg });
 }
 
+typedef struct {
+    sphinx_round_cb_t callback;
+    void *arg;
+} round_args_t;
+
+static int _on_round(void *arg)
+{
+    const round_args_t *args = arg;
+
+    sphinx_node_on_round(_node, args->callback, args->arg);
+    return 0;
+}
+
+void sphinx_on_round(sphinx_round_cb_t callback, void *arg)
+{
+    sphinx_run(_on_round, &(round_args_t){ callback, arg });
+}
+
+static int _set_battery_low(void *low)
+{
+    sphinx_node_set_battery_low(_node, *(const bool *)low);
+    return 0;
+}
+
+void sphinx_set_battery_low(bool low)
+{
+    sphinx_run(_set_battery_low, &low);
+}
+
 static int _copy_notice(void *out)
 {
     const pki_directory_t *dir = sphinx_node_directory(_node);

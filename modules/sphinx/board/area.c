@@ -73,7 +73,7 @@ static void _erase(sphinx_area_t area)
     }
 }
 
-pki_bytes_t sphinx_record_load(sphinx_area_t area)
+pki_bytes_t sphinx_area_load(sphinx_area_t area)
 {
     uint32_t sequence;
     const uint8_t *header = _slot(area, _newest(area, &sequence)).start;
@@ -84,7 +84,7 @@ pki_bytes_t sphinx_record_load(sphinx_area_t area)
     return (pki_bytes_t){ header + SPHINX_FLASH_BLOCK, (size_t)sphinx_get(header + LENGTH_AT, 4) };
 }
 
-bool sphinx_record_save(sphinx_area_t area, const pki_bytes_t *parts, size_t count)
+bool sphinx_area_save(sphinx_area_t area, const pki_bytes_t *parts, size_t count)
 {
     uint32_t sequence;
     sphinx_area_t spare = _slot(area, !_newest(area, &sequence));
@@ -109,7 +109,7 @@ bool sphinx_record_save(sphinx_area_t area, const pki_bytes_t *parts, size_t cou
     return _sequence(spare) == sequence + 1;
 }
 
-bool sphinx_record_erase(sphinx_area_t area)
+bool sphinx_area_erase(sphinx_area_t area)
 {
     uint32_t sequence;
     unsigned newest = _newest(area, &sequence);
@@ -119,16 +119,16 @@ bool sphinx_record_erase(sphinx_area_t area)
     return _is_blank(area);
 }
 
-bool sphinx_record_is_damaged(sphinx_area_t area)
+bool sphinx_area_is_damaged(sphinx_area_t area)
 {
-    return !sphinx_record_load(area).data &&
+    return !sphinx_area_load(area).data &&
            (memcmp(_slot(area, 0).start, _magic, sizeof(_magic)) == 0 ||
             memcmp(_slot(area, 1).start, _magic, sizeof(_magic)) == 0);
 }
 
-void sphinx_record_tidy(sphinx_area_t area)
+void sphinx_area_tidy(sphinx_area_t area)
 {
-    if (!sphinx_record_load(area).data && !_is_blank(area)) {
+    if (!sphinx_area_load(area).data && !_is_blank(area)) {
         _erase(area);
     }
 }
