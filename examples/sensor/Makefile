@@ -21,7 +21,12 @@ else ifeq (iotlab-m3,$(BOARD))
   USEMODULE += lps331ap
   CFLAGS += -DLPSXXX_PARAM_RATE=LPSXXX_RATE_1HZ
 endif
-USEMODULE += fmt sema ztimer_msec
+USEPKG += nanocbor
+
+# see button.c
+ifneq (,$(filter-out native% nrf52840dk iotlab-m3,$(BOARD)))
+  FEATURES_REQUIRED += periph_gpio_irq
+endif
 
 USEMODULE += auto_init_gnrc_netif
 ifneq (,$(filter native%,$(BOARD)))

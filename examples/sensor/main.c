@@ -1,56 +1,86 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* A battery sensor. It reports the temperature in every round, as SenML in JSON.
+/* A battery sensor. It reports the temperature in every round, and a press of its button, as SenML
+ * in CBOR (RFC 8428).
  *
- * That costs no more than a decoy. And as every sensor does the same, no rhythm tells the server
- * which readings belong together. */
+ * Both leave from the tick. A reading costs no more than the decoy that it replaces. And as every
+ * sensor does the same, no rhythm tells the server which readings belong together. */
 
 #include <stdio.h>
+#include <string.h>
 
-#include "fmt.h"
+#include "button.h"
+#include "nanocbor/nanocbor.h"
 #include "saul_reg.h"
-#include "sema.h"
 #include "sphinx.h"
-#include "ztimer.h"
 
-#define IN_FLIGHT    3 /* a result takes three rounds, so this fills each one */
-#define PAUSE_MAX_MS 60000
+#define SERVER   "server-1"
+#define PACK_MAX 64
 
-static sema_t _room = SEMA_CREATE(IN_FLIGHT);
+enum {
+    SENML_BASE_NAME = -2,
+    SENML_NAME = 0,
+    SENML_UNIT = 1,
+    SENML_VALUE = 2,
+    SENML_BOOLEAN = 4,
+};
 
-static void _on_result(const sphinx_result_t *result, void *arg)
+/* Begins a pack of one record, which has `more` fields after its name. The base name is the zone,
+ * which whole groups share. Nothing else may say where a message is from. */
+static void _begin(nanocbor_encoder_t *cbor, uint8_t pack[PACK_MAX], const char *name,
+                   unsigned more)
 {
-    (void)result; /* the next reading replaces a lost one */
-    (void)arg;
-    sema_post(&_room);
+    const char *zone = sphinx_zone();
+    char base[PKI_ZONE_MAX + 2];
+
+    nanocbor_encoder_init(cbor, pack, PACK_MAX);
+    nanocbor_fmt_array(cbor, 1);
+    nanocbor_fmt_map(cbor, (*zone ? 2 : 1) + more);
+    if (*zone) {
+        nanocbor_fmt_int(cbor, SENML_BASE_NAME);
+        nanocbor_put_tstr(cbor, strcat(strcpy(base, zone), "/"));
+    }
+    nanocbor_fmt_int(cbor, SENML_NAME);
+    nanocbor_put_tstr(cbor, name);
 }
 
-static int _report(saul_reg_t *thermometer)
+/* The library repeats a message until it has arrived, so the result needs no callback. */
+static void _send(nanocbor_encoder_t *cbor, const uint8_t pack[PACK_MAX])
+{
+    int res = sphinx_send(SERVER, pack, nanocbor_encoded_len(cbor), NULL, NULL);
+
+    if (res) {
+        printf("sensor: not sent: %s\n", sphinx_strerror(res));
+    }
+}
+
+static void _on_round(uint32_t round, void *thermometer)
 {
     phydat_t reading = { .val = { 215 }, .scale = -1 }; /* made up, for a board without one */
-    char value[16] = { 0 };
-    char pack[64];
+    nanocbor_encoder_t cbor;
+    uint8_t pack[PACK_MAX];
 
-    if (thermometer && saul_reg_read(thermometer, &reading) <= 0) {
-        return -EIO;
+    (void)round; /* the server knows each message's round */
+    if (button_was_pressed()) {
+        _begin(&cbor, pack, "button", 1);
+        nanocbor_fmt_int(&cbor, SENML_BOOLEAN);
+        nanocbor_fmt_bool(&cbor, true);
+        _send(&cbor, pack);
     }
-    fmt_s16_dfp(value, reading.val[0], reading.scale);
-    int length =
-        snprintf(pack, sizeof(pack), "[{\"n\":\"temperature\",\"u\":\"Cel\",\"v\":%s}]", value);
-    return sphinx_send("server-1", pack, (size_t)length, _on_result, NULL);
+    if (!thermometer || saul_reg_read(thermometer, &reading) > 0) {
+        _begin(&cbor, pack, "temperature", 2);
+        nanocbor_fmt_int(&cbor, SENML_UNIT);
+        nanocbor_put_tstr(&cbor, "Cel");
+        nanocbor_fmt_int(&cbor, SENML_VALUE);
+        nanocbor_fmt_decimal_frac(&cbor, reading.scale, reading.val[0]);
+        _send(&cbor, pack);
+    }
 }
 
 int main(void)
 {
-    saul_reg_t *thermometer = saul_reg_find_type(SAUL_SENSE_TEMP);
-
+    button_init();
+    sphinx_on_round(_on_round, saul_reg_find_type(SAUL_SENSE_TEMP));
     sphinx_console();
-    for (;;) {
-        sema_wait(&_room);
-        /* it is refused until the sensor has joined its network */
-        for (uint32_t pause = 500; _report(thermometer) != 0;
-             pause += pause < PAUSE_MAX_MS ? pause : 0) {
-            ztimer_sleep(ZTIMER_MSEC, pause);
-        }
-    }
+    return 0; /* the node goes on in its own thread */
 }

@@ -23,6 +23,7 @@
  * @file
  */
 
+#include "pki.h"
 #include "sphinx/config.h"
 #include "sphinx/types.h"
 
@@ -110,6 +111,13 @@ void sphinx_on_round(sphinx_round_cb_t callback, void *arg);
  * The flag travels beside the sensor's id, and never in a message, which it would mark.
  */
 void sphinx_set_battery_low(bool low);
+
+/**
+ * @brief   The node's zone, which it has from its provisioning; empty if it has none
+ *
+ * Whole groups share a zone, so a message may name it. The text stays as it is until the next call.
+ */
+const char *sphinx_zone(void);
 
 /** @brief  Sets who hears each new notice of the authorities, once; may be NULL */
 void sphinx_on_notice(sphinx_notice_cb_t callback, void *arg);

@@ -197,6 +197,24 @@ void sphinx_set_battery_low(bool low)
     sphinx_run(_set_battery_low, &low);
 }
 
+/* A new directory may take the place of the one that has the text. */
+static int _copy_zone(void *zone)
+{
+    sphinx_status_t status;
+
+    sphinx_node_status(_node, &status);
+    strcpy(zone, status.self ? status.self->zone : "");
+    return 0;
+}
+
+const char *sphinx_zone(void)
+{
+    static char zone[PKI_ZONE_MAX + 1];
+
+    sphinx_run(_copy_zone, zone);
+    return zone;
+}
+
 static int _copy_notice(void *out)
 {
     const pki_directory_t *dir = sphinx_node_directory(_node);
