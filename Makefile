@@ -39,7 +39,7 @@ lint: .venv/built .venv/dev
 	$(BIN)/lint-imports --no-cache --no-logo
 	@$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 	@cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,performance,portability \
-	  --inline-suppr -j 2 $(addprefix -I,modules/sphinx $(wildcard modules/*/include sys/*/*/include)) \
+	  --inline-suppr -j 2 $(addprefix -I,modules modules/sphinx $(wildcard modules/*/include sys/*/*/include)) \
 	  $(filter %.c,$(C_FILES))
 
 format: .venv/dev

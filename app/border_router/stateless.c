@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
 /* GNRC reaches a radio node's global address only through a neighbour entry. Its table of those
- * fills up, and a restart empties it. But the lower half of such an address is the node's EUI-64, so
- * the router needs no table. */
+ * fills up, and a restart empties it. But the lower half of such an address is the node's EUI-64,
+ * so the router needs no table. */
 
 #include "net/gnrc/ipv6.h"
 #include "net/gnrc/ipv6/nib.h"

@@ -4,10 +4,10 @@
 
 #include <string.h>
 
+#include "cbor.h"
 #include "cose.h"
 #include "hash.h"
-#include "pki/cbor.h"
-#include "pki/periods.h"
+#include "periods.h"
 
 #define BODY_FIELDS    5
 #define PARAMS_1       13

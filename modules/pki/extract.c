@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "pki/cbor.h"
+#include "cbor.h"
 #include "reader.h"
 
 static uint8_t *_head(uint8_t *at, pki_type_t type, uint16_t number)

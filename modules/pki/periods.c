@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "hash.h"
-#include "pki/periods.h"
+#include "periods.h"
 
 enum {
     LEAF,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-#include "pki/serve.h"
-#include "pki/periods.h"
+#include "serve.h"
+#include "periods.h"
 #include "reader.h"
 
 pki_bytes_t pki_serve(const pki_directory_t *dir, uint32_t serial)

@@ -22,7 +22,7 @@ endif
 
 SRC := $(sort $(SRC))
 
-# Only this module sees the headers outside include/.
-INCLUDES += -I$(CURDIR)
+# Only this module sees its own headers outside include/, and those of pki.
+INCLUDES += -I$(CURDIR) -I$(CURDIR)/..
 
 include $(RIOTBASE)/Makefile.base

@@ -20,7 +20,7 @@
 #endif
 
 #if IS_USED(MODULE_PKI_CBOR)
-#  include "pki/cbor.h"
+#  include "pki.h"
 #  define NODES_MAX XTSTR(CONFIG_PKI_NODES_MAX)
 #else
 #  define NODES_MAX "0"

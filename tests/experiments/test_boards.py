@@ -7,9 +7,9 @@ from typing import get_args
 
 import pytest
 
-from sphinxnet.lab.sim import stack
 from sphinxnet.model.boards import BOARDS, PACE_MS
 from sphinxnet.model.plan.experiment import Radio
+from sphinxnet.radio import stack
 
 MODULES = Path(__file__).parents[2] / "modules"
 RAM_LEN = {

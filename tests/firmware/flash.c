@@ -177,8 +177,8 @@ int main(int argc, char **argv)
     }
     else { /* stores each word in turn, and shows the chip */
         for (int i = 2; i < argc; i++) {
-            assert(sphinx_area_save(_area, &(pki_bytes_t){ (uint8_t *)argv[i], strlen(argv[i]) },
-                                      1));
+            assert(
+                sphinx_area_save(_area, &(pki_bytes_t){ (uint8_t *)argv[i], strlen(argv[i]) }, 1));
         }
         fwrite(_chip, 1, sizeof(_chip), stdout);
     }

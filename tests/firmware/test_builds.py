@@ -12,7 +12,7 @@ CC = [
         for top in ("modules", "sys/psa_crypto")
         for path in MODULES.parent.glob(f"{top}/*/include")
     ),
-    f"-I{MODULES}/sphinx",
+    *(f"-I{MODULES}/sphinx", f"-I{MODULES}"),
     *("-idirafter", "/usr/include"),  # for Mbed TLS's PSA headers
 ]
 ANY_NODE = [f"sphinx/{name}/*.c" for name in ("packet", "core", "node", "parts", "shell")]

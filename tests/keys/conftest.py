@@ -24,6 +24,7 @@ CC = [
     "-DMODULE_PKI_CBOR",
     *(f"-DMODULE_SPHINX_{name}" for name in MODULES),
     *(f"-I{ROOT}/modules/{name}/include" for name in ("pki", "sphinx")),
+    f"-I{ROOT}/modules",
     f"-I{ROOT}/modules/sphinx",
     *shlex.split(os.environ.get("CFLAGS", "")),
 ]

@@ -18,7 +18,7 @@ from sphinxnet.model.suites import P256
 
 ROOT = Path(__file__).parents[2]
 CC = ["gcc", "-Wall", "-Wextra", "-Werror", "-fsanitize=address,undefined"]
-CC += ["-fno-sanitize-recover=all", f"-I{ROOT}/modules/pki/include"]
+CC += ["-fno-sanitize-recover=all", f"-I{ROOT}/modules/pki/include", f"-I{ROOT}/modules"]
 NOW = 1_800_000_000
 DAY_S = 86_400
 KEYS = {name: P256.wrap(bytes([n]) * 32) for n, name in enumerate("abcde", 1)}

@@ -50,7 +50,7 @@ def sources() -> list[Path]:
     return sorted(engine + pki)
 
 
-INCLUDES = ["modules/pki/include", "modules/sphinx/include", "modules/sphinx"]
+INCLUDES = ["modules/pki/include", "modules/sphinx/include", "modules/sphinx", "modules"]
 MACROS = [(f"MODULE_SPHINX_{name}", "1") for name in _MODULES] + [
     ("MODULE_PKI_CBOR", "1"),
     ("CONFIG_SPHINX_DATA_MAX", "255"),

@@ -7,7 +7,7 @@
  * @brief       Who is in a network, with which parameters, and how paths are drawn from it
  *
  * A directory is constant data. `sphinxnet keygen` writes it as a C array, which costs no RAM, and
- * as a signed file (see pki/cbor.h). docs/protocol.md defines version 1, and docs/directory.md
+ * as a signed file (see ../cbor.h). docs/protocol.md defines version 1, and docs/directory.md
  * version 2. What version 1 lacks is zero.
  * @{
  * @file
@@ -41,6 +41,11 @@ extern "C" {
 #define PKI_NOTICE_MAX      64     /**< bytes in a notice */
 #define PKI_MESSAGE_MAX     8192   /**< largest message_size */
 #define PKI_ROUTES_SIZE_MAX 1536   /**< most bytes in the signed routes of a network of rounds */
+
+/** @brief  Most nodes in a loaded directory; each costs about 190 bytes of RAM */
+#ifndef CONFIG_PKI_NODES_MAX
+#  define CONFIG_PKI_NODES_MAX 64
+#endif
 
 /** @brief  What a node does; an entry has one or more of these bits */
 enum {
@@ -138,7 +143,7 @@ typedef struct {
     size_t count;                            /**< entries in @p nodes */
     pki_routes_t routes;                     /**< the rest of the routes */
     pki_index_t index;                       /**< for large directories */
-    pki_bytes_t file; /**< the whole signed file, where the host keeps it: see pki/serve.h */
+    pki_bytes_t file; /**< the whole signed file, where the host keeps it: see ../serve.h */
 } pki_directory_t;
 
 /** @brief  Whether an entry is a part of the routes, and not of the members */

@@ -4,6 +4,7 @@
 
 #include "continuous/state.h"
 #include "internal.h"
+#include "pki/cbor.h"
 #include "rounds/sensor/sensor.h"
 
 #define IS_HOP  (IS_USED(MODULE_SPHINX_MIX) || IS_USED(MODULE_SPHINX_SERVER))

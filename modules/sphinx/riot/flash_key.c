@@ -11,9 +11,9 @@
 
 psa_status_t psa_write_encoded_key_slot_to_file(psa_key_id_t id, uint8_t *input, size_t input_len)
 {
-    psa_status_t status = id != SPHINX_STORED_KEY ? PSA_ERROR_INSUFFICIENT_STORAGE
+    psa_status_t status = id != SPHINX_STORED_KEY                  ? PSA_ERROR_INSUFFICIENT_STORAGE
                           : sphinx_area_load(SPHINX_AREA_KEY).data ? PSA_ERROR_ALREADY_EXISTS
-                                                                     : PSA_SUCCESS;
+                                                                   : PSA_SUCCESS;
 
     if (status == PSA_SUCCESS &&
         !sphinx_area_save(SPHINX_AREA_KEY, &(pki_bytes_t){ input, input_len }, 1)) {

@@ -6,6 +6,8 @@
 
 #include "internal.h"
 
+#define LOG_GAP_MS 10000 /* shortest time between two lines about drops */
+
 static const char *const _missing_answers[] = {
     [SPHINX_ANSWER_LOST] = "lost",
     [SPHINX_ANSWER_FAILED] = "failed",
@@ -50,7 +52,7 @@ static void _print_drop(sphinx_shell_t *shell, sphinx_drop_t reason)
     uint64_t now = sphinx_node_now(shell->node);
 
     if (now >= shell->quiet_until) {
-        shell->quiet_until = now + SPHINX_LOG_GAP_MS;
+        shell->quiet_until = now + LOG_GAP_MS;
         sphinx_printf(shell, "sphinx: dropped: %s (%lu so far)\n", sphinx_drop_name(reason),
                       (unsigned long)sphinx_node_stats(shell->node)->dropped[reason]);
     }

@@ -11,8 +11,6 @@
  * The table sizes are what the RIOT port gives the engine. Other hosts bring their own.
  */
 
-#include "pki/cbor.h"
-
 /** @brief  Largest `data_size` that a directory may have */
 #ifndef CONFIG_SPHINX_DATA_MAX
 #  define CONFIG_SPHINX_DATA_MAX 128
@@ -82,7 +80,5 @@
 #ifndef CONFIG_SPHINX_CONSOLE_MS
 #  define CONFIG_SPHINX_CONSOLE_MS 10000
 #endif
-
-#define SPHINX_LOG_GAP_MS 10000 /**< shortest time between two log lines about drops */
 
 /** @} */

@@ -18,11 +18,6 @@
 extern "C" {
 #endif
 
-/** @brief  Most nodes in a loaded directory; each costs about 190 bytes of RAM */
-#ifndef CONFIG_PKI_NODES_MAX
-#  define CONFIG_PKI_NODES_MAX 64
-#endif
-
 /**
  * @brief   Most bytes in a pair of @p nodes nodes
  *
