@@ -21,6 +21,7 @@ _COMMANDS = {
     "run": ".experiment",
     "size": ".bench.size_command",
     "tables": ".keygen.tables_command",
+    "up": ".up.command",
 }
 _EXTRAS = {"bench": "bench", "report": "lab", "run": "lab", "size": "bench"}
 

@@ -1,32 +1,24 @@
 """The command `sphinxnet demo`."""
 
 import asyncio
-import contextlib
-import functools
-import logging
 import re
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
-from .console import Console
 from .interrupt import run_interruptible
 from .keygen import AuthorityFolder, generate
-from .model.directory import Role
 from .model.errors import SphinxnetError
 from .model.folder import Folder
 from .model.plan import Plan
-from .node.linux import LinuxNode
-from .node.tally import Tally
-from .ports import free_base_port
+from .up.network import LocalNetwork
 
 _CONTINUOUS = {"nodes": {"clients": 1, "mixes": 4, "servers": 1}, "network": {"delay_ms": 200}}
 _ROUNDS = {"nodes": {"clients": 4, "mixes": 3, "servers": 1}, "network": {"round_s": 2}}
 _SENDER, _COMMAND = "client-1", "sphinx send server-1 hello"
-_TRIES = 3  # on a busy machine, a round this short can miss its deadline
+_PATIENCE_S = 60
 _PACKET = re.compile(r"sphinx: trace: (\w+) leaves as (\w+) to (\S+)")
 _BATCH = re.compile(r"sphinx: trace: the batch leaves to (\S+) as (.*)")
 
@@ -38,70 +30,49 @@ def demo() -> None:
         run_interruptible(_show(Path(path)))
 
 
-class _Embedded(Console):
-    """A node in this process, which saves starting an interpreter for each."""
-
-    def __init__(self, folder: Folder, name: str) -> None:
-        super().__init__(name)
-        self.linux = LinuxNode(folder, name, lambda _, line: self.feed(line), Tally(), trace=True)
-
-    async def write(self, line: str) -> None:
-        self.linux.command(line)
-
-
-def _start(stack: contextlib.ExitStack, path: Path, table: dict[str, Any]) -> dict[str, _Embedded]:
-    plan = Plan.parse(table)
-    base_port = free_base_port(len(plan.members))
-    members = [member.on_loopback(base_port) for member in plan.members]
-    AuthorityFolder(path).create(generate(members, plan.params))
-    nodes = {}
-    for member in sorted(members, key=lambda member: member.roles == Role.CLIENT):
-        node = nodes[member.name] = _Embedded(Folder(path), member.name)
-        stack.callback(node.linux.shut_down)
-        node.linux.start()
-    return nodes
-
-
 async def _show(path: Path) -> None:
-    with contextlib.ExitStack() as stack:
-        # what the nodes say of each other as they start and stop one by one
-        stack.callback(logging.disable, logging.NOTSET)
-        logging.disable(logging.WARNING)
-        rounds = _start(stack, path / "rounds", _ROUNDS)
-        continuous = _start(stack, path / "continuous", _CONTINUOUS)
-
-        click.echo(f"A continuous network: {len(continuous)} nodes on 127.0.0.1, with tracing on.")
-        await _send(continuous)
+    # Both start at once, as the first rounds take a while.
+    rounds, continuous = _Stage(path / "rounds", _ROUNDS), _Stage(path / "continuous", _CONTINUOUS)
+    async with rounds.network, continuous.network:
+        click.echo(f"A continuous network: {continuous.size} Linux nodes, with tracing on.")
+        await continuous.send()
         click.echo("\nEach hop re-encrypted the whole packet, and learnt only its two neighbours.")
 
-        click.echo(f"\nA network of rounds: {len(rounds)} nodes, and a round every 2 s.")
-        with contextlib.suppress(TimeoutError):  # the command then says what the sensor lacks
-            await asyncio.wait_for(rounds[_SENDER].linux.joined(), 10)
-        await _send(rounds)
+        click.echo(f"\nA network of rounds: {rounds.size} nodes, and a round every 2 s.")
+        await rounds.send()
         click.echo("\nEvery sensor sent a packet in every round, and each mix shuffled them all.")
+    click.echo("`sphinxnet up DIR` runs a network of your own in this way.")
 
 
-async def _send(nodes: Mapping[str, Console]) -> None:
-    loop = asyncio.get_running_loop()
-    start = loop.time()
+class _Stage:
+    """A network whose lines are shown while a message crosses it."""
 
-    def show(name: str, line: str) -> None:
+    def __init__(self, path: Path, table: dict[str, Any]) -> None:
+        plan = Plan.parse(table)
+        AuthorityFolder(path).create(generate(plan.members, plan.params))
+        self.network = LocalNetwork(Folder(path), self._show, trace=True)
+        self.size = len(plan.members)
+        self._sent_at: float | None = None
+
+    async def send(self) -> None:
+        try:
+            await asyncio.wait_for(self.network.ready(), _PATIENCE_S)
+        except TimeoutError:
+            raise SphinxnetError(f"the network is not ready after {_PATIENCE_S} s") from None
+        click.echo(f"\n{_SENDER}> {_COMMAND}")
+        self._sent_at = asyncio.get_running_loop().time()
+        outcome = r"sphinx: \w+: message (acknowledged|discarded)"
+        result = await self.network.linux[_SENDER].command(_COMMAND, outcome, _PATIENCE_S)
+        self._sent_at = None
+        if result[1] == "discarded":
+            raise SphinxnetError("the message was not acknowledged")
+
+    def _show(self, name: str, line: str) -> None:
+        if self._sent_at is None:
+            return
         if match := _BATCH.fullmatch(line):
             line = f"packets leave for {match[1]} in the order {match[2]}"
         elif match := _PACKET.fullmatch(line):
             origin = "built" if name == _SENDER else f"packet {match[1]} becomes"
             line = f"{origin} packet {match[2]} for {match[3]}"
-        click.echo(f"{loop.time() - start:6.2f} s  {name:<9} {line}")
-
-    for node in nodes.values():
-        node.listeners.append(functools.partial(show, node.name))
-    try:
-        for _ in range(_TRIES):
-            click.echo(f"\n{_SENDER}> {_COMMAND}")
-            outcome = r"sphinx: \w+: message (acknowledged|discarded)"
-            if (await nodes[_SENDER].command(_COMMAND, outcome, timeout_s=60))[1] != "discarded":
-                return
-        raise SphinxnetError("the message was not acknowledged")
-    finally:
-        for node in nodes.values():
-            node.listeners.pop()
+        click.echo(f"{asyncio.get_running_loop().time() - self._sent_at:6.2f} s  {name:<9} {line}")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import signal
 import sys
@@ -21,6 +22,12 @@ def _signal_group(pid: int, number: int) -> None:
         os.killpg(pid, number)
 
 
+@functools.cache
+def _lifeline() -> int:
+    """A pipe's end from which nothing can be read until this process, which has the other, ends."""
+    return os.pipe()[0]
+
+
 class _Pipes(asyncio.subprocess.SubprocessStreamProtocol):
     """Ends the group with its leader. A native image's helper would keep the output open."""
 
@@ -38,7 +45,9 @@ class ProcessConsole(Console):
     _process: asyncio.subprocess.Process | None = None
     _reader: asyncio.Task[None]
 
-    async def start(self, argv: Sequence[str | Path], cwd: Path | None = None) -> None:
+    async def start(
+        self, argv: Sequence[str | Path], cwd: Path | None = None, keep_open: Sequence[int] = ()
+    ) -> None:
         """Start the process. No line is fed before the caller's next await."""
         loop = asyncio.get_running_loop()
         try:
@@ -50,6 +59,7 @@ class ProcessConsole(Console):
                 stdout=PIPE,
                 stderr=STDOUT,
                 cwd=cwd,
+                pass_fds=keep_open,
                 start_new_session=True,
             )
         except OSError as error:
@@ -57,6 +67,13 @@ class ProcessConsole(Console):
         self._process = asyncio.subprocess.Process(transport, pipes, loop)
         self.gone = None
         self._reader = asyncio.create_task(self._read(self._process))
+
+    async def start_tied(self, argv: Sequence[str], cwd: Path | None = None) -> None:
+        """The same for one that must not outlive this process, even if that is killed."""
+        if not os.access(argv[0], os.X_OK):
+            raise SphinxnetError(f"cannot run {argv[0]}: it is missing, or not executable")
+        watcher = f'(read -r _ </dev/fd/{_lifeline()}; kill -KILL 0) & exec "$@"'
+        await self.start(["/bin/sh", "-c", watcher, "sh", *argv], cwd, [_lifeline()])
 
     async def start_linux(self, folder: Path, *options: str) -> None:
         """Start `sphinxnet node`, and wait until it listens."""

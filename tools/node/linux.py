@@ -235,7 +235,7 @@ class LinuxNode(Host):
 
     def _open_transports(self) -> None:
         if not self._in_cascade and self.detour.switch:
-            self._plug = Plug(self.detour.switch, self.entry.endpoint, self._take_in)
+            self._plug = Plug(self.detour.switch, self.entry, self._take_in)
             self._transports.append(self._plug)
         elif not self._in_cascade:
             gateway = Role.GATEWAY in self.entry.roles

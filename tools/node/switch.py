@@ -9,9 +9,19 @@ from dataclasses import dataclass, field
 
 from ..model.directory import Entry
 from ..model.endpoint import Endpoint
+from ..model.plan.member import default_endpoint
 
 Receiver = Callable[[Endpoint, bytes], None]
 """Takes a datagram, and where it comes from."""
+
+
+def stand_in(entry: Entry) -> Endpoint:
+    """A node's endpoint on a switch or a modelled channel. A sensor's entry need not have one."""
+    return entry.endpoint if entry.endpoint.port else default_endpoint(entry.id)
+
+
+def is_loopback(entry: Entry) -> bool:
+    return entry.host == "localhost" if entry.host else entry.endpoint.ip.is_loopback
 
 
 class Switch:
@@ -35,11 +45,11 @@ class Switch:
 class Plug:
     """A node's transport on a switch."""
 
-    def __init__(self, switch: Switch, endpoint: Endpoint, receiver: Receiver) -> None:
-        self._switch, self._endpoint = switch, endpoint
+    def __init__(self, switch: Switch, entry: Entry, receiver: Receiver) -> None:
+        self._switch, self._endpoint = switch, stand_in(entry)
         self.waiting: list[tuple[Endpoint, bytes]] = []
         """What the node has transmitted since the last flush, and to whom."""
-        switch.receivers[endpoint] = receiver
+        switch.receivers[self._endpoint] = receiver
 
     def flush(self) -> None:
         for to, datagram in self.waiting:
@@ -61,11 +71,13 @@ class Detour:
     """For all of its datagrams."""
     ports: Mapping[str, int] = field(default_factory=dict)
     """For the links of a cascade: the port on 127.0.0.1 at which a node listens, by its name."""
+    confined: bool = False
+    """A node on another machine, as a later directory may bring, is not called."""
 
     def locate(self, entry: Entry) -> tuple[str, int]:
         """The host and the port at which a node listens."""
-        if entry.name in self.ports:
-            return "127.0.0.1", self.ports[entry.name]
+        if entry.name in self.ports or (self.confined and not is_loopback(entry)):
+            return "127.0.0.1", self.ports.get(entry.name, 0)
         return entry.host or str(entry.endpoint.ip), entry.endpoint.port
 
 

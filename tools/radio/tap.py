@@ -24,17 +24,17 @@ def enter_namespace() -> None:
         _call(*_UNSHARE, "true")
         command = [*_UNSHARE, sys.executable, "-m", "sphinxnet", *sys.argv[1:]]
         os.execvpe(command[0], command, os.environ | {_OUTSIDE: own})
-    _call("ip", "link", "set", "lo", "up")
+    ip("link", "set", "lo", "up")
 
 
 @contextlib.contextmanager
 def tap(name: str, gateway: Endpoint) -> Iterator[UplinkHost]:
     """Only after enter_namespace(). The kernel has no address on it, and so keeps quiet."""
     loop = asyncio.get_running_loop()
-    _call("ip", "tuntap", "add", name, "mode", "tap")
+    ip("tuntap", "add", name, "mode", "tap")
     try:
-        _call("ip", "link", "set", name, "addrgenmode", "none")
-        _call("ip", "link", "set", name, "up")
+        ip("link", "set", name, "addrgenmode", "none")
+        ip("link", "set", name, "up")
         with socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as wire:
             wire.bind((name, _IPV6))
 
@@ -49,7 +49,11 @@ def tap(name: str, gateway: Endpoint) -> Iterator[UplinkHost]:
             finally:
                 loop.remove_reader(wire)
     finally:
-        _call("ip", "link", "delete", name)
+        ip("link", "delete", name)
+
+
+def ip(*words: str) -> None:
+    _call("ip", *words)
 
 
 def _call(*command: str) -> None:

@@ -8,13 +8,11 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from ...console import ProcessConsole
-from ...model import files
 from ...model.boards import Usage
 from ...model.directory import Entry
-from ...model.errors import SphinxnetError
 from ...provision import set_up_from
 from ...radio.ethernet import UplinkHost
-from ...radio.native import AT_ONCE, boot
+from ...radio.native import AT_ONCE, ROUTER_EUI64, boot, boot_router, check_router
 from ...radio.router import Router
 from ...radio.tap import enter_namespace, tap
 from ...radio.zep import Medium
@@ -25,8 +23,6 @@ from ..run.platform import Deployment, Run
 from .linux import LinuxNodes
 from .meter import usages
 
-_ROUTER_EUI64 = bytes.fromhex("0200000100000000")
-"""What app/border_router makes of its default prefix."""
 _BOOT_S = 20
 
 
@@ -37,9 +33,7 @@ class NativeRounds(Native):
         super().__init__(firmware)
         self._router = router
         if router:
-            image = files.read(router)
-            if b"RIOT native" not in image or b"border_router: ready" not in image:
-                raise SphinxnetError(f"{router} is not an image of app/border_router for native64")
+            check_router(router)
             enter_namespace()
 
     @contextlib.asynccontextmanager
@@ -74,7 +68,7 @@ class NativeRounds(Native):
             air, media = stack.enter_context(Air(run)), {}
             await stack.enter_async_context(linux)
             for gateway, members in sensors_by_gateway(keyring.directory).items():
-                own = {gateway.name: _ROUTER_EUI64} if self._router else radios([gateway])
+                own = {gateway.name: ROUTER_EUI64} if self._router else radios([gateway])
                 channel = air.channel(radios(members) | own)
                 medium = media[gateway.id] = stack.enter_context(
                     contextlib.closing(Medium(channel))
@@ -103,13 +97,7 @@ class _BorderRouter(contextlib.AsyncExitStack):
     def __init__(self, run: Run, image: Path, gateway: Entry, medium: Medium) -> None:
         super().__init__()
         name = f"sphinx{gateway.id}"
-        self._argv = [
-            image.absolute(),
-            name,
-            "-z",
-            medium.address,
-            f"--eui64={_ROUTER_EUI64.hex(':')}",
-        ]
+        self._image, self._medium, self._tap = image, medium, name
         self._console = ProcessConsole(f"router-of-{gateway.name}")
         run.record(self._console)
         self.host: UplinkHost = self.enter_context(tap(name, gateway.endpoint))
@@ -118,7 +106,6 @@ class _BorderRouter(contextlib.AsyncExitStack):
     async def start(self) -> None:
         """If it runs already, its power is cut first."""
         restart = await self._console.stop(signal.SIGKILL) is not None
-        await self._console.start([str(word) for word in self._argv])
-        await self._console.expect("border_router: ready")
+        await boot_router(self._console, self._image, self._medium, self._tap, ROUTER_EUI64)
         if not restart:  # after a restart it must find its host by itself
             await self.host.find_router(_BOOT_S)

@@ -1,0 +1,1 @@
+"""Running every node of a folder on this machine."""
