@@ -59,8 +59,7 @@ def _serves(directory: Directory, entry: Entry) -> bool:
 def part_for(directory: Directory, entry: Entry) -> Directory:
     """What a board holds of a directory."""
     if not directory.rounds:
-        whole = not directory.routes or _serves(directory, entry)
-        return directory if whole else replace(directory, form=Form.PAIR)
+        return directory if _serves(directory, entry) else replace(directory, form=Form.PAIR)
     if entry.roles != Role.CLIENT:
         raise SphinxnetError(
             f"in rounds only the sensors are boards: run {entry.name} with `sphinxnet node`"
@@ -96,9 +95,8 @@ async def set_up_from(keyring: Keyring, console: Console, *, unused: bool = True
     """The same for a node of a network that has just been made."""
     directory = keyring.directory
     part = part_for(directory, directory.find(console.name))
-    signed = part.signed if directory.routes else keyring.signed
     anchor = Trust.in_key(keyring.authority.public_key()).after(directory).anchor
-    return await set_up(console, signed, anchor, keyring.keys[console.name], unused=unused)
+    return await set_up(console, part.signed, anchor, keyring.keys[console.name], unused=unused)
 
 
 @dataclass(frozen=True)
@@ -164,10 +162,10 @@ async def _update(
 ) -> None:
     """A board that has a directory keeps to its authorities, and follows only their chain."""
     behind = board.serial is not None and any(board.serial < old.serial for old in directory.chain)
-    whole = not directory.routes or (behind and not directory.rounds)
-    signed = files.read(folder.directory_file) if whole else part.signed
+    signed = directory.signed if behind and not directory.rounds else part.signed
+    trust = folder.trust() if board.network_id else folder.trust().after(directory)
     try:
-        await give_directory(console, signed, folder.trust().after(directory).anchor)
+        await give_directory(console, signed, trust.anchor)
     except Refused as refusal:
         if not behind:
             raise

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The payloads of both versions, and the order of the checks */
+/* The payloads and the order of the checks */
 
 #include <string.h>
 
@@ -8,16 +8,13 @@
 #include "cose.h"
 #include "hash.h"
 #include "periods.h"
+#include "version_1.h"
 
-#define BODY_FIELDS    5
-#define PARAMS_1       13
-#define PARAMS_2       19
+#define PARAMS_MIN     19
 #define MEMBERS_FIELDS 7
 #define MEMBERS_PART   2
 #define ROUTE_ROLES    (PKI_ROLE_MIX | PKI_ROLE_SERVER | PKI_ROLE_CLOCK)
 
-static const char _damaged[] = "it is cut off or not a signed directory";
-static const char _malformed[] = "its contents are malformed";
 static const char _unknown[] = "unknown format version";
 static const char _strangers[] = "its signature is wrong: it is from other authorities";
 
@@ -26,22 +23,6 @@ typedef struct {
     pki_authorities_t own;
     pki_authorities_t previous;
 } signers_t;
-
-/* The list may end after PARAMS_2 numbers. Those that it lacks are 0, so it never ends in a later
- * one that is 0. */
-static void _params(pki_reader_t *reader, pki_directory_t *dir)
-{
-    uint32_t values[sizeof(dir->params) / sizeof(uint32_t)] = { 0 };
-    const bool first = dir->version == PKI_VERSION;
-    uint32_t count = pki_read_head(reader, PKI_ARRAY, first ? PARAMS_1 : PARAMS_2,
-                                   first ? PARAMS_1 : sizeof(values) / sizeof(values[0]));
-
-    for (unsigned i = 0; i < count; i++) {
-        values[i] = pki_read_number(reader, UINT32_MAX);
-    }
-    reader->failed |= count > PARAMS_2 && values[count - 1] == 0;
-    memcpy(&dir->params, values, sizeof(values));
-}
 
 /* Takes the list that ends a payload as one of the file's two, and returns its count. */
 static size_t _list(pki_reader_t *reader, pki_bytes_t *entries, uint32_t least)
@@ -57,13 +38,17 @@ static unsigned _next(pki_reader_t lists[2], const pki_directory_t *dir, pki_nod
 {
     uint32_t ids[2];
 
+    if (dir->version != PKI_VERSION) {
+        pki_version_1_entry(&lists[0], node);
+        return 0;
+    }
     for (unsigned i = 0; i < 2; i++) {
         pki_reader_t ahead = lists[i];
         pki_read_head(&ahead, PKI_ARRAY, 0, UINT32_MAX);
         ids[i] = lists[i].left ? pki_read_number(&ahead, UINT16_MAX) : UINT32_MAX;
     }
     unsigned list = ids[1] < ids[0];
-    pki_read_entry(&lists[list], dir->version, pki_is_rounds(dir), node);
+    pki_read_entry(&lists[list], pki_is_rounds(dir), node);
     return list;
 }
 
@@ -75,44 +60,16 @@ static const char *_check_entries(const pki_cbor_t *file, size_t listed)
     const char *fault = pki_check_header(dir);
     unsigned previous = 0;
 
-    if (dir->count > CONFIG_PKI_NODES_MAX) {
-        return "it has more nodes than CONFIG_PKI_NODES_MAX";
-    }
     for (size_t i = 0; !fault && i < dir->count; i++) {
         pki_node_t node;
         unsigned list = _next(lists, dir, &node);
-        bool misplaced = dir->version != PKI_VERSION && list != !(node.roles & ROUTE_ROLES);
+        bool misplaced = list != !(node.roles & ROUTE_ROLES);
         fault =
-            lists[list].failed || misplaced ? _malformed : pki_check_entry(dir, &node, previous);
+            lists[list].failed || misplaced ? PKI_MALFORMED : pki_check_entry(dir, &node, previous);
         previous = node.id;
         listed -= list == 0;
     }
-    return !fault && (listed || lists[0].left || lists[1].left) ? _malformed : fault;
-}
-
-static const char *_version_1(pki_cbor_t *file, const pki_signed_t *whole, const pki_trust_t *trust)
-{
-    pki_reader_t reader = pki_reader(whole->payload);
-    pki_directory_t *dir = &file->header;
-
-    if (!trust || trust->length != PKI_AUTHORITY_SIZE) {
-        return "version 1 cannot follow version 2";
-    }
-    const char *fault = pki_check_sign1(whole, trust->anchor);
-    if (fault) {
-        return fault;
-    }
-    file->form = PKI_FORM_FILE;
-    uint32_t fields = pki_read_head(&reader, PKI_ARRAY, 1, UINT32_MAX);
-    dir->version = pki_read_number(&reader, UINT32_MAX);
-    if (!reader.failed && dir->version != PKI_VERSION) {
-        return _unknown;
-    }
-    pki_read_copy(&reader, PKI_BYTES, dir->network_id, PKI_NETWORK_ID_SIZE, PKI_NETWORK_ID_SIZE);
-    dir->serial = pki_read_number(&reader, UINT32_MAX);
-    _params(&reader, dir);
-    dir->count = _list(&reader, &file->entries[0], 1);
-    return reader.failed || fields != BODY_FIELDS ? _malformed : _check_entries(file, dir->count);
+    return !fault && (listed || lists[0].left || lists[1].left) ? PKI_MALFORMED : fault;
 }
 
 /* Reads all of the routes but their entries into @p file. */
@@ -124,15 +81,15 @@ static const char *_routes(pki_cbor_t *file, const pki_signed_t *part, signers_t
 
     memset(file, 0, sizeof(*file));
     dir->serial = routes->serial = pki_read_routes_start(&reader, &dir->version, dir->network_id);
-    if (dir->version > PKI_VERSION_2) {
+    if (dir->version > PKI_VERSION) {
         return _unknown;
     }
     routes->start = pki_read_number(&reader, UINT32_MAX);
-    routes->expires = pki_read_number(&reader, UINT32_MAX);
+    routes->expires = pki_read_head(&reader, PKI_UNSIGNED, 1, UINT32_MAX);
     pki_read_authorities(&reader, &signers->own);
     pki_read_authorities(&reader, &signers->previous);
     routes->is_link = signers->previous.threshold != 0;
-    _params(&reader, dir);
+    pki_read_params(&reader, PARAMS_MIN, PKI_PARAMS_MAX, &dir->params);
 
     bool rounds = pki_is_rounds(dir);
     uint32_t hops = pki_read_head(&reader, PKI_ARRAY, 0, PKI_CASCADE_MAX + 1);
@@ -149,11 +106,12 @@ static const char *_routes(pki_cbor_t *file, const pki_signed_t *part, signers_t
         (uint8_t)pki_read_copy(&reader, PKI_BYTES, routes->notice, 0, PKI_NOTICE_MAX);
     dir->count = _list(&reader, &file->entries[0], 1);
 
-    bool good = !reader.failed && signers->own.threshold &&
+    bool good = !reader.failed && signers->own.threshold && routes->serial &&
+                dir->params.message_size &&
                 (rounds ? hops == dir->params.max_mixes + 1 && hops == dir->count : hops == 0) &&
                 pki_hash(routes->hash, part->payload.data, part->payload.length, NULL, 0) &&
                 pki_digest(&signers->own, routes->authorities);
-    return good ? NULL : _malformed;
+    return good ? NULL : PKI_MALFORMED;
 }
 
 static bool _has_digest(const pki_authorities_t *set, const uint8_t trusted[PKI_HASH_SIZE])
@@ -219,7 +177,7 @@ static const char *_members(pki_cbor_t *file, const pki_parts_t *parts,
     const uint32_t names = (uint32_t)(set->keys.length / PKI_AUTHORITY_SIZE);
 
     pki_read_array(&reader, MEMBERS_FIELDS);
-    pki_read_head(&reader, PKI_UNSIGNED, PKI_VERSION_2, PKI_VERSION_2);
+    pki_read_head(&reader, PKI_UNSIGNED, PKI_VERSION, PKI_VERSION);
     pki_read_head(&reader, PKI_UNSIGNED, MEMBERS_PART, MEMBERS_PART);
     pki_bytes_t hash = pki_read_string(&reader, PKI_BYTES, PKI_HASH_SIZE, PKI_HASH_SIZE);
     if (hash.data && memcmp(hash.data, dir->routes.hash, PKI_HASH_SIZE) != 0) {
@@ -235,7 +193,7 @@ static const char *_members(pki_cbor_t *file, const pki_parts_t *parts,
         pki_read_string(&reader, PKI_TEXT, 1, PKI_NAME_MAX);
     }
     dir->count += _list(&reader, &file->entries[1], 0);
-    return reader.failed ? _malformed : pki_check_sign(part, set);
+    return reader.failed ? PKI_MALFORMED : pki_check_sign(part, set);
 }
 
 /* An extract has a sensor's entry, and that of its gateway if it names one. */
@@ -247,7 +205,7 @@ static const char *_own_entries(pki_cbor_t *file, pki_bytes_t own)
 
     for (pki_reader_t reader = pki_reader(own); reader.left && !reader.failed;) {
         pki_node_t node;
-        pki_read_entry(&reader, PKI_VERSION_2, false, &node);
+        pki_read_entry(&reader, false, &node);
         if (node.roles == PKI_ROLE_CLIENT) {
             sensors++;
             named = node.gateway;
@@ -258,10 +216,10 @@ static const char *_own_entries(pki_cbor_t *file, pki_bytes_t own)
         file->header.count++;
     }
     file->entries[1] = own;
-    return sensors == 1 && named == listed && pki_is_rounds(&file->header) ? NULL : _malformed;
+    return sensors == 1 && named == listed && pki_is_rounds(&file->header) ? NULL : PKI_MALFORMED;
 }
 
-static const char *_version_2(pki_cbor_t *file, const pki_parts_t *parts, const pki_trust_t *trust)
+static const char *_open_parts(pki_cbor_t *file, const pki_parts_t *parts, const pki_trust_t *trust)
 {
     const pki_directory_t *dir = &file->header;
     uint8_t trusted[PKI_HASH_SIZE];
@@ -277,7 +235,7 @@ static const char *_version_2(pki_cbor_t *file, const pki_parts_t *parts, const 
     size_t listed = dir->count;
     size_t key_sets_size = dir->routes.periods * PKI_KEY_SET_SIZE(dir->params.max_mixes);
     if (parts->form == PKI_FORM_FILE && parts->key_sets.length != key_sets_size) {
-        return _malformed;
+        return PKI_MALFORMED;
     }
     file->form = parts->form;
     fault = _check_routes(&parts->routes, &signers, trust ? trusted : dir->routes.authorities);
@@ -294,22 +252,23 @@ const char *pki_cbor_open(pki_cbor_t *file, const pki_trust_t *trust, unsigned f
                           const uint8_t *data, size_t length)
 {
     const pki_bytes_t bytes = { data, length };
-    pki_reader_t reader = pki_reader(bytes);
+    const char *fault = PKI_DAMAGED;
     pki_parts_t parts;
 
     memset(file, 0, sizeof(*file));
-    if (pki_read_parts(bytes, &parts)) {
-        return parts.form & forms ? _version_2(file, &parts, trust) : _damaged;
+    if (pki_is_version_1(bytes) && (forms & PKI_FORM_FILE)) {
+        fault = pki_version_1_open(file, trust, bytes);
     }
-    if (length < 2) {
-        return _damaged;
+    else if (pki_read_parts(bytes, &parts) && (parts.form & forms)) {
+        fault = _open_parts(file, &parts, trust);
     }
-    if (data[0] >> 5 == PKI_ARRAY && data[1] > PKI_VERSION_2 && data[1] < 24) {
-        return _unknown;
+    else if (length >= 2 && data[0] >> 5 == PKI_ARRAY && data[1] > PKI_VERSION && data[1] < 24) {
+        fault = _unknown;
     }
-    pki_read_sign1(&reader, &parts.members);
-    bool is_version_1 = !reader.failed && !reader.left && (forms & PKI_FORM_FILE);
-    return is_version_1 ? _version_1(file, &parts.members, trust) : _damaged;
+    if (!fault && file->header.count > CONFIG_PKI_NODES_MAX) {
+        fault = "it has more nodes than CONFIG_PKI_NODES_MAX";
+    }
+    return fault;
 }
 
 bool pki_cbor_entry(const pki_cbor_t *file, pki_bytes_t rest[2], pki_node_t *node)

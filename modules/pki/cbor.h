@@ -43,8 +43,8 @@ typedef struct {
  * @brief   Verifies the signatures of @p data, and checks every field
  *
  * @param[out]  file    what was read
- * @param[in]   trust   whose signatures count. NULL takes those of the authorities that routes of
- *                      version 2 name themselves, which suits only the node's own storage
+ * @param[in]   trust   whose signatures count. NULL takes those of the authorities that the routes
+ *                      name themselves, which suits only the node's own storage
  * @param[in]   forms   the PKI_FORM_* that are welcome
  * @param[in]   data    the bytes
  * @param[in]   length  how many

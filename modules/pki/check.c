@@ -47,7 +47,7 @@ static const char *_check_rounds(const pki_directory_t *dir)
         p->key_period_s % p->round_s || routes->start % p->round_s ||
         p->answer_ms > 100 * p->round_s || p->timeout_ms != 3000 * p->round_s ||
         (p->epoch_s | p->skew_s | p->delay_ms | p->cover_ms | p->link_ms | p->link_tries |
-         p->refresh_s)) {
+         p->refresh_s | p->phase_ms)) {
         return _timing;
     }
     if (!_within(routes->periods, 1, PKI_PERIODS_MAX) || routes->first_period > UINT32_MAX / 2 ||
@@ -61,15 +61,14 @@ const char *pki_check_header(const pki_directory_t *dir)
 {
     const pki_params_t *p = &dir->params;
 
-    if (!_within(dir->version, PKI_VERSION, PKI_VERSION_2) ||
-        (dir->version == PKI_VERSION && (p->round_s | p->refresh_s | p->message_size))) {
+    if (!_within(dir->version, 1, PKI_VERSION)) {
         return "unknown format version";
     }
     if (!_within(p->suite, PKI_SUITE_X25519, PKI_SUITE_P256)) {
         return "unknown suite";
     }
     if (!_within(p->data_size, 39, 255) ||
-        (dir->version != PKI_VERSION && !_within(p->message_size, p->data_size, PKI_MESSAGE_MAX))) {
+        !_within((uint32_t)pki_message_size(p), p->data_size, PKI_MESSAGE_MAX)) {
         return _geometry;
     }
     if (!_within(p->tries, 1, 32)) {

@@ -6,7 +6,6 @@
 #include "hash.h"
 
 /* What a signature covers before the payload: its context, the protected headers, and h'' */
-static const char _sign1_context[] = "\x84\x6aSignature1\x43\xa1\x01\x26\x40";
 static const char _sign_context[] = "\x85\x69Signature\x40\x43\xa1\x01\x26\x40";
 static const char _wrong[] = "its signature is wrong";
 
@@ -36,8 +35,8 @@ bool pki_digest(const pki_authorities_t *set, uint8_t digest[PKI_HASH_SIZE])
     return pki_hash(digest, &set->threshold, 1, set->keys.data, set->keys.length);
 }
 
-static bool _verify(const uint8_t authority[PKI_AUTHORITY_SIZE], const uint8_t hash[PKI_HASH_SIZE],
-                    const uint8_t signature[PKI_SIGNATURE_SIZE])
+bool pki_verify(const uint8_t authority[PKI_AUTHORITY_SIZE], const uint8_t hash[PKI_HASH_SIZE],
+                const uint8_t signature[PKI_SIGNATURE_SIZE])
 {
     const psa_algorithm_t ecdsa = PSA_ALG_ECDSA(PSA_ALG_SHA_256);
     psa_key_attributes_t attr = psa_key_attributes_init();
@@ -54,16 +53,6 @@ static bool _verify(const uint8_t authority[PKI_AUTHORITY_SIZE], const uint8_t h
         psa_verify_hash(key, ecdsa, hash, PKI_HASH_SIZE, signature, PKI_SIGNATURE_SIZE);
     psa_destroy_key(key);
     return status == PSA_SUCCESS;
-}
-
-const char *pki_check_sign1(const pki_signed_t *part, const uint8_t authority[PKI_AUTHORITY_SIZE])
-{
-    uint8_t hash[PKI_HASH_SIZE];
-    bool good = pki_hash(hash, _sign1_context, sizeof(_sign1_context) - 1, part->item.data,
-                         part->item.length) &&
-                _verify(authority, hash, part->signatures.data);
-
-    return good ? NULL : _wrong;
 }
 
 static const uint8_t *_signature_of(const pki_signed_t *part, const uint8_t *key)
@@ -92,7 +81,7 @@ const char *pki_check_sign(const pki_signed_t *part, const pki_authorities_t *se
     for (size_t at = 0; at < set->keys.length; at += PKI_AUTHORITY_SIZE) {
         const uint8_t *signature = _signature_of(part, set->keys.data + at);
         offered += signature != NULL;
-        if (signature && _verify(set->keys.data + at, hash, signature) &&
+        if (signature && pki_verify(set->keys.data + at, hash, signature) &&
             ++good == set->threshold) {
             return NULL;
         }

@@ -49,7 +49,7 @@ size_t pki_cbor_extract_head(uint8_t head[PKI_EXTRACT_HEAD_MAX], const pki_node_
 {
     uint8_t *at = _head(head, PKI_ARRAY, 3);
 
-    at = _head(at, PKI_UNSIGNED, PKI_VERSION_2);
+    at = _head(at, PKI_UNSIGNED, PKI_VERSION);
     at = _head(at, PKI_ARRAY, gateway ? 2 : 1);
     if (gateway && gateway->id < self->id) {
         at = _entry(at, gateway);

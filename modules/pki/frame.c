@@ -18,27 +18,10 @@
 #define FOUND(reader, text)   pki_read_constant(reader, text, sizeof(text) - 1)
 #define REQUIRE(reader, text) ((reader)->failed = !FOUND(reader, text))
 
-/* tag 18, an array of four, the protected header {1: -7}, and {} */
-#define SIGN1_START "\xd2\x84\x43\xa1\x01\x26\xa0"
 /* tag 98, an array of four, h'' and {} */
 #define SIGN_START "\xd8\x62\x84\x40\xa0"
 /* an array of three, the protected header {1: -7}, and a map with the label of a key id */
 #define SIGNATURE_START "\x83\x43\xa1\x01\x26\xa1\x04"
-
-static void _payload(pki_reader_t *reader, pki_signed_t *out)
-{
-    const uint8_t *start = reader->at;
-
-    out->payload = pki_read_string(reader, PKI_BYTES, 0, UINT32_MAX);
-    out->item = pki_read_since(reader, start);
-}
-
-void pki_read_sign1(pki_reader_t *reader, pki_signed_t *out)
-{
-    REQUIRE(reader, SIGN1_START);
-    _payload(reader, out);
-    out->signatures = pki_read_string(reader, PKI_BYTES, PKI_SIGNATURE_SIZE, PKI_SIGNATURE_SIZE);
-}
 
 const uint8_t *pki_read_signature(pki_reader_t *reader, const uint8_t **key_id)
 {
@@ -54,7 +37,9 @@ void pki_read_sign(pki_reader_t *reader, pki_signed_t *out)
     const uint8_t *key_id;
 
     REQUIRE(reader, SIGN_START);
-    _payload(reader, out);
+    const uint8_t *head = reader->at;
+    out->payload = pki_read_string(reader, PKI_BYTES, 0, UINT32_MAX);
+    out->item = pki_read_since(reader, head);
     uint32_t count = pki_read_head(reader, PKI_ARRAY, 0, 2 * PKI_AUTHORITIES_MAX);
     const uint8_t *first = reader->at;
     for (; count > 0 && pki_read_signature(reader, &key_id); count--, previous = key_id) {
@@ -72,7 +57,7 @@ uint32_t pki_read_routes_start(pki_reader_t *reader, uint32_t *version, uint8_t 
     if (version) {
         *version = found;
     }
-    reader->failed |= found != PKI_VERSION_2 || fields != ROUTES_FIELDS;
+    reader->failed |= found != PKI_VERSION || fields != ROUTES_FIELDS;
     pki_read_head(reader, PKI_UNSIGNED, ROUTES_PART, ROUTES_PART);
     pki_bytes_t id = pki_read_string(reader, PKI_BYTES, PKI_NETWORK_ID_SIZE, PKI_NETWORK_ID_SIZE);
     if (network_id && id.data) {
@@ -111,7 +96,7 @@ static void _extract(pki_reader_t *reader, pki_parts_t *parts)
     uint32_t count = pki_read_head(reader, PKI_ARRAY, 1, 2);
     const uint8_t *start = reader->at;
     for (; count > 0; count--) {
-        pki_read_entry(reader, PKI_VERSION_2, false, &node);
+        pki_read_entry(reader, false, &node);
     }
     parts->own = pki_read_since(reader, start);
     pki_read_sign(reader, &parts->routes);

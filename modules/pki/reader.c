@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* CBOR's items, and entries */
+/* CBOR's items, parameters and entries */
 
 #include <string.h>
 
 #include "reader.h"
 
-#define FIELDS_1 6
 #define HOST_MAX 253
 
 /* the next @p length bytes, or NULL */
@@ -95,28 +94,46 @@ static void _endpoint(pki_reader_t *reader, bool wired, pki_endpoint_t *endpoint
     endpoint->port = (uint16_t)pki_read_head(reader, PKI_UNSIGNED, 1, UINT16_MAX);
 }
 
-void pki_read_entry(pki_reader_t *reader, unsigned version, bool rounds, pki_node_t *node)
+static bool _is_wired(const pki_node_t *node, bool rounds)
 {
-    const bool first = version == PKI_VERSION;
-    uint32_t fields = pki_read_head(reader, PKI_ARRAY, first ? FIELDS_1 : PKI_ENTRY_FIELDS,
-                                    first ? FIELDS_1 : PKI_ENTRY_FIELDS + 1);
+    return rounds && (node->roles & (PKI_ROLE_MIX | PKI_ROLE_SERVER));
+}
 
+void pki_read_entry_start(pki_reader_t *reader, bool rounds, pki_node_t *node)
+{
     memset(node, 0, sizeof(*node));
     node->id = (uint16_t)pki_read_number(reader, UINT16_MAX);
     _text(reader, node->name, 0, PKI_NAME_MAX);
     node->roles = (uint8_t)pki_read_number(reader, UINT8_MAX);
-
-    /* host names and link keys are for Linux nodes, and do not reach the struct */
-    bool wired = rounds && (node->roles & (PKI_ROLE_MIX | PKI_ROLE_SERVER));
-    _endpoint(reader, wired, &node->endpoint);
+    _endpoint(reader, _is_wired(node, rounds), &node->endpoint);
     pki_read_copy(reader, PKI_BYTES, node->public_key, PKI_KEY_SIZE, PKI_KEY_SIZE);
-    if (!first) {
-        size_t length = pki_read_string(reader, PKI_BYTES, wired, rounds ? PKI_KEY_SIZE : 0).length;
-        reader->failed |= length % PKI_KEY_SIZE != 0;
-        node->gateway = (uint16_t)pki_read_number(reader, PKI_ID_MAX);
-        node->group = (uint16_t)pki_read_number(reader, PKI_ID_MAX);
-    }
+}
+
+/* Host names and link keys are for Linux nodes, and do not reach the struct. */
+void pki_read_entry(pki_reader_t *reader, bool rounds, pki_node_t *node)
+{
+    uint32_t fields = pki_read_head(reader, PKI_ARRAY, PKI_ENTRY_FIELDS, PKI_ENTRY_FIELDS + 1);
+
+    pki_read_entry_start(reader, rounds, node);
+    pki_bytes_t link_key = pki_read_string(
+        reader, PKI_BYTES, _is_wired(node, rounds) ? PKI_KEY_SIZE : 0, rounds ? PKI_KEY_SIZE : 0);
+    reader->failed |= link_key.length % PKI_KEY_SIZE != 0;
+    node->gateway = (uint16_t)pki_read_number(reader, PKI_ID_MAX);
+    node->group = (uint16_t)pki_read_number(reader, PKI_ID_MAX);
     if (fields > PKI_ENTRY_FIELDS) {
         _text(reader, node->zone, 1, PKI_ZONE_MAX);
     }
+}
+
+void pki_read_params(pki_reader_t *reader, uint32_t least, uint32_t most, pki_params_t *params)
+{
+    uint32_t values[PKI_PARAMS_MAX] = { 0 };
+    uint32_t count = pki_read_head(reader, PKI_ARRAY, least, most);
+
+    for (unsigned i = 0; i < count; i++) {
+        values[i] = pki_read_number(reader, UINT32_MAX);
+    }
+    /* A list has one form only, so it is no longer than it has to be. */
+    reader->failed |= count > least && values[count - 1] == 0;
+    memcpy(params, values, sizeof(values));
 }

@@ -10,6 +10,10 @@
 #define PKI_ENTRY_FIELDS   9 /* and one more with a zone */
 #define PKI_KEY_ID_SIZE    4
 #define PKI_SIGNATURE_SIZE 64
+#define PKI_PARAMS_MAX     (sizeof(pki_params_t) / sizeof(uint32_t))
+
+#define PKI_DAMAGED   "it is cut off or not a signed directory"
+#define PKI_MALFORMED "its contents are malformed"
 
 typedef enum {
     PKI_UNSIGNED = 0,
@@ -32,7 +36,7 @@ typedef struct {
     pki_bytes_t signatures; /* one after another */
 } pki_signed_t;
 
-/* The parts of a directory of version 2. Those that its form lacks are empty. */
+/* The parts of a directory. Those that its form lacks are empty. */
 typedef struct {
     unsigned form;
     pki_signed_t routes;
@@ -77,11 +81,14 @@ pki_bytes_t pki_read_string(pki_reader_t *reader, pki_type_t type, uint32_t leas
 size_t pki_read_copy(pki_reader_t *reader, pki_type_t type, void *out, uint32_t least,
                      uint32_t most);
 
-/* an entry of @p version, in a network of rounds or a continuous one */
-void pki_read_entry(pki_reader_t *reader, unsigned version, bool rounds, pki_node_t *node);
+/* a list of @p least to @p most parameters; those after it are zero */
+void pki_read_params(pki_reader_t *reader, uint32_t least, uint32_t most, pki_params_t *params);
 
-/* a COSE_Sign1, whose `signatures` is the one bare signature */
-void pki_read_sign1(pki_reader_t *reader, pki_signed_t *out);
+/* an entry, in a network of rounds or a continuous one */
+void pki_read_entry(pki_reader_t *reader, bool rounds, pki_node_t *node);
+
+/* its fields up to the public key; the others are zero */
+void pki_read_entry_start(pki_reader_t *reader, bool rounds, pki_node_t *node);
 
 /* a COSE_Sign */
 void pki_read_sign(pki_reader_t *reader, pki_signed_t *out);
@@ -92,5 +99,5 @@ const uint8_t *pki_read_signature(pki_reader_t *reader, const uint8_t **key_id);
 /* the start of the routes' payload, up to the serial, which it returns; the others may be NULL */
 uint32_t pki_read_routes_start(pki_reader_t *reader, uint32_t *version, uint8_t *network_id);
 
-/* false unless @p bytes are one of the forms of version 2 */
+/* false unless @p bytes are one of the forms */
 bool pki_read_parts(pki_bytes_t bytes, pki_parts_t *parts);

@@ -8,33 +8,20 @@
 
 static const char _older[] = "its serial is older";
 
-bool pki_same_packets(const pki_params_t *a, const pki_params_t *b)
-{
-    return a->suite == b->suite && a->max_mixes == b->max_mixes && a->data_size == b->data_size &&
-           a->epoch_s == b->epoch_s;
-}
-
 /* all but the members' serial, which routes that come alone do not have */
 static const char *_check_routes(const pki_directory_t *current, const pki_directory_t *next)
 {
     if (memcmp(current->network_id, next->network_id, PKI_NETWORK_ID_SIZE) != 0) {
         return "it is for another network";
     }
-    if (next->version < current->version) {
-        return "version 1 cannot follow version 2";
-    }
     if (next->routes.serial < current->routes.serial) {
         return _older;
-    }
-    if (next->version == PKI_VERSION) {
-        bool same = pki_same_packets(&current->params, &next->params);
-        return same ? NULL : "its packet format or epoch length differs";
     }
     if (next->params.suite != current->params.suite ||
         pki_is_rounds(next) != pki_is_rounds(current)) {
         return "its suite or kind of network differs";
     }
-    if (next->routes.serial == current->routes.serial &&
+    if (next->routes.serial != 0 && next->routes.serial == current->routes.serial &&
         memcmp(next->routes.hash, current->routes.hash, PKI_HASH_SIZE) != 0) {
         return "other routes have its serial";
     }
@@ -62,7 +49,8 @@ pki_verdict_t pki_judge(pki_trust_t *trust, const pki_directory_t *current,
     if (!*fault && next->routes.serial < trust->serial) {
         *fault = _older;
     }
-    if (*fault || next->version == PKI_VERSION) {
+    /* Without routes, it names no authorities. */
+    if (*fault || next->routes.serial == 0) {
         return *fault ? PKI_REFUSED : PKI_ACCEPTED;
     }
 

@@ -34,8 +34,7 @@ async def process(linux, name, shell='exec "$@"', **pipes):
 def publish(linux, **changes):
     """The next directory, with these changes to mix-1's entry."""
     nodes = [replace(n, **changes) if n.name == "mix-1" else n for n in linux.directory.nodes]
-    newer = replace(linux.directory, serial=7, nodes=tuple(nodes))
-    linux.folder.directory_file.write_bytes(newer.sign(linux.keyring.authority))
+    linux.folder.directory_file.write_bytes(linux.keyring.revise(0, nodes=nodes).signed)
 
 
 async def test_an_unread_pipe_neither_freezes_it_nor_keeps_it_from_stopping(linux, run_nodes):
@@ -131,7 +130,7 @@ async def test_nothing_leaves_a_node_whose_seal_cannot_be_written(linux, monkeyp
     assert not peer._seen
 
 
-async def test_a_restart_keeps_the_directory_that_a_reload_has_kept(linux, caplog):
+async def test_a_restart_keeps_the_directory_that_a_reload_has_kept(linux):
     linux.plan()
     older = linux.folder.directory_file.read_bytes()
     publish(linux)
@@ -140,7 +139,7 @@ async def test_a_restart_keeps_the_directory_that_a_reload_has_kept(linux, caplo
         assert not node.reload()
 
     async with Node(linux.folder.path, "mix-1") as node:
-        assert "its serial is older; the node goes on with" in caplog.text
+        assert node._linux.directory.serial == 2
         assert not node.reload()
 
 

@@ -257,7 +257,7 @@ def test_a_clock_never_serves_what_its_shell_has_staged(rig):
     assert serials(rig) == {2}
 
 
-@pytest.mark.parametrize("network", [{}, {"refresh_s": REFRESH_S}], ids=["version 1", "version 2"])
+@pytest.mark.parametrize("network", [{}, {"refresh_s": REFRESH_S}], ids=["by hand", "over the air"])
 @pytest.mark.parametrize("how", ["removed", "re-keyed"])
 def test_a_node_that_the_network_does_not_know_says_so(make, network, how):
     rig = make(NODES, **network)

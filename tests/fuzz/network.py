@@ -41,6 +41,7 @@ def header():
         for n in range(PERIODS)
     ]
     return f"""
+#include <stdint.h>
 #define NETWORK_START_S {START_S}
 #define NETWORK_ROUND_S {ROUND_S}
 #define NETWORK_PERIODS {PERIODS}

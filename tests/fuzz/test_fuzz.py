@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from fuzz import network
 from fuzz.directories import directories
+from keys.tools import version_1
 
 from sphinxnet.keygen import generate
 from sphinxnet.model.plan import Plan
@@ -25,7 +26,7 @@ KEY = "11" * 32
 PLAN = Plan.parse({"nodes": {"clients": 1, "mixes": 2, "servers": 1}})
 KEYRING = generate(PLAN.members, PLAN.params, random.Random(1).randbytes)
 STARTS = {
-    "directory": [KEYRING.directory.sign(KEYRING.authority), *directories()],
+    "directory": [version_1(KEYRING.directory, KEYRING.authority), *directories()],
     "packets": [
         b"\0\0" + b"\1\x10\x02" + MESSAGE + b"\1\x11\x0a" + MESSAGE + b"\3\x10",
         b"\0\1" + b"\4\5\3\1" + b"\2\0" + ACKNOWLEDGEMENT + b"\0\1",

@@ -35,7 +35,7 @@ def link_device():
     """Links device.c with any more C files."""
     sources = [path for path in ROOT.glob("modules/pki/*.c") if path.name != "static.c"]
     for name in ("packet", "core", "continuous", "parts", "node", "shell"):
-        sources += sorted(ROOT.glob(f"modules/sphinx/{name}/*.c"))
+        sources += sorted(ROOT.glob(f"modules/sphinx/{name}/**/*.c"))
     sources += [ROOT / "modules/sphinx/board" / name for name in ("directory.c", "stage_ram.c")]
     made = objects(CC, [*sources, ROOT / "tests/keys/device.c"])
 

@@ -23,19 +23,15 @@ BAD_KEYS = [
 
 
 @pytest.mark.parametrize("suite", SUITES)
-def test_the_reference_reads_what_keygen_writes(operator, suite):
+def test_show_has_the_reference_s_fingerprints(operator, suite):
     operator.keygen(suite=suite)
     folder, chosen = operator.folder, BY_NAME[suite]
 
-    read = reference.read_directory(folder.directory_file.read_bytes(), folder.authority())
-
-    assert (read["serial"], read["params"]["suite"], len(read["nodes"])) == (1, chosen.id, 5)
     shown = operator("show")
-    for node in read["nodes"]:
-        key = folder.private_key(operator.node(node["name"]), chosen)
-        assert reference.public_key(key, chosen.id) == node["public_key"]
-        fingerprint = reference.fingerprint(chosen.id, node["public_key"])
-        assert re.search(rf"^{node['id']} +{node['name']} .* {fingerprint} +yes$", shown, re.M)
+    for node in folder.directory().nodes:
+        assert reference.public_key(folder.private_key(node, chosen), chosen.id) == node.public_key
+        fingerprint = reference.fingerprint(chosen.id, node.public_key)
+        assert re.search(rf"^{node.id} +{node.name} .* {fingerprint} +yes$", shown, re.M)
 
 
 def test_secrets_are_for_their_owner_alone(operator):

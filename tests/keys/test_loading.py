@@ -2,31 +2,25 @@
 
 from dataclasses import replace
 
-import cbor2
 import pytest
-from cryptography.hazmat.primitives.asymmetric import ec, utils
-from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.asymmetric import ec
+from keys.tools import version_1
 
 from sphinxnet.console import Refused
-from sphinxnet.keygen import generate
-from sphinxnet.model.directory import Role, authority_point
+from sphinxnet.keygen import generate, revision
+from sphinxnet.model.directory import Role, Trust, authority_point
+from sphinxnet.model.errors import SphinxnetError
 from sphinxnet.model.plan import Plan
 from sphinxnet.provision import give_directory, set_up_from, stage
 from support.networks import SMALL
 
 STRANGER = ec.generate_private_key(ec.SECP256R1())
+STRANGER_POINT = authority_point(STRANGER.public_key())
 
 
 async def load(console, signed):
     await stage(console, signed)
     return (await console.command("sphinx pki load", r"sphinx: directory: .* serial (\d+)"))[1]
-
-
-def sign_payload(payload, key):
-    header = cbor2.dumps({1: -7})
-    der = key.sign(cbor2.dumps(["Signature1", header, b"", payload]), ec.ECDSA(SHA256()))
-    signature = b"".join(part.to_bytes(32) for part in utils.decode_dss_signature(der))
-    return cbor2.dumps(cbor2.CBORTag(18, [header, {}, payload, signature]))
 
 
 @pytest.fixture
@@ -60,36 +54,29 @@ def running(request):
 
 async def test_a_bad_directory_is_refused_by_name_and_the_old_one_stays(running):
     console, keyring = running
-    current = replace(keyring.directory, serial=5)
-    newer = replace(current, serial=6)
+    current = revision.with_routes(replace(keyring.directory, serial=5), serial=5)
+    newer = revision.with_routes(replace(current, serial=6), serial=6)
     good = newer.sign(keyring.authority)
-    payload = cbor2.loads(good).value[2]
-    body = cbor2.loads(payload)
 
     def signed(params=None, **changes):
         params = replace(newer.params, **(params or {}))
         return replace(newer, params=params, **changes).sign(keyring.authority)
 
-    def holding(contents):
-        return sign_payload(contents, keyring.authority)
-
     refusals = [
-        (newer.sign(STRANGER), "signature is wrong"),
-        (good.replace(b"mix-2", b"mix-3"), "signature is wrong"),
-        (signed(serial=4), "serial is older"),
+        (
+            revision.with_authorities(newer, 1, {"x": STRANGER_POINT}).sign(STRANGER),
+            "other authorities",
+        ),
+        (good.replace(b"client-1", b"client-2"), "signature is wrong"),
+        (keyring.signed, "serial is older"),
+        (version_1(newer, keyring.authority), "version 1 cannot follow version 2"),
         (signed(network_id=bytes(16)), "another network"),
-        (signed({"data_size": 100}), "packet format or epoch length differs"),
         (signed({"max_mixes": 5}), "geometry out of range"),
         (signed({"suite": 3}), "unknown suite"),
         (signed({"tries": 0}), "parameter out of range"),
-        (signed(nodes=newer.nodes[::-1]), "ids out of order"),
+        (signed(nodes=newer.nodes[::-1]), "(ids out of order|malformed)"),
         (signed(nodes=()), "malformed"),
-        (signed(nodes=[replace(newer.nodes[0], name="a\0b")]), "malformed"),
-        (holding(cbor2.dumps([2, *body[1:], "more"])), "unknown format version"),
-        (holding(cbor2.dumps([*body, 0])), "malformed"),
-        (holding(payload[:-1]), "malformed"),
-        (holding(payload + b"\0"), "malformed"),
-        (holding(b"\x85\x18" + payload[1:]), "malformed"),
+        (signed(nodes=[replace(newer.nodes[1], name="a\0b")]), "malformed"),
         (good[:-1], "cut off"),
         (good[:40], "cut off"),
         (good + b"\0", "cut off or not a signed directory"),
@@ -100,13 +87,42 @@ async def test_a_bad_directory_is_refused_by_name_and_the_old_one_stays(running)
     for data, cause in refusals:
         with pytest.raises(Refused, match=f"directory refused: .*{cause}"):
             await load(console, data)
-    await stage(console, authority_point(STRANGER.public_key()))
-    with pytest.raises(Refused, match="belongs to another authority"):
-        await console.command("sphinx pki trust", "sphinx: authority set")
 
     await console.command("sphinx pki", "sphinx: directory: .* serial 5, 4 nodes")
     await console.command("sphinx status", "sphinx: state: running$")
     assert await load(console, good) == "6"
+
+
+async def test_both_readers_take_version_1_and_refuse_a_bad_one(device):
+    plan = Plan.parse({"nodes": SMALL})
+    keyring = generate(plan.members, plan.params)
+    directory, key = replace(keyring.directory, serial=5), keyring.authority
+    good, trust = version_1(directory, key), Trust.in_key(key.public_key())
+    refusals = [
+        (version_1(directory, STRANGER), "signature is wrong"),
+        (good.replace(b"mix-2", b"mix-3"), "signature is wrong"),
+        (version_1(replace(directory, nodes=directory.nodes[::-1]), key), "ids out of order"),
+        (version_1(replace(directory, nodes=()), key), "malformed"),
+        (version_1(directory, key, lambda payload: payload[:-1]), "malformed"),
+        (version_1(directory, key, lambda payload: payload + b"\0"), "malformed"),
+        (version_1(directory, key, lambda payload: b"\x85\x18" + payload[1:]), "malformed"),
+        (version_1(directory, key, lambda payload: b"\x85\x02" + payload[2:]), "malformed"),
+        (good[:-1], "cut off"),
+        (good + b"\0", "cut off"),
+    ]
+    await give_directory(device, good, trust.anchor)
+    assert trust.read(good).nodes == directory.nodes
+
+    for data, cause in refusals:
+        with pytest.raises(Refused, match=f"directory refused: .*{cause}"):
+            await load(device, data)
+        with pytest.raises(SphinxnetError, match=cause):
+            trust.read(data)
+    with pytest.raises(Refused, match="serial is older"):
+        await load(device, version_1(replace(directory, serial=4), key))
+    with pytest.raises(Refused, match="belongs to another authority"):
+        await give_directory(device, good, STRANGER_POINT)
+    assert await load(device, version_1(replace(directory, serial=6), key)) == "6"
 
 
 async def test_a_node_follows_its_own_entry(running):
@@ -115,7 +131,7 @@ async def test_a_node_follows_its_own_entry(running):
 
     async def state_with(serial, *entries):
         directory = replace(keyring.directory, serial=serial, nodes=(client, *entries, *others))
-        await load(console, directory.sign(keyring.authority))
+        await load(console, revision.with_routes(directory, serial=serial).sign(keyring.authority))
         return (await console.command("sphinx status", "sphinx: state: (.*)"))[1]
 
     assert await state_with(2, replace(mix, roles=Role.MIX | Role.SERVER)) == "running"

@@ -8,7 +8,7 @@ import pytest
 from keys.tools import SUITES, Operator, listed, run
 
 from sphinxnet.model import files
-from sphinxnet.model.directory import Role
+from sphinxnet.model.directory import NEVER, Role
 from sphinxnet.model.errors import SphinxnetError
 
 DIRECTORY = {"directory.c", "directory.cbor", "issued.json"}
@@ -38,7 +38,12 @@ def test_a_change_touches_one_node(operator, suite, words, name, rekeyed):
     changed = {path for path, _ in old_files.items() ^ operator.files().items()}
     assert changed == DIRECTORY | (key_files(name) if rekeyed else set())
     assert {node.name for node in set(old.nodes) ^ set(new.nodes)} == {name}
-    assert replace(new, nodes=old.nodes) == replace(old, serial=2)
+    assert (new.serial, new.params, new.routes.start, new.routes.expires) == (
+        2,
+        old.params,
+        0,
+        NEVER,
+    )
     assert "verified" in operator("verify")
 
 

@@ -11,17 +11,18 @@ import shutil
 import signal
 import subprocess
 import time
-from dataclasses import replace
 from pathlib import Path
 
-from keys.tools import Operator
+from keys.tools import Operator, version_1
 
 from sphinxnet.keygen import generate
 from sphinxnet.model import pem
-from sphinxnet.model.directory import Form, Trust
+from sphinxnet.model.directory import NEVER, Form, Trust
 from sphinxnet.model.plan import Plan
 from sphinxnet.model.seeds import Seeds
-from sphinxnet.model.suites import P256
+from sphinxnet.model.suites import P256, X25519
+from sphinxnet.provision import bring_up_to_date, give_key
+from sphinxnet.tasks import all_of
 
 ROOT = Path(__file__).parents[2]
 NODES = {"clients": 1, "mixes": 2, "servers": 1, "clocks": 1}
@@ -37,29 +38,59 @@ def compiles(source):
     return subprocess.run([*command, f"-I{ROOT}/modules/pki/include"]).returncode == 0
 
 
-def test_version_1_is_read_written_and_upgraded_as_it_was(operator):
+def test_version_1_is_read_and_upgraded_by_the_first_change(operator):
     copy_of(1, operator, 1)
-    plan, old = Plan.parse({"nodes": NODES}), operator.folder.directory()
-
+    old = operator.folder.directory()
     assert "verified" in operator("verify")
-    assert compiles(operator.folder.source_file)
-    assert (
-        generate(plan.members, plan.params, random.Random(1).randbytes).directory.nodes == old.nodes
-    )
-    operator("set", "tries=3", fails="run `sphinxnet directory upgrade` first")
+    assert "Version 1" in operator("show")
 
-    assert "give this directory to every node" in operator("upgrade")
+    told = operator("add", "extra", "--roles", "client")
 
     new = operator.folder.directory()
-    assert (new.version, new.serial, new.network_id, new.nodes) == (2, 2, old.network_id, old.nodes)
-    assert replace(new.params, refresh_s=0, message_size=0) == old.params
+    assert "now has version 2" in told and "give this directory to every node" in told
+    assert (new.serial, new.routes.serial, new.routes.start, new.routes.expires) == (2, 2, 0, NEVER)
+    assert (new.network_id, new.params, new.nodes[:-1]) == (old.network_id, old.params, old.nodes)
+    assert "verified" in operator("verify")
     assert compiles(operator.folder.source_file)
-    operator("upgrade", fails="version 2 already")
+    assert "It expires at" in operator("renew", "--days", 40)
+    assert "It does not expire" in operator("renew", "--forever")
+    assert "expire" not in operator("renew")
+    assert "refresh_s changes from 0 to 3600" in operator("upgrade")
     assert "to a clock" in operator("set", "delay_ms=9000")
     longer = operator.folder.directory().params
     assert longer.timeout_ms > old.params.timeout_ms and longer.epoch_s > old.params.epoch_s
     operator("set", "delay_ms=1")
     assert operator.folder.directory().params.epoch_s == longer.epoch_s
+
+
+def keys_of_version_1():
+    plan = Plan.parse({"nodes": NODES})
+    return generate(plan.members, plan.params, random.Random(1).randbytes).keys
+
+
+async def test_the_c_of_version_1_makes_a_node_that_takes_version_2(
+    operator, device, link_device, tmp_path
+):
+    copy_of(1, operator, 1)
+    device.image = link_device(tmp_path / "image", operator.folder.source_file)
+    await device.boot()
+    await give_key(device, keys_of_version_1()["mix-1"], unused=True)
+    assert (await device.ask("time 2000000000", "started as")).startswith("mix-1")
+
+    operator("set", "tries=3")
+
+    assert await bring_up_to_date(operator.folder, device) == "sphinx: started as mix-1"
+    assert "serial 2," in await device.ask("pki", "directory")
+
+
+async def test_a_board_with_version_1_is_provisioned_with_version_2(operator, device):
+    copy_of(1, operator, 1)
+    operator.folder.write_key("mix-1", X25519, keys_of_version_1()["mix-1"])
+
+    for serial in (1, 2):
+        assert await bring_up_to_date(operator.folder, device) == "sphinx: started as mix-1"
+        assert f"serial {serial}," in await device.ask("pki", "directory")
+        operator("rekey", "client-1")
 
 
 def test_version_2_is_read(operator, monkeypatch):
@@ -84,7 +115,9 @@ def test_version_2_is_read(operator, monkeypatch):
 
 
 async def test_a_running_network_upgrades_in_the_documented_order(linux):
-    await linux.up(NODES)
+    await linux.up(NODES, without=["client-1", "mix-1", "mix-2", "server-1", "clock-1"])
+    linux.folder.directory_file.write_bytes(version_1(linux.directory, linux.keyring.authority))
+    await all_of(linux.start(node.name) for node in linux.directory.nodes)
     operator = Operator(linux.folder.path)
 
     async def has(name, serial):

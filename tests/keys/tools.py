@@ -1,6 +1,9 @@
 """The command line, as an operator uses it on one folder."""
 
+import cbor2
 from click.testing import CliRunner
+from cryptography.hazmat.primitives.asymmetric import ec, utils
+from cryptography.hazmat.primitives.hashes import SHA256
 
 from sphinxnet.cli import main
 from sphinxnet.keygen import AuthorityFolder
@@ -23,6 +26,16 @@ def listed(**extra):
         f'[[nodes]]\nname = "{n}"\nroles = ["{n[:-2]}"]\n{extra.get(n.replace("-", "_"), "")}\n'
         for n in names
     )
+
+
+def version_1(directory, key, edit=lambda payload: payload):
+    """As earlier releases wrote it."""
+    rows = [node.row()[:6] for node in directory.nodes]
+    body = [1, directory.network_id, directory.serial, directory.params.row()[:13], rows]
+    header, payload = cbor2.dumps({1: -7}), edit(cbor2.dumps(body))
+    der = key.sign(cbor2.dumps(["Signature1", header, b"", payload]), ec.ECDSA(SHA256()))
+    signature = b"".join(part.to_bytes(32) for part in utils.decode_dss_signature(der))
+    return cbor2.dumps(cbor2.CBORTag(18, [header, {}, payload, signature]))
 
 
 class Operator:
@@ -56,4 +69,4 @@ class Operator:
         return self.folder.directory().find(name)
 
     def sign(self, directory):
-        return directory.sign(self.folder.authority_key())
+        return directory.sign(self.folder.signing_key())

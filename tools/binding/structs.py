@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..model.directory import Directory, Entry, Form, Trust
+from ..model.directory.model import VERSION
 from ..model.endpoint import Endpoint
 
 _ORDERS = {
@@ -22,7 +23,7 @@ class CDirectory:
         self._nodes = ffi.new("pki_node_t[]", list(map(_node, nodes)))
         self._index = {name: _sorted(ffi, [*map(key, nodes)]) for name, key in _ORDERS.items()}
         fields = {
-            "version": directory.version,
+            "version": 1 if directory.version_1 else VERSION,
             "network_id": directory.network_id,
             "serial": directory.serial,
             "params": asdict(directory.params),
@@ -31,7 +32,7 @@ class CDirectory:
             "routes": _routes(directory),
             "index": self._index,
         }
-        if directory.routes and directory.form == Form.FILE:
+        if directory.form == Form.FILE:
             self._file = ffi.from_buffer("uint8_t[]", directory.signed)
             fields["file"] = (self._file, len(directory.signed))
         self.pointer = ffi.new("pki_directory_t *", fields)
@@ -55,8 +56,7 @@ def _node(node: Entry) -> dict[str, object]:
 
 
 def _routes(directory: Directory) -> dict[str, object]:
-    if not (routes := directory.routes):
-        return {}
+    routes = directory.routes
     fields = {name: value for name, value in vars(routes).items() if name != "previous"}
     return fields | {
         "hash": directory.routes_hash,

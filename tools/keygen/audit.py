@@ -1,5 +1,6 @@
 """Whether the files of a folder are sound, and agree with its directory."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,8 @@ from .folder import AuthorityFolder
 from .issued import Issued
 from .proposal import check_ranges
 from .review import has_seed
+
+_NO_SPACE = str.maketrans("", "", " \t\r\n")
 
 
 def audit(folder: AuthorityFolder, directory: Directory, now: float) -> list[str]:
@@ -45,12 +48,17 @@ def _directory(folder: AuthorityFolder, directory: Directory, now: float) -> Non
         check_ranges(directory)
     except SphinxnetError as error:
         raise SphinxnetError(f"{folder.directory_file} is refused: {error}") from error
-    if directory.routes and directory.routes.expires <= now:
+    if directory.routes.expires <= now:
         raise SphinxnetError(str(expiry_warning(directory, now)))
 
 
 def _source(folder: AuthorityFolder, directory: Directory) -> None:
-    if files.read_text(folder.source_file).split() != directory_source(directory).split():
+    source = directory_source(directory)
+    if directory.version_1:  # its C has fewer parameters, and no routes
+        source = source.replace(".version = 2", ".version = 1")
+        source = re.sub(r"\.round_s =.*?(\},.*?)\.routes =.*", r"\1};", source, flags=re.DOTALL)
+    stored = files.read_text(folder.source_file, max(files.TEXT_SIZE_MAX, 2 * len(source)))
+    if stored.translate(_NO_SPACE) != source.translate(_NO_SPACE):
         raise SphinxnetError(f"{folder.source_file} differs from the signed directory")
 
 
@@ -63,11 +71,7 @@ def _latest(folder: AuthorityFolder, directory: Directory) -> None:
 
 
 def _authority(folder: AuthorityFolder, directory: Directory) -> None:
-    if not directory.routes:
-        folder.authority_key()
-    elif (
-        authority_point(folder.signing_key().public_key()) not in directory.routes.authorities.keys
-    ):
+    if authority_point(folder.signing_key().public_key()) not in directory.routes.authorities.keys:
         raise SphinxnetError(
             f"{folder.authority_key_file} is the wrong key: it is none of the authorities'"
         )

@@ -41,8 +41,8 @@ class Authority:
     def draft(self) -> Draft:
         """It starts from the proposal that is being made here, if there is one."""
         assert self.current
-        if not self.current.routes:
-            self._folder.authority_key()  # so that a node's folder is told what it lacks
+        if len(self.current.authority_names) == 1:
+            self._folder.signing_key()  # so that a node's folder is told what it lacks
         issued = self._issued(self.current)
         base = self._pending(issued) or self.current
         return Draft(base, issued.next_serial, issued.last_id, self.now)
@@ -52,7 +52,7 @@ class Authority:
         current = self.current
         assert current
         issued, finished = self._issued(current), draft.finish()
-        if finished.routes and finished.routes.expires <= self.now:
+        if finished.routes.expires <= self.now:
             raise SphinxnetError(str(expiry_warning(finished, self.now)))
         issued.check(finished)
         groups.check(current, finished)
@@ -66,7 +66,7 @@ class Authority:
         directory = signed(start)
         lacking = proposal.lacking(directory, current)
         if lacking and start is None:
-            start = _start_of_proposal(self._pending(issued), directory, self.now)
+            start = _start_of_proposal(self._pending(issued), directory, current, self.now)
             directory = signed(start)
         proposal.check_fit(directory)
 
@@ -88,7 +88,7 @@ class Authority:
         try:
             if self.current:
                 proposal.check_follows(offered, self.current, self._folder.trust())
-            if offered.routes and offered.routes.expires <= self.now:
+            if offered.routes.expires <= self.now:
                 raise SphinxnetError("it has expired")
         except SphinxnetError as error:
             raise SphinxnetError(f"{path} is refused: {error}") from error
@@ -100,7 +100,6 @@ class Authority:
     def signer(self, offered: Directory) -> ec.EllipticCurvePrivateKey:
         """Refuses a second directory with one serial, which would let the network be split."""
         key = self._folder.signing_key()
-        assert offered.routes
         if not _may_sign(key, offered.routes.authorities, offered.routes.previous):
             raise SphinxnetError(f"{self._folder.authority_key_file} is none of its authorities")
         issued = self._issued(self.current or offered, needed=False)
@@ -120,7 +119,6 @@ class Authority:
         return directory
 
     def accept(self, offered: Directory) -> None:
-        assert offered.routes
         anchored = os.path.lexists(self._folder.authority_file)
         trust = self._folder.trust() if anchored else Trust(offered.routes.authorities.digest)
         trust.read(offered.signed)
@@ -145,7 +143,7 @@ class Authority:
         if not self.current or self.current.serial < directory.serial:
             folder.drop_proposal()
         # Until the new routes start, a mix that they drop is still at work.
-        pending = directory.routes is not None and directory.routes.start > self.now
+        pending = directory.routes.start > self.now
         for old in self.current.nodes if self.current else ():
             new = directory.get(old.name)
             if not new and not (pending and old.in_routes):
@@ -178,12 +176,9 @@ class Authority:
         """Whoever is no authority may still propose, unless the network has only one."""
         current, path = self.current, self._folder.authority_key_file
         assert current
-        if not current.routes:
-            return self._folder.authority_key()
         if len(current.authority_names) > 1 and not os.path.lexists(path):
             return None
         key = self._folder.signing_key()
-        assert draft.routes
         if _may_sign(key, draft.routes.authorities, current.routes.authorities):
             return key
         if len(current.authority_names) == 1:
@@ -195,10 +190,15 @@ def _may_sign(key: ec.EllipticCurvePrivateKey, *sets: Authorities) -> bool:
     return any(authority_point(key.public_key()) in authorities.keys for authorities in sets)
 
 
-def _start_of_proposal(pending: Directory | None, directory: Directory, now: float) -> float:
-    """That of the proposal which this one extends, or a day later than for one authority."""
-    routes = directory.routes
-    assert routes
-    if pending and pending.routes and pending.routes.start > routes.start:
-        return pending.routes.start
-    return max(routes.start, min(now + SIGNING_TIME_S, (now + routes.expires) / 2))
+def _start_of_proposal(
+    pending: Directory | None, new: Directory, current: Directory, now: float
+) -> float:
+    """That of the proposal which this one extends, or else a day from now, for the others to sign.
+
+    Nothing is gained by waiting once the current routes have expired.
+    """
+    if pending and pending.routes.start > new.routes.start:
+        start: float = pending.routes.start
+    else:
+        start = min(now + SIGNING_TIME_S, (now + new.routes.expires) / 2)
+    return max(new.routes.start, min(start, current.routes.expires))

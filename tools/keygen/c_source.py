@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ..model.directory import Directory, Entry
+from ..model.directory.model import VERSION
 
 
 def _bytes(data: bytes, indent: int) -> str:
@@ -15,8 +16,7 @@ def _fields(values: Mapping[str, object]) -> str:
 
 
 def _routes(directory: Directory) -> str:
-    if not (routes := directory.routes):
-        return ""
+    routes = directory.routes
     values = vars(routes) | {
         "hash": directory.routes_hash,
         "authorities": routes.authorities.digest,
@@ -52,7 +52,9 @@ def _entry(node: Entry) -> str:
 
 def directory_source(directory: Directory) -> str:
     # The build looks for the suite's name, to add the module that it needs.
-    values = directory.params.named() | {"suite": f"PKI_SUITE_{directory.suite.name.upper()}"}
+    params = directory.params
+    values: dict[str, object] = dict(zip(params.named(), params.row(), strict=False))
+    values["suite"] = f"PKI_SUITE_{directory.suite.name.upper()}"
     return f"""\
 /* Written by sphinxnet keygen. It holds no secret. */
 
@@ -62,7 +64,7 @@ static const pki_node_t _nodes[] = {{
 {"".join(map(_entry, directory.nodes))}}};
 
 const pki_directory_t pki_static_directory = {{
-    .version = {directory.version},
+    .version = {VERSION},
     .network_id = {_bytes(directory.network_id, 18)},
     .serial = {directory.serial},
     .params = {{

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..model.directory import Directory, Entry, Role
+from ..model.directory import NEVER, Directory, Entry, Role
 from ..model.directory.expiry import moment
 from ..model.suites import fingerprint
 
@@ -12,7 +12,7 @@ _NAMES_TOLD = 8
 def describe(old: Directory | None, new: Directory) -> Iterator[str]:
     """Every difference that a signature would vouch for. Without `old`, all is new."""
     yield from _authorities(old, new)
-    before = {"message_size": old.params.data_size} | settings(old) if old else {}
+    before = settings(old) if old else {}
     if not old:
         yield "Parameters: " + ", ".join(f"{key} {value}" for key, value in settings(new).items())
     for key, value in settings(new).items():
@@ -26,14 +26,18 @@ def describe(old: Directory | None, new: Directory) -> Iterator[str]:
             yield from _node(old, new, old.by_id[node.id], node)
         else:
             yield f"{node.name} is added: {summary(new, node)}"
-    if new.routes and not (old and old.routes and old.routes_hash == new.routes_hash):
+    if old and old.version_1 and not new.version_1:
+        yield "The directory now has version 2, which sphinxnet 0.1 and its images refuse"
+    if not old or old.routes_hash != new.routes_hash:
         yield from _routes(old, new)
 
 
 def settings(directory: Directory) -> dict[str, object]:
     """The parameters that count in its kind of network."""
     params = directory.params
-    unused = ("round_s", "key_period_s") + (() if params.group else ("min_batch", "group"))
+    unused = ("round_s", "key_period_s") + (
+        () if params.group else ("min_batch", "group", "phase_ms")
+    )
     named = {k: v for k, v in params.named().items() if k not in unused or params.rounds}
     if "min_batch" in named:
         named["min_batch"] = directory.min_batch
@@ -51,7 +55,6 @@ def summary(directory: Directory, node: Entry) -> str:
 
 
 def authorities_line(directory: Directory) -> str:
-    assert directory.routes
     authorities = directory.routes.authorities
     pairs = sorted(zip(directory.authority_names, authorities.keys, strict=True))
     listed = ", ".join(f"{name} ({fingerprint(0, key)})" for name, key in pairs)
@@ -82,9 +85,7 @@ def _node(old: Directory, new: Directory, before: Entry, node: Entry) -> Iterato
 
 
 def _authorities(old: Directory | None, new: Directory) -> Iterator[str]:
-    if not new.routes:
-        return
-    if not (old and old.routes):
+    if not old:
         yield f"The authorities are {authorities_line(new)}"
     elif (old.routes.authorities, old.authority_names) != (
         new.routes.authorities,
@@ -96,7 +97,6 @@ def _authorities(old: Directory | None, new: Directory) -> Iterator[str]:
 
 def _routes(old: Directory | None, new: Directory) -> Iterator[str]:
     routes, before = new.routes, old.routes if old else None
-    assert routes
     if routes.cascade != (before.cascade if before else ()):
         yield f"The cascade is {' > '.join(node.name for node in new.cascade)}"
     for node in new.cascade:
@@ -109,8 +109,13 @@ def _routes(old: Directory | None, new: Directory) -> Iterator[str]:
     ):
         yield f"The notice is {str(routes.notice)[1:]}"
     if routes.expires != (before.expires if before else 0):
-        yield f"It expires at {moment(routes.expires)}"
-    yield f"The routes are new, and start at {moment(routes.start) if routes.start else 'once'}"
+        yield (
+            f"It expires at {moment(routes.expires)}"
+            if routes.expires != NEVER
+            else "It does not expire"
+        )
+    if routes.start:
+        yield f"The routes are new, and start at {moment(routes.start)}"
 
 
 def needs(old: Directory, new: Directory) -> Iterator[str]:
@@ -124,7 +129,7 @@ def needs(old: Directory, new: Directory) -> Iterator[str]:
             moved.append(node)
     yield _handing_out(old, new)
 
-    start = new.routes.start if new.routes and new.routes != old.routes else 0
+    start = new.routes.start if new.routes != old.routes else 0
     when = f"after {moment(start + old.params.round_s)}" if start else "now"
     sensors = [node for node in fresh + rekeyed + moved if node.gateway]
     if sensors:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from ..model.directory import Directory
+from ..model.directory import NEVER, Directory
 from ..model.directory.authorities import AUTHORITIES_MAX
 from ..model.directory.expiry import expiry_warning, moment
 from ..model.errors import SphinxnetError
@@ -58,12 +58,10 @@ def keygen(
         folder.refuse_keys(own=bool(operators.authorities))
     members = _members(plan, base_port)
     advice.check(members, plan.params)
-    zoned = any(member.zone for member in members)
-    params = plan.params.in_version_2() if operators.authorities or zoned else plan.params
     enrolled = founding.enrolled(plan, members, operators)
 
     with _progress("Making keys", len(members)) as step:
-        keyring = generate(members, params, enrolled=enrolled, progress=step)
+        keyring = generate(members, plan.params, enrolled=enrolled, progress=step)
     directory = keyring.directory
     with _progress("Writing keys", len(keyring.keys)) as step:
         if operators.authorities:
@@ -108,7 +106,7 @@ def _facts(directory: Directory) -> Iterator[str]:
             f"Packets have {params.packet_size} bytes and carry {params.data_size}. An epoch lasts "
             f"{params.epoch_s} s, and a sender waits {params.timeout_ms / 1000:.1f} s for a reply."
         )
-    if directory.routes:
+    if directory.routes.expires != NEVER:
         yield f"Renew the directory before {moment(directory.routes.expires)}."
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from ..model.directory import Directory
+from ..model.directory import NEVER, Directory
 from ..model.directory.expiry import expiry_warning, moment
 from ..model.errors import SphinxnetError
 from . import changes, member_commands, network_commands, options, signing_commands
@@ -48,10 +48,13 @@ def show(folder: AuthorityFolder) -> None:
 
 
 def _routes(current: Directory) -> Iterator[str]:
-    if not (routes := current.routes):
-        return
+    routes = current.routes
     start = f"from {moment(routes.start)} " if routes.start else ""
-    yield f"Version 2. Routes: serial {routes.serial}, {start}until {moment(routes.expires)}"
+    end = "without an expiry" if routes.expires == NEVER else f"until {moment(routes.expires)}"
+    if current.version_1:
+        yield "Version 1. The next change makes it version 2"
+    else:
+        yield f"Version 2. Routes: serial {routes.serial}, {start}{end}"
     yield f"Authorities: {changes.authorities_line(current)}"
     if current.rounds:
         yield f"Cascade: {' > '.join(node.name for node in current.cascade)}"

@@ -25,7 +25,7 @@ from ..model.plan.nodes import check_members
 from ..model.seeds import Seed
 from . import groups, parameters, revision
 from .addresses import resolved
-from .generate import SOLE_AUTHORITY, NodeKeys, entry_of, in_cascade, is_linked
+from .generate import NodeKeys, entry_of, in_cascade, is_linked
 from .public import Operators
 
 KeySource = Operators | bytes | None
@@ -41,7 +41,7 @@ class Draft:
         self._last_id, self._now = last_id, now
         self._cascade = {node.id: directory.packet_keys(node) for node in directory.cascade}
         self._first_cascade = dict(self._cascade)
-        self._lifetime_s = revision.LIFETIME_S
+        self._lifetime_s: float = revision.LIFETIME_S
 
     def finish(self) -> Directory:
         directory, params = self.directory, self.directory.params
@@ -176,7 +176,6 @@ class Draft:
         self._set_nodes(groups.merged(nodes, merge) if merge else nodes)
 
     def set(self, settings: Mapping[str, float], operators: Operators, folder: Folder) -> None:
-        self._need_version_2("changing the parameters")
         old, new = self.directory.params, parameters.changed(self.directory, settings)
         self.directory = replace(self.directory, params=new)
         if new.group != old.group:
@@ -188,8 +187,7 @@ class Draft:
                 "--operator"
             )
 
-    def renew(self, lifetime_s: int, operators: Operators, folder: Folder) -> None:
-        self._need_version_2("renewing")
+    def renew(self, lifetime_s: float, operators: Operators, folder: Folder) -> None:
         self._lifetime_s = lifetime_s
         kept = self._new_seeds(operators, folder)
         advice = "their operators run `sphinxnet key renew`. Give those files with --operator"
@@ -202,7 +200,6 @@ class Draft:
         self.directory = revision.with_expiry(self.directory, self._now, lifetime_s)
 
     def announce(self, notice: bytes) -> None:
-        self._need_version_2("a notice")
         if len(notice) > NOTICE_MAX:
             raise SphinxnetError(
                 f"a notice has at most {NOTICE_MAX} bytes, and this has {len(notice)}"
@@ -212,8 +209,6 @@ class Draft:
         )
 
     def appoint(self, added: Operators, removed: Sequence[str], threshold: int | None) -> None:
-        self._need_version_2("changing the authorities")
-        assert self.directory.routes
         current = self.directory.routes.authorities
         keys = dict(zip(self.directory.authority_names, current.keys, strict=True))
         known = {name.lower(): name for name in keys}
@@ -229,21 +224,6 @@ class Draft:
             grown = len(keys) > len(current.keys)
             threshold = max(current.threshold, len(keys) // 2 + 1) if grown else current.threshold
         self.directory = revision.with_authorities(self.directory, threshold, keys)
-
-    def upgrade(self, authority: bytes, refresh_s: int | None) -> None:
-        """The packets' parameters stay, so nodes with either directory work together."""
-        old = self.directory
-        if old.routes:
-            raise SphinxnetError("the directory has version 2 already")
-        if refresh_s is None:
-            refresh_s = revision.REFRESH_S if old.having(Role.CLOCK) else 0
-        params = replace(old.params.in_version_2(), refresh_s=refresh_s)
-        new = revision.with_authorities(replace(old, params=params), 1, {SOLE_AUTHORITY: authority})
-        self.directory = revision.with_expiry(new, self._now)
-
-    def _need_version_2(self, what: str) -> None:
-        if not self.directory.routes:
-            raise SphinxnetError(f"{what} needs version 2: run `sphinxnet directory upgrade` first")
 
     def _set_nodes(self, nodes: Iterable[Entry]) -> None:
         self.directory = replace(self.directory, nodes=tuple(sorted(nodes, key=lambda n: n.id)))

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from ..model import files, pem
-from ..model.directory import Directory, authority_point
+from ..model.directory import Directory
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
 from ..model.history import History
@@ -90,7 +90,6 @@ class AuthorityFolder(Folder):
         History(suite.public_key(key)).save(self.state_file(name), sync=sync)
 
     def write_trust(self, directory: Directory) -> None:
-        assert directory.routes
         digest = directory.routes.authorities.digest
         files.write(self.authority_file, f"authorities: {digest.hex()}\n".encode())
 
@@ -130,15 +129,6 @@ class AuthorityFolder(Folder):
 
     def signing_key(self) -> ec.EllipticCurvePrivateKey:
         return P256.wrap(pem.read(self.authority_key_file, P256)[1])
-
-    def authority_key(self) -> ec.EllipticCurvePrivateKey:
-        """That of the one authority of a directory of version 1."""
-        key = self.signing_key()
-        if authority_point(key.public_key()) != self.trust().anchor:
-            raise SphinxnetError(
-                f"{self.authority_key_file} is the wrong key: {self.authority_file} has another"
-            )
-        return key
 
 
 def _remove(paths: list[Path]) -> None:

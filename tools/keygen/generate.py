@@ -4,13 +4,13 @@ import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from ..model import suites
 from ..model.directory import (
     PERIODS_MAX,
+    Authorities,
     Directory,
     Entry,
     PacketKeys,
@@ -18,13 +18,12 @@ from ..model.directory import (
     Role,
     authority_point,
 )
+from ..model.directory.routes import NEVER, SOLE_AUTHORITY, Routes
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from ..model.plan import Member
 from ..model.seeds import Seed
 from . import revision
-
-SOLE_AUTHORITY = "authority"
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,9 @@ class Keyring:
     seeds: Mapping[str, Seed] = field(default_factory=dict, repr=False)
     """In rounds, those of the mixes and the server."""
 
-    @cached_property
+    @property
     def signed(self) -> bytes:
-        directory = self.directory
-        return directory.signed if directory.routes else directory.sign(self.authority)
+        return self.directory.signed
 
     def revise(
         self,
@@ -136,20 +134,17 @@ def generate(
             public[name] = NodeKeys.of(suite, keys[name], linked, seeds.get(name))
         progress(1)
     nodes = tuple(entry_of(member, params, public[member.name]) for member in members)
-    directory = Directory(network_id=random(16), serial=1, params=params, nodes=nodes)
+    network_id, authority = random(16), suites.P256.wrap(suites.P256.generate(random))
+    routes = Routes(1, 0, NEVER, Authorities(1, (authority_point(authority.public_key()),)))
+    directory = Directory(network_id, 1, params, nodes, routes, (SOLE_AUTHORITY,))
     if enrolled:
         directory.check()
-    if params.version == 1:
-        return Keyring(directory, ec.generate_private_key(ec.SECP256R1()), keys)
-
-    authority = suites.P256.wrap(suites.P256.generate(random))
-    point = authority_point(authority.public_key())
-    directory = revision.with_authorities(directory, 1, {SOLE_AUTHORITY: point})
     if params.rounds:
         cascade = [*directory.having(Role.MIX), *directory.having(Role.SERVER)]
         packet_keys = {n.id: own for n in cascade if (own := public[n.name].packet_keys)}
         assert len(packet_keys) == len(cascade)
         directory = revision.with_cascade(directory, packet_keys, now)
-    return Keyring(
-        revision.with_expiry(directory, now).signed_by(authority), authority, keys, seeds
-    )
+    # Where each renewal would take a cable to every board, the directory does not expire.
+    if params.rounds or params.refresh_s:
+        directory = revision.with_expiry(directory, now)
+    return Keyring(directory.signed_by(authority), authority, keys, seeds)

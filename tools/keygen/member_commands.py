@@ -4,12 +4,12 @@ import re
 
 import click
 
-from ..model.directory import ID_MAX, ZONE_PATTERN, ZONE_RULE, Entry, Role
+from ..model.directory import ID_MAX, ZONE_PATTERN, ZONE_RULE, Role
 from ..model.errors import brief
 from ..model.plan.member import Address, parse_address
 from ..model.suites import parse_public_key
-from . import changes, options
-from .draft import Draft, KeySource
+from . import options
+from .draft import KeySource
 from .folder import AuthorityFolder
 from .public import Operators
 
@@ -56,12 +56,6 @@ def _source(operators: Operators | None, public_key: bytes | None) -> KeySource:
     if operators and public_key:
         raise click.UsageError("give --operator or --public-key, not both")
     return operators or public_key
-
-
-def _report(draft: Draft, verb: str, node: Entry) -> None:
-    """Version 2 tells all differences instead, as one change can bring others."""
-    if not draft.directory.routes:
-        draft.remarks.append(f"{verb} {node.name}: {changes.summary(draft.directory, node)}")
 
 
 @click.command()
@@ -113,8 +107,7 @@ def add(
             else names
         )
         roles = roles or Role.CLIENT
-        for node in draft.add(new, roles, (address, port), source, gateway, group, zone):
-            _report(draft, "Added", node)
+        draft.add(new, roles, (address, port), source, gateway, group, zone)
 
 
 @click.command()
@@ -141,7 +134,7 @@ def change(
         raise click.UsageError("give --roles, --zone, --address, --port or --gateway")
     with options.changing(folder, start) as draft:
         for name in names:
-            _report(draft, "Changed", draft.change(name, roles, (address, port), gateway, zone))
+            draft.change(name, roles, (address, port), gateway, zone)
         draft.seat()
 
 
@@ -161,7 +154,7 @@ def rekey(
     """Give the node NAME a new key, and retire the old one."""
     source = _source(operators, public_key)
     with options.changing(folder, start) as draft:
-        _report(draft, "Re-keyed", draft.replace(name, None, (None, None), source))
+        draft.replace(name, None, (None, None), source)
 
 
 @click.command()
@@ -189,8 +182,7 @@ def replace(
     """
     source = _source(operators, public_key)
     with options.changing(folder, start) as draft:
-        node = draft.replace(name, successor, (address, port), source)
-        _report(draft, f"Replaced {name} by" if successor else "Replaced", node)
+        draft.replace(name, successor, (address, port), source)
 
 
 @click.command()
@@ -201,7 +193,7 @@ def remove(folder: AuthorityFolder, names: tuple[str, ...], start: float | None)
     """Remove nodes and their key files, and retire their ids and keys."""
     with options.changing(folder, start) as draft:
         for name in names:
-            _report(draft, "Removed", draft.remove(name))
+            draft.remove(name)
 
 
 @click.command()

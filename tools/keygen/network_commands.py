@@ -1,10 +1,12 @@
 """The commands of `sphinxnet directory` that change a network as a whole."""
 
+import math
 import os
 import re
 
 import click
 
+from ..model.directory import NEVER, Role
 from ..model.directory.authorities import AUTHORITIES_MAX
 from ..model.errors import SphinxnetError, brief
 from . import options, revision
@@ -56,18 +58,25 @@ def notice(folder: AuthorityFolder, text: str, is_hex: bool, start: float | None
 @click.option(
     "--days",
     type=click.IntRange(1, 25_000),
-    default=revision.LIFETIME_S // 86_400,
-    show_default=True,
-    help="How long it lasts. In rounds, no longer than its packet keys.",
+    help="How long it lasts: by default 400. In rounds, no longer than its packet keys.",
 )
+@click.option("--forever", is_flag=True, help="In a continuous network, do away with the expiry.")
 @_renewed
 @options.start
 def renew(
-    folder: AuthorityFolder, days: int, operators: Operators | None, start: float | None
+    folder: AuthorityFolder,
+    days: int | None,
+    forever: bool,
+    operators: Operators | None,
+    start: float | None,
 ) -> None:
     """Put off the expiry. Mixes and a server whose keys are in DIR get new packet keys."""
     with options.changing(folder, start) as draft:
-        draft.renew(86_400 * days, operators or Operators(), folder)
+        if forever and (days or draft.directory.rounds):
+            raise SphinxnetError("--forever is for a continuous network, and goes without --days")
+        stays = not days and draft.directory.routes.expires == NEVER
+        lifetime_s = 86_400 * days if days else revision.LIFETIME_S
+        draft.renew(math.inf if forever or stays else lifetime_s, operators or Operators(), folder)
 
 
 @click.command()
@@ -107,12 +116,14 @@ def authorities(
     "(never) in a network without a clock.",
 )
 def upgrade(folder: AuthorityFolder, refresh_s: int | None) -> None:
-    """Turn a directory of version 1 into version 2, with the same keys and packets.
-
-    First update the software of every node, as older software refuses version 2.
-    """
+    """Sign a stored directory in today's format, and turn on updates over the air."""
     with options.changing(folder, None) as draft:
-        draft.upgrade(folder.trust().anchor, refresh_s)
+        if draft.directory.rounds:
+            raise SphinxnetError("a network of rounds has both already")
+        if refresh_s is None:
+            usual = revision.REFRESH_S if draft.directory.having(Role.CLOCK) else 0
+            refresh_s = draft.directory.params.refresh_s or usual
+        draft.set({"refresh_s": refresh_s}, Operators(), folder)
 
 
 COMMANDS = (set_, notice, renew, authorities, upgrade)

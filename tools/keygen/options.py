@@ -98,7 +98,7 @@ def changing(place: AuthorityFolder, when: float | None) -> Iterator[Draft]:
         yield draft
         new, old = authority.issue(draft, when), authority.current
     assert old
-    for line in [*draft.remarks, *(changes.describe(old, new) if new.routes else ())]:
+    for line in [*draft.remarks, *changes.describe(old, new)]:
         click.echo(line)
     if lacking := proposal.lacking(new, old):
         tell_lacking(place.proposal_file, lacking)
@@ -121,7 +121,7 @@ def risks(old: Directory | None, new: Directory, now: float) -> Iterator[str | N
     yield from (risk for risk in of(new) if risk not in known)
     if old:
         yield from groups.warnings(old, new)
-        if old.routes and new.routes and now < old.routes.start != new.routes.start:
+        if now < old.routes.start != new.routes.start:
             yield (
                 "the last routes have not started yet, and these take their place. If those were "
                 "handed out, messages may be lost until these start"

@@ -10,6 +10,7 @@ from ..model.directory import SIZE_MAX, Authorities, Directory, Form, Signatures
 from ..model.directory.authorities import key_id, to_be_signed
 from ..model.directory.decode import decode
 from ..model.directory.routes import ROUTES_SIZE_MAX
+from ..model.directory.version_1 import is_version_1
 from ..model.errors import SphinxnetError
 from ..model.suites import fingerprint
 
@@ -26,9 +27,9 @@ def check_ranges(directory: Directory) -> None:
 def check_fit(directory: Directory) -> None:
     """In rounds, a sensor also needs room for routes that will one day change the authorities."""
     check_ranges(directory)
-    if not (routes := directory.routes) or not directory.rounds:
+    if not directory.rounds:
         return
-    alone = directory.routes_alone()
+    routes, alone = directory.routes, directory.routes_alone()
     link = replace(
         alone, routes=replace(routes, previous=routes.authorities), signatures=Signatures()
     )
@@ -43,8 +44,7 @@ def check_fit(directory: Directory) -> None:
 def read(path: Path) -> Directory:
     data = files.read(path, SIZE_MAX)
     try:
-        proposal = decode(data)
-        if proposal.form != Form.FILE or not proposal.routes:
+        if is_version_1(data) or (proposal := decode(data)).form != Form.FILE:
             raise SphinxnetError("it is no proposal, and no directory.cbor of version 2")
         proposal.check()
         check_ranges(proposal)
@@ -83,22 +83,19 @@ def merged(paths: Sequence[Path]) -> Directory:
 def _tallies(proposal: Directory) -> list[tuple[int, Authorities, list[bytes]]]:
     """For each set that has to sign a part (0 the routes, 1 the members), who has."""
     routes, signatures = proposal.routes, proposal.signatures
-    assert routes
     parts = [
         (proposal.routes_payload, signatures.routes),
         (proposal.members_payload, signatures.members),
     ]
     needs = [(0, routes.authorities), (1, routes.authorities), (0, routes.previous)]
     return [
-        (part, needed, needed.signers(to_be_signed(2, parts[part][0]), parts[part][1]))
+        (part, needed, needed.signers(to_be_signed(parts[part][0]), parts[part][1]))
         for part, needed in needs
     ]
 
 
 def lacking(proposal: Directory, current: Directory | None) -> list[str]:
     """Whose signatures it still needs, such as "1 of bob, carol"."""
-    if not proposal.routes:
-        return []
     names = (authority_names(current) if current else {}) | authority_names(proposal)
     wanted = [
         f"{needed.threshold - len(signers)} of "
@@ -112,8 +109,7 @@ def lacking(proposal: Directory, current: Directory | None) -> list[str]:
 
 
 def authority_names(directory: Directory) -> dict[bytes, str]:
-    keys = directory.routes.authorities.keys if directory.routes else ()
-    return dict(zip(keys, directory.authority_names, strict=True))
+    return dict(zip(directory.routes.authorities.keys, directory.authority_names, strict=True))
 
 
 def check_follows(proposal: Directory, current: Directory, trust: Trust) -> None:
@@ -123,7 +119,7 @@ def check_follows(proposal: Directory, current: Directory, trust: Trust) -> None
         raise SphinxnetError(_linux.ffi.string(fault).decode())
     if proposal.serial == current.serial and proposal != current:
         raise SphinxnetError("another directory has its serial")
-    known = [*current.chain, *([current] if current.routes and current.routes.is_link else [])]
+    known = [*current.chain, *([current] if current.routes.is_link else [])]
     offered = {link.routes_hash for link in (*proposal.chain, proposal)}
     if any(link.routes_hash not in offered for link in known):
         raise SphinxnetError("its chain lacks a change of the authorities")

@@ -90,7 +90,7 @@ def check_packet_keys(
         known = {
             key for seed in Seeds(folder, node).load().values() for key in seed.public_keys().keys
         }
-        if current and current.routes and node.id in current.routes.cascade:
+        if current and node.id in current.routes.cascade:
             known |= set(current.packet_keys(node).keys)
         if node.name in made and (periods := made[node.name].packet_keys):
             known |= set(periods.keys)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..model.directory import Authorities, Directory, PacketKeys, Role, Routes, Signatures
+from ..model.directory import NEVER, Authorities, Directory, PacketKeys, Role, Signatures
 from ..model.directory.periods import root_of
 from ..model.errors import SphinxnetError
 
@@ -18,17 +18,15 @@ _OFFSET_SHARE, _BLOCK_S, _BLOCKS = 0.39, 0.025, 10
 
 
 def with_routes(directory: Directory, **changes: object) -> Directory:
-    assert directory.routes
     return replace(directory, routes=replace(directory.routes, **changes))  # type: ignore[arg-type]
 
 
 def with_authorities(directory: Directory, threshold: int, keys: Mapping[str, bytes]) -> Directory:
     """`keys` has their points, by name."""
     authorities = Authorities.of(threshold, keys.values())
-    routes = directory.routes or Routes(directory.serial, 0, 0, authorities)
     names = tuple(sorted(keys, key=keys.__getitem__))
     return replace(
-        directory, routes=replace(routes, authorities=authorities), authority_names=names
+        directory, routes=replace(directory.routes, authorities=authorities), authority_names=names
     )
 
 
@@ -47,10 +45,9 @@ def with_cascade(directory: Directory, keys: Mapping[int, PacketKeys], now: floa
     return with_routes(replace(directory, key_sets=key_sets), cascade=tuple(keys), **tree)
 
 
-def with_expiry(directory: Directory, now: float, lifetime_s: int = LIFETIME_S) -> Directory:
+def with_expiry(directory: Directory, now: float, lifetime_s: float = LIFETIME_S) -> Directory:
     routes = directory.routes
-    assert routes
-    ends = [int(now) + lifetime_s, 2**32 - 1]
+    ends = [int(min(now + lifetime_s, NEVER))]
     if directory.rounds:
         ends.append((routes.first_period + routes.periods) * directory.params.key_period_s)
     return with_routes(directory, expires=min(ends))
@@ -71,19 +68,17 @@ def successor(
     current: Directory, draft: Directory, serial: int, now: float, start: float | None = None
 ) -> Directory:
     """The unsigned directory that follows `current` with what `draft` says."""
-    draft = replace(draft, serial=serial, signatures=Signatures())
-    if not draft.routes:
-        return draft
-    if not current.routes:
-        return with_routes(draft, serial=serial)
-    if draft.routes_payload == current.routes_payload:
+    draft = replace(draft, serial=serial, signatures=Signatures(), version_1=b"")
+    if not current.version_1 and draft.routes_payload == current.routes_payload:
         return replace(draft, signatures=Signatures(current.signatures.routes))
 
     old = current.params
     if start is None:
+        # Nobody waits for routes that come by hand, or for ones that have expired.
+        lead_s = _lead_time_s(current)
+        start = min(now + lead_s, max(now, current.routes.expires)) if lead_s else 0
         # Routes that are still pending give way to these. At the same start, no node is left
         # with the one while others have the other, which is worth one round less of notice.
-        start = now + _lead_time_s(current)
         if current.routes.start > max(now, start - (old.round_s or old.refresh_s)):
             start = current.routes.start
     step = math.lcm(old.round_s, draft.params.round_s) or 1

@@ -100,7 +100,7 @@ def accept(folder: AuthorityFolder, files: tuple[Path, ...], yes: bool) -> None:
         [*own_faults(folder, offered, authority.now), expiry_warning(offered, authority.now)]
     )
     routes = offered.routes
-    if old and routes and routes != old.routes and 0 < routes.start < authority.now:
+    if old and routes != old.routes and 0 < routes.start < authority.now:
         options.warn(["its start has passed, so each node changes over as it gets it"])
 
 

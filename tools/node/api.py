@@ -101,13 +101,12 @@ class Node:
     @property
     def message_size(self) -> int:
         """The most bytes in a message or an answer."""
-        return self._linux.directory.params.message_size or self.data_size
+        return self._linux.directory.params.message_size
 
     @property
     def notice(self) -> bytes:
         """The latest notice of the authorities; empty if there is none."""
-        routes = self._linux.directory.routes
-        return routes.notice if routes else b""
+        return self._linux.directory.routes.notice
 
     async def send(self, server: str, data: bytes) -> bytes:
         """Send a message until it is acknowledged, and return the answer, which may be empty.

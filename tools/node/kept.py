@@ -68,15 +68,13 @@ class KeptDirectories:
         latest = self._node.latest
         with _refusing():
             earlier = _signers_until_start(latest).read(signed, Form.FILE)
-            assert earlier.routes
             if (
                 has_begun(latest)
                 or not earlier.routes.start <= time.time() < earlier.routes.expires
             ):
                 raise SphinxnetError("its routes are not in force")
-            if self._node.next_directory and routes_serial(earlier) <= routes_serial(
-                self._node.directory
-            ):
+            in_use = self._node.directory.routes
+            if self._node.next_directory and earlier.routes.serial <= in_use.serial:
                 raise SphinxnetError("its routes are not newer than the node's")
         self._go_back_to(earlier)
 
@@ -111,7 +109,7 @@ class KeptDirectories:
             found = accepted
         handed_out = self._verified(_read(self._folder.in_force_file))
         known = (found, handed_out if handed_out and has_begun(handed_out) else None)
-        return max(filter(None, known), key=routes_serial, default=None)
+        return max(filter(None, known), key=lambda one: one.routes.serial, default=None)
 
     def _go_back_to(self, earlier: Directory) -> None:
         """A node that comes in with the latest routes has no use for earlier ones."""
@@ -144,7 +142,7 @@ class KeptDirectories:
                 self._node.trusted.verify(self._given)
             self._node.set_directory(given)
         except SphinxnetError as error:
-            if not self._given.routes or self._given.serial >= accepted.serial:
+            if self._given.serial >= accepted.serial:
                 _log.warning("%s; the node goes on with %s", error, self._latest_path)
         return accepted
 
@@ -158,24 +156,19 @@ class KeptDirectories:
             # What came over the air has no chain. The node has followed that link by link.
             found, given = decode(signed), self._given
             newer = found.network_id == given.network_id and found.serial > given.serial
-            if newer and found.routes and found.form != Form.FILE:
+            if newer and found.form != Form.FILE:
                 self._node.restore(Trust(b"").after(found), signed)
                 return True
         return False
 
 
 def has_begun(directory: Directory) -> bool:
-    return not directory.routes or directory.routes.start <= time.time()
-
-
-def routes_serial(directory: Directory) -> int:
-    return directory.routes.serial if directory.routes else 0
+    return directory.routes.start <= time.time()
 
 
 def _signers_until_start(latest: Directory) -> Trust:
     """Those who are the authorities now. Whoever they have replaced has no say."""
     for link in (*latest.chain, latest):
-        assert link.routes
         if link.routes.is_link and not has_begun(link):
             return Trust(link.routes.previous.digest)
     return Trust(b"").after(latest)

@@ -7,8 +7,10 @@
  * @brief       Who is in a network, with which parameters, and how paths are drawn from it
  *
  * A directory is constant data. `sphinxnet keygen` writes it as a C array, which costs no RAM, and
- * as a signed file (see ../cbor.h). docs/protocol.md defines version 1, and docs/directory.md
- * version 2. What version 1 lacks is zero.
+ * as a signed file (see ../cbor.h). docs/directory.md defines it.
+ *
+ * A stored directory of version 1, signed or as C, has no routes and no `message_size`. Those
+ * fields are zero, which each reader of this struct takes for none.
  * @{
  * @file
  */
@@ -21,8 +23,7 @@
 extern "C" {
 #endif
 
-#define PKI_VERSION         1      /**< the format with one authority and one part */
-#define PKI_VERSION_2       2      /**< the format with routes and members */
+#define PKI_VERSION         2      /**< of the format */
 #define PKI_SUITE_X25519    1      /**< a suite: the group is Curve25519 */
 #define PKI_SUITE_P256      2      /**< a suite: the group is NIST P-256 */
 #define PKI_NETWORK_ID_SIZE 16     /**< bytes in a network id */
@@ -95,7 +96,8 @@ typedef struct {
     uint32_t group;        /**< fewest members in a new group; 0 or 1 is no groups */
     uint32_t key_period_s; /**< life of a packet key */
     uint32_t refresh_s;    /**< continuous: gap between questions for the serial; 0 is never */
-    uint32_t message_size; /**< most bytes in a message of several parts; 0 in version 1 */
+    uint32_t message_size; /**< most bytes in a message of several parts; see pki_message_size() */
+    uint32_t phase_ms;     /**< continuous: length of a cascade's phase; 0 is free routes */
 } pki_params_t;
 
 /** @brief  Bytes that something else owns */
@@ -104,11 +106,11 @@ typedef struct {
     size_t length;       /**< how many */
 } pki_bytes_t;
 
-/** @brief  What the routes of version 2 say besides parameters and entries */
+/** @brief  What the routes say besides parameters and entries */
 typedef struct {
     uint32_t serial;                       /**< the directory's serial when they last changed */
     uint32_t start;                        /**< Unix second at which nodes change over to them */
-    uint32_t expires;                      /**< Unix second from which they are void */
+    uint32_t expires;                      /**< Unix second from which they are void, or 0 */
     uint8_t hash[PKI_HASH_SIZE];           /**< of their payload */
     uint8_t authorities[PKI_HASH_SIZE];    /**< digest of the set that signs their successor */
     uint16_t cascade[PKI_CASCADE_MAX + 1]; /**< ids: `max_mixes` mixes in order, then the server */
@@ -135,7 +137,7 @@ typedef struct {
  * one. Its serial is the routes'.
  */
 typedef struct {
-    uint32_t version;                        /**< PKI_VERSION or PKI_VERSION_2 */
+    uint32_t version;                        /**< of the format that it came in */
     uint8_t network_id[PKI_NETWORK_ID_SIZE]; /**< random; bound into every key */
     uint32_t serial;                         /**< grows with each change */
     pki_params_t params;                     /**< the network's parameters */
@@ -158,10 +160,10 @@ static inline bool pki_is_rounds(const pki_directory_t *dir)
     return dir->params.round_s != 0;
 }
 
-/** @brief  Whether @p dir is void at the Unix second @p now. Version 1 never is */
+/** @brief  Whether @p dir is void at the Unix second @p now */
 static inline bool pki_is_expired(const pki_directory_t *dir, uint64_t now)
 {
-    return dir->version != PKI_VERSION && now >= dir->routes.expires;
+    return dir->routes.expires != 0 && now >= dir->routes.expires;
 }
 
 /** @brief  Most bytes in a message, which travels in parts if they are more than `data_size` */
@@ -247,13 +249,6 @@ const char *pki_check_node(const pki_node_t *node, unsigned previous_id);
  */
 const char *pki_check_entry(const pki_directory_t *dir, const pki_node_t *node,
                             unsigned previous_id);
-
-/**
- * @brief   Whether packets and epochs are the same under both
- *
- * Version 2 lets them change. A continuous node then has to start anew, as after a lost history.
- */
-bool pki_same_packets(const pki_params_t *a, const pki_params_t *b);
 
 /**
  * @brief   Checks that @p next may replace @p current

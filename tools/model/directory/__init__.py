@@ -1,4 +1,4 @@
-"""The directory and its signed forms. docs/protocol.md has version 1, and docs/directory.md 2."""
+"""The directory and its signed forms. See docs/directory.md."""
 
 from .authorities import Authorities, authority_point
 from .entry import (
@@ -14,7 +14,7 @@ from .entry import (
 from .model import SIZE_MAX, Directory, Form, Signatures
 from .params import Params
 from .periods import PERIODS_MAX, PacketKeys
-from .routes import CASCADE_MAX, NOTICE_MAX, Routes
+from .routes import CASCADE_MAX, NEVER, NOTICE_MAX, Routes
 from .trust import Trust
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "ID_MAX",
     "NAME_PATTERN",
     "NAME_RULE",
+    "NEVER",
     "NOTICE_MAX",
     "PERIODS_MAX",
     "SIZE_MAX",

@@ -14,9 +14,10 @@ from ..errors import SphinxnetError
 
 AUTHORITIES_MAX = 9
 POINT_SIZE = 65
-COSE_SIGN1, COSE_SIGN = 18, 98
+COSE_SIGN = 98
+ES256 = cbor2.dumps({1: -7})
+WRONG_SIGNATURE = "its signature is wrong"
 
-_ES256 = cbor2.dumps({1: -7})
 _ECDSA = ec.ECDSA(hashes.SHA256())
 
 
@@ -56,18 +57,15 @@ class Authorities:
 
     def signers(self, covered: bytes, signatures: Mapping[bytes, bytes]) -> list[bytes]:
         """The keys whose signature is there, and is good."""
-        return [key for key in self.keys if _is_good(key, covered, signatures.get(key_id(key)))]
+        return [key for key in self.keys if is_good(key, covered, signatures.get(key_id(key)))]
 
 
-def to_be_signed(version: int, payload: bytes) -> bytes:
-    context = ["Signature1", _ES256] if version == 1 else ["Signature", b"", _ES256]
-    return cbor2.dumps([*context, b"", payload])
+def to_be_signed(payload: bytes) -> bytes:
+    return cbor2.dumps(["Signature", b"", ES256, b"", payload])
 
 
-def envelope(version: int, payload: bytes, signatures: Mapping[bytes, bytes]) -> cbor2.CBORTag:
-    if version == 1:
-        return cbor2.CBORTag(COSE_SIGN1, [_ES256, {}, payload, *signatures.values()])
-    rows = [[_ES256, {4: signer}, signature] for signer, signature in sorted(signatures.items())]
+def envelope(payload: bytes, signatures: Mapping[bytes, bytes]) -> cbor2.CBORTag:
+    rows = [[ES256, {4: signer}, signature] for signer, signature in sorted(signatures.items())]
     return cbor2.CBORTag(COSE_SIGN, [b"", {}, payload, rows])
 
 
@@ -77,7 +75,7 @@ def signature_of(authority: ec.EllipticCurvePrivateKey, covered: bytes) -> dict[
     return {key_id(authority_point(authority.public_key())): r.to_bytes(32) + s.to_bytes(32)}
 
 
-def _is_good(point: bytes, covered: bytes, signature: bytes | None) -> bool:
+def is_good(point: bytes, covered: bytes, signature: bytes | None) -> bool:
     if signature is None:
         return False
     der = utils.encode_dss_signature(int.from_bytes(signature[:32]), int.from_bytes(signature[32:]))

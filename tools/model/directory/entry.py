@@ -52,11 +52,9 @@ class Entry:
             return ""
         return f"{self.host}:{self.endpoint.port}" if self.host else str(self.endpoint)
 
-    def row(self, version: int) -> list[object]:
+    def row(self) -> list[object]:
         address, port = self.endpoint
         where = self.host or (address if port else b"")
         row = [self.id, self.name, int(self.roles), where, port, self.public_key]
-        if version == 1:
-            return row
         row += [self.link_key, self.gateway, self.group]
         return [*row, self.zone] if self.zone else row

@@ -13,7 +13,7 @@ def moment(unix_s: int) -> str:
 
 def expiry_warning(directory: Directory, now: float) -> str | None:
     """None while more than a month is left."""
-    if not directory.routes or directory.routes.expires - now > WARNING_S:
+    if directory.routes.expires - now > WARNING_S:
         return None
     expires = directory.routes.expires
     what = "the directory and its packet keys" if directory.rounds else "the directory"

@@ -1,4 +1,4 @@
-"""A directory of either version, and its encoding."""
+"""A directory, and its encoding."""
 
 import enum
 import hashlib
@@ -20,6 +20,7 @@ from .routes import Routes
 
 SIZE_MAX = 16 * 2**20
 """Of a file. The most nodes take 3 MB, and the rest is room for the chain."""
+VERSION = 2
 ROUTES_PART, MEMBERS_PART = 1, 2
 
 
@@ -36,7 +37,7 @@ class Form(enum.IntFlag):
 
 @dataclass(frozen=True)
 class Signatures:
-    """Each part's, by key id. Version 1 has one part, which counts as the members."""
+    """Each part's, by key id."""
 
     routes: Mapping[bytes, bytes] = field(default_factory=dict)
     members: Mapping[bytes, bytes] = field(default_factory=dict)
@@ -50,8 +51,7 @@ class Directory:
     serial: int
     params: Params
     nodes: tuple[Entry, ...]
-    routes: Routes | None = None
-    """None in version 1."""
+    routes: Routes
     authority_names: tuple[str, ...] = ()
     key_sets: tuple[bytes, ...] = field(default=(), repr=False)
     """One for each key period. Only a file has them."""
@@ -61,10 +61,8 @@ class Directory:
     """How many those are. The members say so, and thus no relay can drop one."""
     signatures: Signatures = field(default=Signatures(), repr=False, compare=False)
     form: Form = Form.FILE
-
-    @property
-    def version(self) -> int:
-        return 2 if self.routes else 1
+    version_1: bytes = field(default=b"", repr=False, compare=False)
+    """The stored file, if it has that version. Nobody has signed the routes then."""
 
     @property
     def rounds(self) -> bool:
@@ -102,15 +100,14 @@ class Directory:
     @property
     def cascade(self) -> list[Entry]:
         """In rounds, the mixes in their order and then the server."""
-        return [self.by_id[node_id] for node_id in self.routes.cascade] if self.routes else []
+        return [self.by_id[node_id] for node_id in self.routes.cascade]
 
     def key_set(self, period: int) -> tuple[bytes, ...] | None:
         """The cascade's packet keys in a key period."""
-        index = period - self.routes.first_period if self.routes else -1
+        index = period - self.routes.first_period
         return split(self.key_sets[index], KEY_SIZE) if 0 <= index < len(self.key_sets) else None
 
     def packet_keys(self, node: Entry) -> PacketKeys:
-        assert self.routes
         at = KEY_SIZE * self.routes.cascade.index(node.id)
         keys = tuple(key_set[at : at + KEY_SIZE] for key_set in self.key_sets)
         return PacketKeys(self.routes.first_period, keys)
@@ -139,7 +136,6 @@ class Directory:
                     raise SphinxnetError(f"{first.name} and {node.name} have the same {mark[0]}")
 
     def routes_alone(self) -> "Directory":
-        assert self.routes
         nodes = tuple(node for node in self.nodes if node.in_routes)
         signatures = Signatures(self.signatures.routes)
         alone = Directory(self.network_id, self.routes.serial, self.params, nodes, self.routes)
@@ -158,16 +154,22 @@ class Directory:
     @cached_property
     def routes_payload(self) -> bytes:
         routes = self.routes
-        assert routes
         return cbor2.dumps(
             [
-                *(2, ROUTES_PART, self.network_id, routes.serial, routes.start, routes.expires),
+                *(
+                    VERSION,
+                    ROUTES_PART,
+                    self.network_id,
+                    routes.serial,
+                    routes.start,
+                    routes.expires,
+                ),
                 *(routes.authorities.row(), routes.previous.row()),
                 self.params.row(),
                 routes.cascade,
                 [routes.first_period, routes.periods, routes.root],
                 [routes.notice_serial, routes.notice],
-                [node.row(2) for node in self.nodes if node.in_routes],
+                [node.row() for node in self.nodes if node.in_routes],
             ]
         )
 
@@ -177,40 +179,41 @@ class Directory:
 
     @cached_property
     def members_payload(self) -> bytes:
-        if not self.routes:
-            rows = [node.row(1) for node in self.nodes]
-            params = list(self.params.named().values())
-            return cbor2.dumps([1, self.network_id, self.serial, params, rows])
-        rows = [node.row(2) for node in self.nodes if not node.in_routes]
-        head = [2, MEMBERS_PART, self.routes_hash, self.serial, self.links, self.authority_names]
+        rows = [node.row() for node in self.nodes if not node.in_routes]
+        head = [
+            VERSION,
+            MEMBERS_PART,
+            self.routes_hash,
+            self.serial,
+            self.links,
+            self.authority_names,
+        ]
         return cbor2.dumps([*head, rows])
 
     @cached_property
     def signed(self) -> bytes:
         """Its bytes, in its form and with the signatures that it has."""
-        return cbor2.dumps(self._item())
+        return self.version_1 or cbor2.dumps(self._item())
 
     def _item(self) -> object:
-        members = envelope(self.version, self.members_payload, self.signatures.members)
-        if not self.routes:
-            return members
-        routes = envelope(2, self.routes_payload, self.signatures.routes)
+        members = envelope(self.members_payload, self.signatures.members)
+        routes = envelope(self.routes_payload, self.signatures.routes)
         match self.form:
             case Form.ROUTES:
                 return routes
             case Form.PAIR:
                 return [routes, members]
             case Form.EXTRACT:
-                return [2, [node.row(2) for node in self.nodes if not node.in_routes], routes]
+                return [VERSION, [node.row() for node in self.nodes if not node.in_routes], routes]
         chain = [link._item() for link in self.chain]
-        return [2, [routes, members], b"".join(self.key_sets), chain]
+        return [VERSION, [routes, members], b"".join(self.key_sets), chain]
 
     def signed_by(self, authority: ec.EllipticCurvePrivateKey) -> "Directory":
         """With one more signature on each part that has this serial."""
         routes, members = dict(self.signatures.routes), dict(self.signatures.members)
-        members |= signature_of(authority, to_be_signed(self.version, self.members_payload))
-        if self.routes and (self.routes.serial == self.serial or not routes):
-            routes |= signature_of(authority, to_be_signed(2, self.routes_payload))
+        members |= signature_of(authority, to_be_signed(self.members_payload))
+        if self.routes.serial == self.serial or not routes:
+            routes |= signature_of(authority, to_be_signed(self.routes_payload))
         return replace(self, signatures=Signatures(routes, members))
 
     def sign(self, authority: ec.EllipticCurvePrivateKey) -> bytes:

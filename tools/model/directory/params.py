@@ -1,10 +1,9 @@
 """What all nodes of a network agree on."""
 
 import math
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import asdict, astuple, dataclass
 
-_COUNT_IN_VERSION_1 = 13
-COUNT_MIN = 19
+_COUNT_MIN = 19
 """A file may leave out the parameters after these, as far as they are 0."""
 
 
@@ -36,12 +35,7 @@ class Params:
     key_period_s: int = 0
     refresh_s: int = 0
     message_size: int = 0
-    """0 in version 1, and only there."""
-
-    @property
-    def version(self) -> int:
-        """Of the directory that they need."""
-        return 2 if self.message_size else 1
+    phase_ms: int = 0
 
     @property
     def rounds(self) -> bool:
@@ -71,16 +65,11 @@ class Params:
         """The fewest packets that the mixes of a cascade pass on, as pki_min_batch()."""
         return self.min_batch or default_batch(clients)
 
-    def in_version_2(self) -> "Params":
-        return replace(self, message_size=self.message_size or self.data_size)
-
     def row(self) -> list[int]:
         values = list(astuple(self))
-        while len(values) > COUNT_MIN and not values[-1]:
+        while len(values) > _COUNT_MIN and not values[-1]:
             values.pop()
         return values
 
     def named(self) -> dict[str, int]:
-        """Those that the directory's version has."""
-        items = list(asdict(self).items())
-        return dict(items[:_COUNT_IN_VERSION_1] if self.version == 1 else items)
+        return asdict(self)

@@ -1,9 +1,13 @@
-"""What the routes of version 2 say besides parameters and entries."""
+"""What the routes say besides parameters and entries."""
 
 from dataclasses import dataclass, field
 
 from .authorities import Authorities
 
+NEVER = 2**32 - 1
+"""The expiry of routes that have none."""
+SOLE_AUTHORITY = "authority"
+"""Its name, where keygen has made the one key that signs."""
 CASCADE_MAX = 5
 NOTICE_MAX = 64
 ROUTES_SIZE_MAX = 1536

@@ -6,11 +6,18 @@ from itertools import pairwise
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from ..errors import SphinxnetError
-from .authorities import POINT_SIZE, Authorities, authority_point, key_id, to_be_signed
-from .decode import BROKEN_CHAIN, DAMAGED, decode
+from . import version_1
+from .authorities import (
+    POINT_SIZE,
+    WRONG_SIGNATURE,
+    Authorities,
+    authority_point,
+    key_id,
+    to_be_signed,
+)
+from .decode import BROKEN_CHAIN, decode
 from .model import Directory, Form
-
-WRONG_SIGNATURE = "its signature is wrong"
+from .shapes import DAMAGED
 
 
 @dataclass(frozen=True)
@@ -34,11 +41,13 @@ class Trust:
     def after(self, directory: Directory) -> "Trust":
         """What a node trusts once it has accepted this directory."""
         routes = directory.routes
-        return Trust(routes.authorities.digest, routes.serial) if routes else self
+        return Trust(routes.authorities.digest, routes.serial) if routes.serial else self
 
     def read(self, data: bytes, forms: Form = Form.FILE) -> Directory:
         """Check the signatures and the entries. The node checks the parameters and the time."""
-        directory = decode(data)
+        directory = (
+            version_1.read(data, self.anchor) if version_1.is_version_1(data) else decode(data)
+        )
         if not directory.form & forms:
             raise SphinxnetError(DAMAGED)
         self.verify(directory)
@@ -46,17 +55,13 @@ class Trust:
         return directory
 
     def verify(self, directory: Directory) -> None:
-        if not directory.routes:
-            if len(self.anchor) != POINT_SIZE:
-                raise SphinxnetError("version 1 cannot follow version 2")
-            (signature,) = directory.signatures.members.values()
-            covered = to_be_signed(1, directory.members_payload)
-            _count(Authorities(1, (self.anchor,)), covered, {key_id(self.anchor): signature})
+        if directory.version_1:
+            version_1.read(directory.version_1, self.anchor)
             return
         self.check_origin(directory)
         _check_routes(directory)
         if directory.form in (Form.FILE, Form.PAIR):
-            covered = to_be_signed(2, directory.members_payload)
+            covered = to_be_signed(directory.members_payload)
             _count(directory.routes.authorities, covered, dict(directory.signatures.members))
 
     def check_origin(self, directory: Directory) -> None:
@@ -66,7 +71,6 @@ class Trust:
         """
         digest = self.digest
         for link, after in pairwise([*directory.chain, directory]):
-            assert link.routes and after.routes
             named = after.routes.previous if after.routes.is_link else after.routes.authorities
             in_order = link.serial < after.routes.serial and link.network_id == after.network_id
             if not (link.routes.is_link and in_order and link.routes.authorities == named):
@@ -75,16 +79,14 @@ class Trust:
             if link.serial > self.serial and link.routes.previous.digest == digest:
                 digest = link.routes.authorities.digest
         routes = directory.routes
-        assert routes
         if digest not in (one.digest for one in (routes.authorities, routes.previous) if one.keys):
             raise SphinxnetError("its signature is wrong: it is from other authorities")
 
 
 def _check_routes(directory: Directory) -> None:
     routes = directory.routes
-    assert routes
     for authorities in (routes.authorities, routes.previous):
-        covered = to_be_signed(2, directory.routes_payload)
+        covered = to_be_signed(directory.routes_payload)
         _count(authorities, covered, dict(directory.signatures.routes))
 
 

@@ -98,8 +98,7 @@ class Plan(Section):
     def _consistent(self) -> Self:
         check_members(self.members, self.params)
         groups.check_sizes(self.members, self.params.group)
-        if self.traffic.size > max(self.params.data_size, self.params.message_size):
-            limit = self.params.message_size or self.params.data_size
+        if self.traffic.size > (limit := self.params.message_size):
             raise ValueError(f"traffic.size is above the data size of {limit}: set message_size")
         if self.parts > 1 and self.traffic.protocol != "sphinx":
             raise ValueError("only the protocol sphinx carries a traffic.size above data_size")

@@ -140,7 +140,6 @@ class Network(Section):
             raise ValueError("timeout_ms and skew_s need an epoch of more than a day")
 
         data_size = self.data_size or profile["data_size"]
-        version_2 = self.refresh_s is not None or self.message_size or self.group or self.min_batch
         return Params(
             suite=suites.BY_NAME[self.suite].id,
             min_mixes=min_mixes,
@@ -158,7 +157,7 @@ class Network(Section):
             min_batch=self.min_batch or 0,
             group=self.group or 0,
             refresh_s=self.refresh_s or 0,
-            message_size=(self.message_size or data_size) if version_2 else 0,
+            message_size=self.message_size or data_size,
         )
 
     def _repair(self, links: int, loss: float) -> tuple[int, int]:

@@ -16,7 +16,7 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from ...model.directory import Directory
+from ...model.directory import NEVER, Directory
 from ...model.errors import SphinxnetError
 from ..address import Address
 from .base import UNLOGGED
@@ -80,7 +80,7 @@ class Snapshot(Collector):
         if directory.rounds:
             yield _gauge("round_seconds", "The network's round_s", directory.params.round_s)
             yield _gauge("min_batch_packets", "Its min_batch", directory.params.min_batch)
-        if directory.routes and "directory_left_s" not in self._stats:
+        if directory.routes.expires != NEVER and "directory_left_s" not in self._stats:
             left_s = max(0, directory.routes.expires - int(time.time()))
             yield _gauge(*_GAUGES["directory_left_s"], left_s)
 

@@ -52,6 +52,5 @@ class Health:
 
     def _ends(self) -> tuple[int, int]:
         latest = self._host.latest
-        assert latest.routes
         periods = latest.routes.first_period + latest.routes.periods
         return periods * latest.params.key_period_s, latest.routes.expires

@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 from ...model.directory import SIZE_MAX, Entry
 from ...model.errors import SphinxnetError
-from ..kept import has_begun, routes_serial
+from ..kept import has_begun
 from ..switch import DIRECT, Detour
 from . import link, tls
 from .host import WireHost
@@ -119,7 +119,7 @@ class Neighbours:
         if has_begun(latest) or (key, latest.serial) in self._misfits:
             return b""
         known = self._host.node.next_directory is not None
-        return (routes_serial(self._host.directory) if known else 0).to_bytes(_SERIAL_SIZE)
+        return (self._host.directory.routes.serial if known else 0).to_bytes(_SERIAL_SIZE)
 
     async def _take_in_force(self, other: Link, serial: bytes) -> None:
         signed = await other.receive(Frame.IN_FORCE, SIZE_MAX, HANDSHAKE_S)

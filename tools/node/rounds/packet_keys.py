@@ -46,7 +46,7 @@ class PacketKeys:
     def check(self, directory: Directory) -> None:
         """That the seed behind these routes is here. Its last key is never erased before them."""
         routes = directory.routes
-        if routes and any(node.link_key == self._entry.link_key for node in directory.cascade):
+        if any(node.link_key == self._entry.link_key for node in directory.cascade):
             self._derive(directory, routes.first_period + routes.periods - 1)
 
     def private_key(self, directory: Directory, period: int) -> bytes:
@@ -76,7 +76,6 @@ class PacketKeys:
             self._store_wait(int(time.monotonic() - self._skipped_at))
 
     def _public_key(self, directory: Directory, period: int) -> bytes:
-        assert directory.routes
         key_set, cascade = directory.key_set(period) or (), directory.routes.cascade
         return dict(zip(cascade, key_set, strict=False)).get(self._entry.id, b"")
 
