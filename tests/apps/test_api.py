@@ -149,14 +149,14 @@ async def test_a_cancelled_send_harms_no_other(network):
     assert await client.send("server-1", b"ab") == b"ba"
 
 
-async def test_contents_are_logged_only_for_debugging(network, caplog):
+async def test_contents_are_not_logged(network, caplog):
     caplog.set_level(logging.DEBUG, "sphinxnet")
     client, _ = await network(reverse)
 
     await client.send("server-1", b"secret")
 
-    shown = [r.levelno for r in caplog.records if "secret" in r.message or "terces" in r.message]
-    assert shown == [logging.DEBUG] * 2
+    assert "message acknowledged" in caplog.text
+    assert "secret" not in caplog.text and "terces" not in caplog.text
     assert ("sphinxnet", logging.INFO, "sphinx: started as mix-1") in caplog.record_tuples
 
 

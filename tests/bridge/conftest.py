@@ -1,8 +1,10 @@
+import contextlib
 import datetime
 import ipaddress
 from types import SimpleNamespace
 
 import pytest
+from bridge.delivery import Delivery
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -21,6 +23,15 @@ def limits():
 @pytest.fixture
 def tally():
     return Tally()
+
+
+@pytest.fixture
+def delivery(tmp_path, monkeypatch):
+    monkeypatch.setattr("sphinxnet.node.bridge.spool.courier.FIRST_PAUSE_S", 0.001)
+    monkeypatch.setattr("sphinxnet.node.bridge.spool.courier.LONGEST_PAUSE_S", 0.01)
+    made = Delivery(tmp_path / "server-1.spool")
+    with contextlib.closing(made.spool):
+        yield made
 
 
 @pytest.fixture

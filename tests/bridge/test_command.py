@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import random
 import signal
 import socket
@@ -10,7 +11,7 @@ import aiocoap
 import pytest
 from click.testing import CliRunner
 
-from sphinxnet import NoAnswer, Node
+from sphinxnet import Node
 from sphinxnet.cli import main
 from sphinxnet.tasks import all_of
 from support.services import coap_server, free_port, mosquitto, run, subscriber
@@ -76,8 +77,8 @@ async def test_several_coap_clients_move_4_kb_each_way_while_packets_are_lost(li
     assert len(lost) > 20
 
 
-async def test_a_server_under_systemd_publishes_and_tells_senders_when_it_cannot(
-    linux, tmp_path, monkeypatch
+async def test_a_server_under_systemd_keeps_messages_through_an_outage_and_a_kill(
+    linux, tmp_path, monkeypatch, certificate
 ):
     linux.plan(message_size=1000, answer_ms=20_0000)
     broker, scraped = free_port(), free_port()
@@ -98,8 +99,9 @@ async def test_a_server_under_systemd_publishes_and_tells_senders_when_it_cannot
         assert [await told() for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
         assert await client.request("server-1", bytes(1000)) == b"ok"
         assert await receive() == bytes(1000)
-    with pytest.raises(NoAnswer, match="failed"):
-        await client.request("server-1", b"21.5")
+        while (await linux.nodes["server-1"].stats())["spool_messages"]:
+            await asyncio.sleep(0.01)
+    assert await client.request("server-1", b"21.5") == b"ok"
 
     reader, writer = await asyncio.open_connection("127.0.0.1", scraped)
     writer.write(b"GET /metrics HTTP/1.0\r\n\r\n")
@@ -108,10 +110,27 @@ async def test_a_server_under_systemd_publishes_and_tells_senders_when_it_cannot
         in await reader.read()
     )
     writer.close()
-    assert await linux.nodes["server-1"].stop(signal.SIGTERM) == 0
+    assert (await linux.nodes["server-1"].stats())["spool_messages"] == 1
+    await linux.nodes["server-1"].stop(signal.SIGKILL)
+
+    # It comes back with settings that are wrong, and SIGHUP mends them.
+    (crt, key), config = certificate("broker"), tmp_path / "forward.toml"
+    config.touch()
+    secure = free_port()
+    settings = f"allow_anonymous true\nlistener {secure} 127.0.0.1\ncertfile {crt}\nkeyfile {key}"
+    async with mosquitto(tmp_path, broker, settings), subscriber(broker, "office/#") as receive:
+        url = f"mqtts://127.0.0.1:{secure}/office/readings"
+        await linux.start("server-1", "--forward", url, "--forward-config", str(config))
+        await linux.wait("server-1", ".* its certificate is refused")
+        for text, line in ("ca_file = 1", "old settings stay"), (f'ca_file = "{crt}"', "is back"):
+            config.write_text(text)
+            os.kill(linux.nodes["server-1"].pid, signal.SIGHUP)
+            await linux.wait("server-1", f".* {line}")
+        assert await receive() == b"21.5"
+        assert await linux.nodes["server-1"].stop(signal.SIGTERM) == 0
     while await told() != b"STOPPING=1":
         pass
-    assert not [line for line in linux.lines["server-1"] if "Traceback" in line]
+    assert not [line for line in linux.lines["server-1"] if "Traceback" in line or "21.5" in line]
 
 
 @pytest.mark.parametrize(
@@ -120,6 +139,8 @@ async def test_a_server_under_systemd_publishes_and_tells_senders_when_it_cannot
         ("--forward mqtt://me:secret@localhost/t", "--forward-config"),
         ("--forward me:secret@localhost:1883", "starts with coap://"),
         ("--forward 127.0.0.1:1 --forward-config x", "needs --forward with"),
+        ("--forward coap://localhost --spool-mb 1", "needs --forward with"),
+        ("--forward http://localhost/ --decode senml", "needs --forward with mqtt"),
         ("--metrics 9465", "not HOST:PORT"),
     ],
 )

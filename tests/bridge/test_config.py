@@ -44,6 +44,25 @@ def test_a_bad_url_is_refused_and_not_quoted(text, fault):
     assert "secret" not in str(error.value)
 
 
+@pytest.mark.parametrize("topic", ["", "a/#", "a/+/b", "a?b", "%00", "%ff", "%0a"])
+def test_a_topic_that_cannot_be_published_to_is_refused(topic):
+    with pytest.raises(SphinxnetError, match="needs a topic"):
+        _ = Url.parse(f"mqtt://localhost/{topic}").topic
+
+
+@pytest.mark.parametrize(
+    ("scheme", "text"),
+    [("mqtt", 'username = "a"\npassword = "secret"'), ("http", 'headers.X-Key = "secret"')],
+)
+def test_a_secret_leaves_the_machine_in_the_clear_only_if_that_is_set(tmp_path, scheme, text):
+    for host in ("service.example", "192.0.2.1", "localhost.example"):
+        with pytest.raises(SphinxnetError, match=f"use {scheme}s://, or set allow_cleartext"):
+            load(tmp_path, text, f"{scheme}://{host}/t")
+    for url in (f"{scheme}://localhost/t", f"{scheme}://[::1]/t", f"{scheme}s://192.0.2.1/t"):
+        assert load(tmp_path, text, url).has_secrets
+    assert load(tmp_path, f"allow_cleartext = true\n{text}", f"{scheme}://192.0.2.1/t").has_secrets
+
+
 def test_a_file_as_an_editor_saves_it(tmp_path):
     config = load(
         tmp_path, '\ufeffusername = "a"\r\n\r\npassword = "secret"\r\nca_file = "ca.crt"\r\n'
@@ -66,8 +85,11 @@ def test_a_file_as_an_editor_saves_it(tmp_path):
         ('headers.A = "secret"', {"url": "mqtt://localhost/t"}, "headers are for"),
         ('ca_file = "a"', {"url": "http://localhost/"}, "certificates are for"),
         ("#" * 40_000, {}, "at most"),
+        ("connections = 0", {}, "connections must be a number from 1 to 64"),
+        ("qos = 1", {}, "https:// has no setting qos"),
+        ('allow_cleartext = "yes"', {}, "true or false"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_a_bad_file_is_refused_and_not_quoted(tmp_path, text, settings, fault):
     with pytest.raises(SphinxnetError, match=fault) as error:

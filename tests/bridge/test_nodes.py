@@ -43,7 +43,7 @@ async def test_an_application_hears_each_notice_once(linux):
 
 
 @pytest.mark.slow
-async def test_in_rounds_the_broker_gets_a_batch_in_the_server_s_order(rounds_folder, tmp_path):
+async def test_in_rounds_the_broker_gets_a_batch_in_a_shuffled_order(rounds_folder, tmp_path):
     sensors = [f"client-{n}" for n in range(1, 13)]
     nodes = {"clients": len(sensors), "mixes": 2, "servers": 1, "gateways": 1}
     (folder, _), broker = rounds_folder(nodes, round_s=5), free_port()
@@ -61,6 +61,6 @@ async def test_in_rounds_the_broker_gets_a_batch_in_the_server_s_order(rounds_fo
         answers = await all_of(running[n].request("server-1", n.encode()) for n in sensors)
         published = [(await receive()).decode() for _ in sensors]
     assert set(answers) == {b"ok"}
-    assert published == [line.split()[-1] for line in lines if "message received" in line]
+    assert not [line for line in lines if "message received" in line]
     assert sorted(published) == sorted(sensors)
     assert published != sensors

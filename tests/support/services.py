@@ -76,9 +76,9 @@ async def mosquitto(folder, port, settings="allow_anonymous true"):
 @contextlib.asynccontextmanager
 async def subscriber(port, topic, *options):
     """mosquitto_sub. Gives a function that waits for the next message."""
-    common = ("-h", "127.0.0.1", "-p", port, "-q", 1, *options)
+    common = ("-h", "127.0.0.1", "-p", port, *options)
     assert (await run("mosquitto_pub", *common, "-t", "ready", "-r", "-m", "x"))[0] == 0
-    command = ("mosquitto_sub", *common, "-t", topic, "-t", "ready", "-F", "%x")
+    command = ("mosquitto_sub", *common, "-q", 1, "-t", topic, "-t", "ready", "-F", "%x")
     async with running(*command, stdout=PIPE) as process:
 
         async def receive():

@@ -115,6 +115,12 @@ class Callbacks:
 
     def observe(self, event: Any) -> None:
         self.event_round = event.round
+        if self._host.hides_contents:
+            if event.kind == self._lib.SPHINX_EVENT_RECEIVED and self.receiver:
+                return
+            if event.callback:
+                event = self._ffi.new("sphinx_event_t *", event[0])
+                event.length, event.whole = 0, self._ffi.NULL
         self._topic = _topics(self._lib).get(event.kind, Topic.NODE)
         self._lib.sphinx_shell_event(self.shell, event)
         self._topic = None

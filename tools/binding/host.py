@@ -19,6 +19,8 @@ class Topic(Enum):
 class Host(ABC):
     keeps_history = False
     """Whether it takes the node's facts, with CNode.new_facts()."""
+    hides_contents = False
+    """Whether its lines leave out the messages and answers that go to a program."""
 
     @abstractmethod
     def now(self) -> int:

@@ -71,6 +71,9 @@ class Folder:
         """The latest directory that the node has accepted."""
         return self.path / "state" / f"{node.name}.directory"
 
+    def spool_file(self, node: Entry | str) -> Path:
+        return self.path / "state" / f"{_name(node)}.spool"
+
     def journal_file(self, node: Entry) -> Path:
         return self.path / "state" / f"{node.name}.journal"
 

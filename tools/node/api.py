@@ -65,7 +65,7 @@ class Node:
             raise SphinxnetError("the node is running already")
         linux = self._create()
         try:
-            linux.node.receive(self._receive if self._handler else None)
+            self._take_messages(linux)
             linux.node.on_notice(self._hear)
             linux.admits = lambda: not self._closing and len(self._handlers) < HANDLERS_MAX
             linux.start()
@@ -172,7 +172,7 @@ class Node:
         async def reload() -> None:
             while await signals.reload.wait():
                 signals.reload.clear()
-                await linux.reload_gently()
+                await self._reload()
 
         tasks = [
             asyncio.create_task(c) for c in (signals.stop.wait(), linux.ended.wait(), reload())
@@ -195,6 +195,13 @@ class Node:
     def _create(self) -> LinuxNode:
         listen = None if self._listen is None else Address.resolve(self._listen)
         return LinuxNode(self._folder, self._name, _log_line, self._tally, listen=listen)
+
+    def _take_messages(self, linux: LinuxNode) -> None:
+        linux.node.receive(self._receive if self._handler else None)
+
+    async def _reload(self) -> bool:
+        """What SIGHUP does."""
+        return await self._linux.reload_gently()
 
     def _hear(self, notice: bytes) -> None:
         if self._on_notice:  # later, so that it may use the node, and its faults stay its own

@@ -8,6 +8,7 @@ import click
 from ..model.errors import SphinxnetError
 from . import streams
 from .address import Address
+from .bridge.spool.spooler import LIMIT_MB, Settings
 from .bridge.url import Url
 from .service import Options, Service
 
@@ -30,7 +31,19 @@ from .service import Options, Service
     "--forward-config",
     metavar="FILE",
     type=click.Path(path_type=Path),
-    help="The HTTP or MQTT service's credentials and certificates, in TOML.",
+    help="The HTTP or MQTT service's credentials, certificates and settings, in TOML.",
+)
+@click.option(
+    "--decode",
+    type=click.Choice(["senml"], case_sensitive=False),
+    help="With mqtt://, publish one figure a round to TOPIC/ZONE/NAME, and Home Assistant's "
+    "discovery.",
+)
+@click.option(
+    "--spool-mb",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help=f"Keep up to N MB of messages for the HTTP or MQTT service.  [default: {LIMIT_MB}]",
 )
 @click.option(
     "--tunnel",
@@ -50,6 +63,8 @@ def node(
     listen: str | None,
     forward: str | None,
     forward_config: Path | None,
+    decode: str | None,
+    spool_mb: int | None,
     tunnel: tuple[str, ...],
     metrics: str | None,
     quiet: bool,
@@ -63,11 +78,23 @@ def node(
     streams.secure()
     own, scraped = (None if text is None else Address.resolve(text) for text in (listen, metrics))
     service = None if forward is None else _parse_end(forward)
-    if forward_config and not isinstance(service, Url):
-        raise SphinxnetError("--forward-config needs --forward with http[s]:// or mqtt[s]://")
+    spool = _spool_settings(service, forward_config, spool_mb, decode)
     tunnels = [_parse_tunnel(text) for text in tunnel]
-    options = Options(own, service, forward_config, tunnels, scraped, quiet, trace)
+    options = Options(own, service, spool, tunnels, scraped, quiet, trace)
     asyncio.run(Service(folder, name, options).run())
+
+
+def _spool_settings(
+    service: Address | Url | None, config: Path | None, size_mb: int | None, decode: str | None
+) -> Settings | None:
+    if decode and not (isinstance(service, Url) and service.scheme.startswith("mqtt")):
+        raise SphinxnetError("--decode needs --forward with mqtt[s]://")
+    if isinstance(service, Url) and service.scheme != "coap":
+        return Settings(service, config, (size_mb or LIMIT_MB) * 10**6, bool(decode))
+    if config or size_mb:
+        option = "--forward-config" if config else "--spool-mb"
+        raise SphinxnetError(f"{option} needs --forward with http[s]:// or mqtt[s]://")
+    return None
 
 
 def _parse_end(text: str) -> Address | Url:

@@ -6,6 +6,7 @@ import errno
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from ..binding import CNode, Host, Tables, Topic, _linux  # type: ignore[attr-defined]
 from ..binding.node import NodeError
@@ -25,6 +26,9 @@ from .switch import DIRECT, Detour, Plug
 from .tally import Tally
 from .transport import Transport
 from .udp import Udp
+
+if TYPE_CHECKING:
+    from .bridge.spool.spooler import Spooler
 
 TABLES = Tables(
     pool=1024,
@@ -50,6 +54,8 @@ class LinuxNode(Host):
 
     It serves, or it has ended: then `failure` says why, and `ended` is set.
     """
+
+    hides_contents = True
 
     def __init__(
         self,
@@ -81,6 +87,7 @@ class LinuxNode(Host):
         self._joined = asyncio.Event()
         self.admits: Callable[[], bool] = lambda: True
         """While False, packets get no receipt, so the previous hop keeps them."""
+        self.spool: Spooler | None = None
 
         self.node = CNode(_linux, self, TABLES, trace=trace, pump=self._pump)
         self._kept = KeptDirectories(folder, name, self.node, tally)
@@ -183,6 +190,8 @@ class LinuxNode(Host):
         counts = self.tally.counts | {"drop_paused": self._pump.paused}
         for transport in self._transports:
             counts |= transport.counters()
+        if self.spool:
+            counts |= self.spool.gauges()
         return counts
 
     def now(self) -> int:
@@ -203,7 +212,9 @@ class LinuxNode(Host):
         self.entry = entry
         try:
             self._open_transports()
-            self._history = DiskHistory(self.folder, entry, self.node, self.tally)
+            self._history = DiskHistory(
+                self.folder, entry, self.node, self.tally, self._write_spool
+            )
         except BaseException as error:
             self._open_error = error if isinstance(error, OSError) else None
             self.close()
@@ -284,6 +295,9 @@ class LinuxNode(Host):
         if self.ended.is_set():
             return
         self._kept.store()
+        if self._amid_a_batch():
+            self._plan()
+            return
         try:
             if not self.node.running and not self._left_stopped:
                 self._start()  # a new directory has stopped it
@@ -298,6 +312,18 @@ class LinuxNode(Host):
             self._joined.set()
         self._release_lines()
         self._plan()
+
+    def _write_spool(self) -> None:
+        """Before the history has a message's id, as that would drop its copy after a crash."""
+        if self.spool:
+            self.spool.intake.write()
+
+    def _amid_a_batch(self) -> bool:
+        """Then nothing is stored or sent, so that the spool takes the whole batch in one sync."""
+        if not (self.spool and self.spool.intake.unwritten and self._in_cascade):
+            return False
+        due = self.node.deadline()
+        return due is not None and due <= self.now()
 
     def _warn_of_expiry(self) -> None:
         if self._expiry_timer:

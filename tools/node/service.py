@@ -15,6 +15,7 @@ from . import streams, systemd
 from .address import Address
 from .api import Node
 from .bridge import choose
+from .bridge.spool.spooler import Settings, Spooler
 from .bridge.url import Url
 from .linux import LinuxNode
 from .signals import Signals
@@ -24,7 +25,8 @@ from .signals import Signals
 class Options:
     listen: Address | None
     forward: Address | Url | None
-    forward_config: Path | None
+    spool: Settings | None
+    """For a `forward` to HTTP or MQTT."""
     tunnels: Sequence[tuple[Address | Url, str]]
     metrics: Address | None
     quiet: bool
@@ -38,6 +40,7 @@ class Service(Node):
         self._out, self._errors = (streams.Output(number, self._tally) for number in (1, 2))
         self._errors.setFormatter(logging.Formatter("sphinx: warning: %(message)s"))
         self._served = False
+        self._spooler: Spooler | None = None
 
     async def run(self) -> None:
         """Raises SphinxnetError if the node cannot start, and SystemExit if it cannot go on."""
@@ -85,9 +88,21 @@ class Service(Node):
         return self._linux.directory.params.round_s
 
     async def _open_forwarder(self, stack: contextlib.AsyncExitStack) -> None:
-        if service := self._options.forward:
-            bridge = choose.forwarder(service, self._options.forward_config, self, self._tally)
+        if settings := self._options.spool:
+            self._spooler = await stack.enter_async_context(Spooler(settings, self._tally))
+        elif service := self._options.forward:
+            bridge = choose.forwarder(service, self, self._tally)
             self._handler = await stack.enter_async_context(bridge)
+
+    def _take_messages(self, linux: LinuxNode) -> None:
+        if self._spooler:
+            self._spooler.attach(linux)
+        else:
+            super()._take_messages(linux)
+
+    async def _reload(self) -> bool:
+        has_settings = not self._spooler or self._spooler.reload()
+        return await super()._reload() and has_settings
 
     async def _open_metrics(self, stack: contextlib.AsyncExitStack) -> None:
         if not self._options.metrics:

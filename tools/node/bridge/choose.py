@@ -1,8 +1,6 @@
 """The bridge for an option. Each is imported only when it is asked for."""
 
-import contextlib
-import ipaddress
-import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +11,8 @@ from ..api import Node
 from ..tally import Tally
 from .base import Forwarder, Limits
 from .config import Config
+from .spool.recipient import Recipient
+from .spool.store import Spool
 from .udp.forward import UdpForwarder
 from .udp.tunnel import UdpTunnel
 from .url import Url
@@ -20,29 +20,29 @@ from .url import Url
 if TYPE_CHECKING:
     from .coap.tunnel import CoapTunnel
 
-_log = logging.getLogger("sphinxnet")
 
-
-def forwarder(
-    url: Address | Url, config_file: Path | None, limits: Limits, tally: Tally
-) -> Forwarder:
+def forwarder(url: Address | Url, limits: Limits, tally: Tally) -> Forwarder:
+    """For UDP and CoAP, whose senders ask and wait."""
     if isinstance(url, Address):
         return UdpForwarder(url, limits, tally)
+    with needs("bridge", "--forward coap://"):
+        from .coap.forward import CoapForwarder
+    return CoapForwarder(url, limits, tally)
+
+
+def recipient(url: Url, config_file: Path | None) -> Callable[[Spool], Recipient]:
+    """For HTTP and MQTT. It reads all files at once, and raises SphinxnetError."""
     config = Config.load(config_file, url) if config_file else Config()
-    if config.has_secrets and not url.secure and not _is_local(url.host):
-        _log.warning("the credentials go to %s in the clear: use %ss://", url, url.scheme)
+    tls = config.tls() if url.secure else None
     with needs("bridge", f"--forward {url.scheme}://"):
-        if url.scheme == "coap":
-            from .coap.forward import CoapForwarder
-
-            return CoapForwarder(url, limits, tally)
         if url.scheme.startswith("mqtt"):
-            from .mqtt import MqttForwarder
+            from .mqtt.recipient import MqttRecipient
 
-            return MqttForwarder(url, config, limits, tally)
-        from .http import HttpForwarder
+            topic = url.topic
+            return lambda spool: MqttRecipient(url, topic, config, tls, spool)
+        from .http import HttpRecipient
 
-        return HttpForwarder(url, config, limits, tally)
+        return lambda _: HttpRecipient(url, config, tls)
 
 
 def tunnel(
@@ -55,9 +55,3 @@ def tunnel(
     with needs("bridge", "--tunnel coap://"):
         from .coap.tunnel import CoapTunnel
     return CoapTunnel(url, server, node.request, limits, tally)
-
-
-def _is_local(host: str) -> bool:
-    with contextlib.suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"

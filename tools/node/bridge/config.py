@@ -1,4 +1,4 @@
-"""`--forward-config`: a service's credentials and certificates, which no log or error shows."""
+"""`--forward-config`: a service's settings. No log or error shows their values."""
 
 import ssl
 import stat
@@ -16,6 +16,12 @@ SIZE_MAX = 1 << 15
 
 _Text = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]*$")]
 _HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
+_EXPECTED = {
+    "headers": "a table of texts on one line",
+    "allow_cleartext": "true or false",
+    "connections": "a number from 1 to 64",
+    "qos": "0, 1 or 2",
+}
 
 
 class Config(BaseModel):
@@ -27,6 +33,9 @@ class Config(BaseModel):
     ca_file: _Text | None = None
     cert_file: _Text | None = None
     key_file: _Text | None = None
+    allow_cleartext: bool = False
+    connections: int = Field(1, ge=1, le=64)
+    qos: int = Field(2, ge=0, le=2)
 
     @classmethod
     def load(cls, path: Path, url: Url) -> "Config":
@@ -44,8 +53,8 @@ class Config(BaseModel):
                 raise SphinxnetError(
                     f"{path} may only have {', '.join(cls.model_fields)}"
                 ) from None
-            kind = "a table of texts" if first["loc"][0] == "headers" else "text"
-            raise SphinxnetError(f"{path}: {first['loc'][0]} must be {kind} on one line") from None
+            kind = _EXPECTED.get(name := str(first["loc"][0]), "text on one line")
+            raise SphinxnetError(f"{path}: {name} must be {kind}") from None
         except (ValueError, RecursionError) as error:
             _, found, place = str(error).rpartition(" (at ")
             raise SphinxnetError(f"{path} is not TOML{found}{place if found else ''}") from None
@@ -64,12 +73,12 @@ class Config(BaseModel):
 
     def _misfit(self, url: Url) -> str | None:
         is_http = url.scheme.startswith("http")
-        if url.scheme == "coap":
-            return "coap:// has no settings"
         if (self.ca_file or self.cert_file) and not url.secure:
             return f"certificates are for https:// and mqtts://, not {url.scheme}://"
         if self.headers and not is_http:
             return "headers are for http:// and https://"
+        if (foreign := "qos" if is_http else "connections") in self.model_fields_set:
+            return f"{url.scheme}:// has no setting {foreign}"
         if self.key_file and not self.cert_file:
             return "key_file needs cert_file"
         if self.password is not None and self.username is None:
@@ -79,6 +88,11 @@ class Config(BaseModel):
                 return "HTTP allows no colon in username"
             if "authorization" in map(str.lower, self.headers):
                 return "give username or the header Authorization, not both"
+        if self.has_secrets and not (url.secure or url.is_local or self.allow_cleartext):
+            return (
+                f"its password or headers would cross the network to {url} in the clear: use "
+                f"{url.scheme}s://, or set allow_cleartext = true if all on the way may read them"
+            )
         return None
 
     def tls(self) -> ssl.SSLContext:

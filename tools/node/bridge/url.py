@@ -1,12 +1,16 @@
 """The URL of a service or a tunnel, as the command line gives it."""
 
+import contextlib
+import ipaddress
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from ...model.endpoint import join_host_port
 from ...model.errors import SphinxnetError
 
 PORTS = {"coap": 5683, "http": 80, "https": 443, "mqtt": 1883, "mqtts": 8883}
+TOPIC_MAX = 65_000
+"""It leaves room for a zone and a name."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,29 @@ class Url:
     @property
     def secure(self) -> bool:
         return self.scheme in ("https", "mqtts")
+
+    @property
+    def is_local(self) -> bool:
+        """Whether what goes there stays on this machine."""
+        with contextlib.suppress(ValueError):
+            return ipaddress.ip_address(self.host).is_loopback
+        return self.host == "localhost"
+
+    @property
+    def topic(self) -> str:
+        """Of an MQTT URL. Raises SphinxnetError."""
+        try:
+            topic = unquote(self.path[1:], errors="strict")
+        except UnicodeDecodeError:
+            topic = ""
+        if not topic or not topic.isprintable() or set(topic) & set("+#") or self.query:
+            raise SphinxnetError(
+                f"{self.scheme}:// needs a topic without +, # or ?, such as "
+                "mqtt://localhost/readings"
+            )
+        if len(topic.encode()) > TOPIC_MAX:
+            raise SphinxnetError(f"the topic has more than {TOPIC_MAX} bytes")
+        return topic
 
     @property
     def authority(self) -> str:

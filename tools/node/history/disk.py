@@ -5,6 +5,7 @@ import logging
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 
 from ...binding import CNode
 from ...model import files
@@ -24,7 +25,15 @@ _log = logging.getLogger("sphinxnet")
 class DiskHistory:
     """Make it in the host's open(). All that it raises is a SphinxnetError that ends the node."""
 
-    def __init__(self, folder: Folder, entry: Entry, node: CNode, tally: Tally) -> None:
+    def __init__(
+        self,
+        folder: Folder,
+        entry: Entry,
+        node: CNode,
+        tally: Tally,
+        before_commit: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._before_commit = before_commit
         self._folder, self._entry, self._node, self._tally = folder, entry, node, tally
         self._path = folder.history_file(entry)
         self._seal = self._open_seal()
@@ -43,6 +52,7 @@ class DiskHistory:
 
     def commit(self) -> None:
         """Store the node's new facts. Call it before anything of the same steps gets out."""
+        self._before_commit()
         added = self._node.new_facts()
         serial = self._node.directory.serial
         spares = list(facts.durable(added))
@@ -82,6 +92,8 @@ class DiskHistory:
         except (OSError, sqlite3.Error) as error:
             self._fail(error)
         finally:
+            if self._store:
+                self._store.abandon()
             self._seal.close()
 
     def _open_seal(self) -> seal.Seal:

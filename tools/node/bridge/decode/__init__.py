@@ -1,0 +1,1 @@
+"""`--decode senml`: from messages to readings, to figures, to Home Assistant."""
