@@ -50,3 +50,20 @@ def objects(compiler, sources):
                 subprocess.run([*compiler, "-c", source, "-o", partial], check=True)
                 partial.rename(made[-1])
     return made
+
+
+def sanitized(sources, *macros):
+    """Objects of the C that all hosts share, its backend and these, with ASan and UBSan.
+
+    Only these get the `macros`, so that all tests share the objects of the rest.
+    """
+    build = binding_build()
+    compiler = ["gcc", "-g1", "-fPIC", "-fvisibility=hidden", *build["FLAGS"], *SANITIZE]
+    backend = [ROOT / path for path in build["BACKEND"]]
+    return objects(compiler, build["SOURCES"] + backend) + objects([*compiler, *macros], sources)
+
+
+def link_sanitized(path, made, *flags):
+    libraries = binding_build()["BACKEND_LINK"]
+    subprocess.run(["gcc", *SANITIZE, *made, *flags, *libraries, "-o", path], check=True)
+    return path
