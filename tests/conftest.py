@@ -1,13 +1,10 @@
 import importlib
-import importlib.util
 from pathlib import Path
 
 import pytest
 
 from support.clock import Clock
 from support.networks import LinuxNetwork, NativeNetwork
-
-_MODULE = "sphinxnet.lab.sim._simulated"
 
 
 def pytest_addoption(parser):
@@ -21,7 +18,6 @@ def pytest_addoption(parser):
     )
     parser.addoption("--images", type=Path, help="the images that docs/routing.md lists")
     parser.addoption("--fuzz-seconds", type=int, help="fuzz each target this long, with new seeds")
-    parser.addoption("--engine", type=Path, help="another build of the simulator's extension")
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
 
 
@@ -31,11 +27,8 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session")
-def binding(request):
-    path = request.config.getoption("--engine")
-    if not path:
-        return importlib.import_module(_MODULE)
-    return importlib.util.module_from_spec(importlib.util.spec_from_file_location(_MODULE, path))
+def binding():
+    return importlib.import_module("sphinxnet.lab.sim._simulated")
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
 """All of a board's C that needs no RIOT, compiled for a Cortex-M0+ with RIOT's warnings."""
 
+import re
 import subprocess
 from pathlib import Path
+
+from support.objects import binding_build
 
 MODULES = Path(__file__).parents[2] / "modules"
 CC = [
@@ -18,6 +21,10 @@ CC = [
 ANY_NODE = [f"sphinx/{name}/*.c" for name in ("packet", "core", "node", "parts", "shell")]
 PKI = [f"pki/{path.name}" for path in MODULES.glob("pki/*.c") if path.stem != "static"]
 CHIP = {f"sphinx_flash_{name}" for name in ("erase", "page_size", "program", "start")}
+PIECES_OF_AN_IMAGE = [
+    *("modules/pki/static.c", "modules/sphinx/riot/static_key.c"),  # they include keygen's files
+    "modules/riot_fixes/psa_random.c",  # it needs RIOT's own psa/crypto.h
+]
 
 
 def link(folder, modules, patterns):
@@ -34,7 +41,7 @@ def link(folder, modules, patterns):
 
 
 def test_a_client_needs_no_other_role(tmp_path):
-    patterns = ["sphinx/continuous/*.c", "sphinx/board/stage_ram.c", "sphinx/board/directory.c"]
+    patterns = ["sphinx/continuous/**/*.c", "sphinx/board/stage_ram.c", "sphinx/board/directory.c"]
     missing, _ = link(tmp_path, "sphinx_client pki_cbor", patterns)
     assert not missing
 
@@ -53,3 +60,23 @@ def test_every_role_and_option_compiles():
     sources = [path for name in folders for path in MODULES.glob(f"sphinx/{name}/*.c")]
     flags = [f"-DMODULE_SPHINX_{name}" for name in names]
     subprocess.run([*CC, *flags, "-fsyntax-only", *sources], check=True)
+
+
+def test_all_c_that_needs_no_riot_compiles():
+    """A file needs RIOT if it, or a header of ours, includes one that the project lacks."""
+    root, build = MODULES.parent, binding_build()
+    ours = {path.name for top in ("modules", "sys") for path in (root / top).rglob("*.h")}
+    ours.remove("shell.h")  # RIOT has one too
+    sources = {
+        path for top in ("app", "examples", "modules", "sys") for path in (root / top).rglob("*.c")
+    }
+    sources -= {*build["SOURCES"], *(root / path for path in PIECES_OF_AN_IMAGE)}
+    command = ["gcc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-DCONFIG_PKI_NODES_MAX=8"]
+    command += [*build["FLAGS"], *(flag for flag in CC if flag.startswith("-I"))]
+    compiled = 0
+    for path in sorted(path for path in sources if "bin" not in path.relative_to(root).parts):
+        errors = subprocess.run([*command, path], capture_output=True, text=True).stderr
+        lacking = re.search(r"fatal error: (\S+): No such file", errors)
+        assert not errors or (lacking and lacking[1] not in ours), errors
+        compiled += not errors
+    assert compiled >= 25

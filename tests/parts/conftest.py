@@ -60,6 +60,8 @@ class Net:
 
 @pytest.fixture
 def make(binding):
+    nets = []
+
     def make(kind, sizes=None, **network):
         network, sizes = {"message_size": 8192} | network, sizes or {}
         if kind == "rounds":
@@ -71,9 +73,13 @@ def make(binding):
             net.boot(entry.name, **{"tags": 4096, "ids": 1024} | sizes.get(entry.name, {}))
         if kind == "rounds":
             net.rig.rounds(2)
+        nets.append(net)
         return net
 
-    return make
+    yield make
+    for net in nets:
+        for name in list(net.rig.nodes):
+            net.rig.power_off(name)
 
 
 @pytest.fixture(params=["continuous", "rounds"])
