@@ -7,7 +7,8 @@ FUZZ_S ?= 600
 RUN_PACKAGES := gcc libc6-dev libmbedtls-dev libsodium-dev
 ARM_PACKAGES := gcc-arm-none-eabi libnewlib-arm-none-eabi
 FUZZ_PACKAGES := clang libclang-rt-dev
-TEST_PACKAGES := $(ARM_PACKAGES) $(FUZZ_PACKAGES) tshark libcoap3-bin mosquitto mosquitto-clients prometheus
+TEST_PACKAGES := $(ARM_PACKAGES) $(FUZZ_PACKAGES) tshark libcoap3-bin mosquitto mosquitto-clients \
+  prometheus chromium
 LINT_PACKAGES := cppcheck
 
 C_FOLDERS := $(wildcard app examples modules sys tests tools)

@@ -17,9 +17,11 @@ _COMMANDS = {
     "keygen": ".keygen.command",
     "node": ".node.command",
     "provision": ".provision",
+    "reload": ".node.status.command",
     "report": ".lab.report.command",
     "run": ".experiment",
     "size": ".bench.size_command",
+    "status": ".node.status.command",
     "tables": ".keygen.tables_command",
     "up": ".up.command",
 }

@@ -89,7 +89,7 @@ asyncio.run(main())
 """
 
 
-async def test_the_first_mix_says_why_it_passes_nothing_on(cascade, clock, caplog):
+async def test_the_first_mix_counts_the_rounds_that_are_too_small(cascade, clock):
     requests = cascade.play("mix-2")
     mix = await start(cascade, "mix-1")
     for end in cascade.end, cascade.end + cascade.round_s:
@@ -97,7 +97,6 @@ async def test_the_first_mix_says_why_it_passes_nothing_on(cascade, clock, caplo
         await cascade.exchange(cascade.request(end - cascade.round_s).having([]))
     assert [request.entries for request in requests] == [(), ()]
     assert mix.stats()["rounds_too_small"] == 2
-    assert caplog.text.count("fewer than min_batch = 1 packets count; 0 came") == 1
 
 
 async def test_listen_stands_in_for_the_directorys_address(cascade, clock):
@@ -175,7 +174,8 @@ async def test_stolen_files_open_the_current_period_and_none_before(cascade, clo
         await cascade.exchange(recorded[-1])
         period = end // cascade.round_s - 1
         await until(lambda: all(first_period(cascade, name) == period for name in names))  # noqa: B023
-        thefts.append(shutil.copytree(cascade.folder.path, tmp_path / str(end)))
+        sockets = shutil.ignore_patterns("*.sock")
+        thefts.append(shutil.copytree(cascade.folder.path, tmp_path / str(end), ignore=sockets))
     assert nodes[-1].stats()["delivered"] + nodes[-1].stats()["copies"] == 4
 
     early, late = (set(loot(theft)) | {cascade.keyring.keys[n] for n in names} for theft in thefts)

@@ -60,6 +60,10 @@ class Folder:
     def state_file(self, node: Entry | str) -> Path:
         return self.path / "state" / f"{_name(node)}.state"
 
+    def socket_file(self, node: Entry | str) -> Path:
+        """While the node runs."""
+        return self.path / "state" / f"{_name(node)}.sock"
+
     def history_file(self, node: Entry) -> Path:
         return self.path / "state" / f"{node.name}.db"
 

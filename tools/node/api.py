@@ -68,6 +68,7 @@ class Node:
             self._take_messages(linux)
             linux.node.on_notice(self._hear)
             linux.admits = lambda: not self._closing and len(self._handlers) < HANDLERS_MAX
+            linux.monitor.reload = self._reload
             linux.start()
         except BaseException:
             linux.shut_down()
@@ -200,7 +201,7 @@ class Node:
         linux.node.receive(self._receive if self._handler else None)
 
     async def _reload(self) -> bool:
-        """What SIGHUP does."""
+        """What SIGHUP and `sphinxnet reload` do."""
         return await self._linux.reload_gently()
 
     def _hear(self, notice: bytes) -> None:

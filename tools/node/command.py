@@ -52,7 +52,11 @@ from .service import Options, Service
     help="As a client, send each datagram that arrives here to DEST and return the answer. "
     "With coap://, be a CoAP proxy. May be repeated.",
 )
-@click.option("--metrics", metavar="HOST:PORT", help="Serve Prometheus's text here, at /metrics.")
+@click.option(
+    "--metrics",
+    metavar="HOST:PORT",
+    help="Serve the status page here, and Prometheus's text at /metrics.",
+)
 @click.option("--quiet", is_flag=True, help="Log nothing about single messages.")
 @click.option(
     "--trace", is_flag=True, help="Log which packet becomes which. This undoes the node's mixing."

@@ -22,6 +22,9 @@ from .history import RETRY_S, DiskHistory
 from .kept import KeptDirectories
 from .resolver import Resolver
 from .rounds.wire import Wire
+from .status.journal import Journal
+from .status.monitor import Monitor
+from .status.report import Fault
 from .switch import DIRECT, Detour, Plug
 from .tally import Tally
 from .transport import Transport
@@ -70,7 +73,8 @@ class LinuxNode(Host):
     ) -> None:
         self._loop = asyncio.get_running_loop()
         self.folder, self.tally, self._listen = folder, tally, listen
-        self.detour = detour
+        self.detour, self.traces = detour, trace
+        self.journal = Journal()
         self._on_line = on_line
         self._lines: list[tuple[Topic, str]] = []
         self._transports: list[Transport] = []
@@ -93,6 +97,7 @@ class LinuxNode(Host):
         self._kept = KeptDirectories(folder, name, self.node, tally)
         self.entry = self.directory.find(name)
         self.resolver = Resolver(folder.state_file(self.entry).with_suffix(".addresses"))
+        self.monitor = Monitor(self)
 
     @property
     def directory(self) -> Directory:
@@ -103,6 +108,10 @@ class LinuxNode(Host):
         """The newest that the node has accepted."""
         return self.node.latest
 
+    @property
+    def cannot_store(self) -> bool:
+        return self._kept.failing or bool(self._history and self._history.failing)
+
     def start(self) -> None:
         """Raises SphinxnetError."""
         self._follow_clock()
@@ -111,12 +120,14 @@ class LinuxNode(Host):
         self._settle()
         if self.failure:
             raise self.failure
+        self.monitor.start()
 
     def shut_down(self) -> None:
         """Give each message its result, save the node's history and destroy its key."""
         for timer in self._timer, self._expiry_timer:
             if timer:
                 timer.cancel()
+        self.monitor.close()
         try:
             self.node.close()
         except SphinxnetError as error:
@@ -143,7 +154,9 @@ class LinuxNode(Host):
                 self.node.load(self._read_directory())
             except SphinxnetError as error:
                 self.report(Topic.TROUBLE, f"sphinx: error: {error}")
+                self.journal.faults[Fault.DIRECTORY_REFUSED] = str(error)
                 return False
+            self.journal.faults.pop(Fault.DIRECTORY_REFUSED, None)
             self.node.show_directory()
             if not self.node.running and not self._left_stopped:
                 cause = "the directory has changed for this node"
@@ -230,6 +243,7 @@ class LinuxNode(Host):
                 self._transports.pop().close()
 
     def save_directory(self, signed: bytes) -> None:
+        self.journal.faults.pop(Fault.DIRECTORY_REFUSED, None)
         if self._expiry_timer:
             self._loop.call_soon(self._warn_of_expiry)
 
@@ -347,7 +361,7 @@ class LinuxNode(Host):
     def _plan(self) -> None:
         due = self.node.deadline()
         wait_s = None if due is None else max(0, due - self.now()) / 1000
-        if self._kept.failing or (self._history and self._history.failing):
+        if self.cannot_store:
             wait_s = RETRY_S if wait_s is None else min(wait_s, RETRY_S)
         if wait_s is None:
             return

@@ -108,13 +108,11 @@ class Service(Node):
         if not self._options.metrics:
             return
         with needs("bridge", "--metrics"):
-            from .bridge.metrics import Snapshot, serving
+            from .status.web import serving
 
-        def take() -> Snapshot:
-            linux = self._linux
-            return Snapshot(self._name, linux.node.running, linux.directory, self.stats())
-
-        await stack.enter_async_context(serving(self._options.metrics, take))
+        await stack.enter_async_context(
+            serving(self._options.metrics, lambda: (self._linux.monitor.report(), self.stats()))
+        )
 
     def _create(self) -> LinuxNode:
         listen, trace = self._options.listen, self._options.trace
@@ -145,6 +143,7 @@ class Service(Node):
         for address, server in self._options.tunnels:
             self._out.write(f"sphinx: tunnel from {address} to {server}")
         if self._options.metrics:
+            self._out.write(f"sphinx: status at http://{self._options.metrics}/")
             self._out.write(f"sphinx: metrics at http://{self._options.metrics}/metrics")
 
     def _print(self, topic: Topic, line: str) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from typing import NamedTuple
 
 _NAMES = (
     "handler_failed",
@@ -21,15 +22,23 @@ _GAP_S = 10
 _log = logging.getLogger("sphinxnet")
 
 
+class Incident(NamedTuple):
+    at: float
+    """On the monotonic clock."""
+    text: str
+
+
 class Tally:
     def __init__(self) -> None:
         self.counts = dict.fromkeys(_NAMES, 0)
+        self.latest: dict[str, Incident] = {}
         self._quiet_until: dict[str, float] = {}
 
     def warn(self, name: str, text: str, error: Exception | None = None) -> None:
         """Count, and log unless the same counter has just done so."""
         self.counts[name] += 1
         now = time.monotonic()
+        self.latest[name] = Incident(now, text)
         if now >= self._quiet_until.get(name, now):
             self._quiet_until[name] = now + _GAP_S
             _log.warning("%s (%d so far)", text, self.counts[name], exc_info=error)

@@ -7,6 +7,7 @@ from ...binding import CNode
 from ...model.directory import Directory, Entry
 from ...model.folder import Folder
 from ..resolver import Resolver
+from ..status.journal import Journal
 from ..switch import Detour
 from ..tally import Tally
 
@@ -16,6 +17,7 @@ class WireHost(Protocol):
     folder: Folder
     entry: Entry
     tally: Tally
+    journal: Journal
     resolver: Resolver
     detour: Detour
 

@@ -30,10 +30,20 @@ class Frame(enum.IntEnum):
     REFUSAL = 5
     GOODBYE = 6
     IN_FORCE = 7
+    QUESTION = 8
+    ACCOUNT = 9
 
 
 class LinkError(Exception):
     """The connection is of no more use. The message says why."""
+
+
+class Refusal(LinkError):
+    """The other end has said why it does not go on."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"it refuses: {reason!a}")
+        self.reason = ascii(reason)[1:-1]
 
 
 class Breach(LinkError):
@@ -78,8 +88,8 @@ class Link:
                 self._writer.write(body[start : start + _CHUNK])
                 await self._writer.drain()
 
-    async def announced(self, kind: Frame, wait_s: float | None) -> int:
-        """Wait for a frame of this kind to begin, and return the length of its body."""
+    async def announced(self, kinds: Sequence[Frame], wait_s: float | None) -> tuple[Frame, int]:
+        """Wait for a frame of one of these kinds to begin. Returns which, and its body's length."""
         with _as_link_error():
             async with asyncio.timeout(wait_s):
                 first = await self._reader.readexactly(1)
@@ -88,10 +98,10 @@ class Link:
             raise LinkError("it hung up")
         if found == Frame.REFUSAL:
             reason = (await self.body(length, REASON_MAX)).decode(errors="replace")
-            raise LinkError(f"it refuses: {reason!a}")
-        if found != kind:
-            raise Breach("malformed", f"a frame of kind {found} came in the place of {kind}")
-        return int(length)
+            raise Refusal(reason)
+        if found not in kinds:
+            raise Breach("malformed", f"a frame of kind {found} came in the place of {kinds[0]}")
+        return Frame(found), length
 
     async def body(self, length: int, limit: int) -> bytearray:
         if length > limit:
@@ -110,7 +120,8 @@ class Link:
         return body
 
     async def receive(self, kind: Frame, limit: int, wait_s: float | None = None) -> bytearray:
-        return await self.body(await self.announced(kind, wait_s), limit)
+        _, length = await self.announced([kind], wait_s)
+        return await self.body(length, limit)
 
     async def refuse(self, reason: str) -> None:
         await self.send(Frame.REFUSAL, reason.encode()[:REASON_MAX])

@@ -13,6 +13,7 @@ from ...model.directory import Directory
 from ...model.document import Document
 from ...model.errors import SphinxnetError
 from ...model.seeds import Seed, Seeds
+from ..status.report import Fault
 from .host import WireHost
 
 ERASE_AFTER_S = 1
@@ -102,10 +103,14 @@ class PacketKeys:
         work.add_done_callback(self._report)
 
     def _report(self, work: asyncio.Future[None]) -> None:
+        faults = self._host.journal.faults
         try:
             work.result()
         except SphinxnetError as error:
-            self._host.tally.warn("keys_failed", f"old packet keys may be left: {error}")
+            fault = faults[Fault.SEED_NOT_ERASED] = f"old packet keys may be left: {error}"
+            self._host.tally.warn("keys_failed", fault)
+        else:
+            faults.pop(Fault.SEED_NOT_ERASED, None)
 
     def _erase(self, period: int, period_s: int) -> None:
         """A clock that skips a period may be wrong, and then the old seed is needed again."""

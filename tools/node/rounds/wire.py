@@ -10,10 +10,12 @@ from ...binding import _linux  # type: ignore[attr-defined]
 from ...binding.wired import Batch, Request, Wired
 from ...model import suites
 from ..address import Address
+from ..status.report import Cause
 from . import tls
 from .health import Health
 from .host import WireHost
-from .link import HANDSHAKE_S, Frame, Link, LinkError, Peer
+from .inquiry import Inquiry
+from .link import HANDSHAKE_S, Frame, Link, LinkError, Peer, Refusal
 from .listener import Listener
 from .neighbours import Neighbours
 from .opening import Opener
@@ -47,9 +49,12 @@ class Wire:
         identity = tls.Identity(suites.link_key(private_key))
         self._neighbours = Neighbours(host, identity, self._spawn)
         self._opener = Opener(host) if address else None
-        self._health = Health(host, self._opener)
+        self._inquiry = Inquiry(host, self._neighbours)
+        keys = self._opener.keys if self._opener else None
+        self._health = Health(host, self._wired, self._inquiry, keys)
         self._listener = address and Listener(address, identity, self._serve, self._refused)
         self._spawn(self._each_round())
+        self._spawn(self._health.keep_journal())
 
     def flush(self) -> None:
         if self._directory_changes != self._host.node.directory_changes:
@@ -57,7 +62,7 @@ class Wire:
             if self._listener:
                 self._listener.admit(self._neighbours.all())
             self._neighbours.spread()
-            self._health.renew()
+            self._health.check_keys()
         for output in self._wired.outputs():
             if isinstance(output, Batch):
                 assert self._opener
@@ -65,7 +70,6 @@ class Wire:
             elif isinstance(output, Request):
                 self._spawn(self._ask(output))
                 self._trace(output.peer)
-                self._health.note_batch(self._wired.counters())
             elif (caller := self._callers.pop(output.peer, None)) and not caller.done():
                 caller.set_result(output.data)
 
@@ -109,7 +113,6 @@ class Wire:
                 continue
             self._drop_ahead()
             self._neighbours.new_round()
-            self._health.warn()
             if successor := self._neighbours.successor():
                 self._ahead = successor, self._spawn(self._call(successor))
             await asyncio.sleep(left_s + ahead_s / 4)
@@ -147,6 +150,7 @@ class Wire:
             peer = self._neighbours.successor()
         link, replies, fault = None, bytearray(), None
         limit, peer_id = self._wired.response_max(), request.peer
+        refused = None
         try:
             async with asyncio.timeout((request.deadline - self._host.now()) / 1000):
                 if not peer or peer.id != peer_id:
@@ -158,17 +162,23 @@ class Wire:
         except TimeoutError:
             fault = "its replies are late" if link else self._unreachable
         except LinkError as error:
-            fault = str(error)
+            fault, refused = str(error), error.reason if isinstance(error, Refusal) else None
         with self._host.turn():
             refusal = self._wired.response(peer_id, replies)
         if fault := fault or refusal:
             who = peer or f"node {peer_id}"
             self._host.tally.warn("link_failed", f"the round is lost at {who}: {fault}")
+            cause = Cause.REFUSED if refused else Cause.NO_RESPONSE
+            self._health.link_failed(cause, peer.name if peer else "", refused or fault)
 
     async def _serve(self, link: Link) -> None:
         await self._neighbours.greet(link)
         peer = link.peer
-        length = await link.announced(Frame.BATCH, self._round_s + HANDSHAKE_S)
+        kinds = Frame.BATCH, Frame.QUESTION
+        kind, length = await link.announced(kinds, self._round_s + HANDSHAKE_S)
+        if kind == Frame.QUESTION:
+            await self._inquiry.answer(link, length, self._health.account)
+            return
         entry = self._host.directory.by_id.get(peer.id)
         limit = self._wired.request_max(peer.id) if entry and entry.link_key == peer.link_key else 0
         fault: str | None = "its directory has another predecessor"
@@ -177,9 +187,11 @@ class Wire:
             with self._host.turn():
                 if not (fault := self._wired.request(peer.id, batch)):
                     replies = self._callers[peer.id] = self._loop.create_future()
+                    self._health.took_batch(peer.id)
                 del batch
         if fault:
             self._host.tally.warn("link_refused", f"refused a batch from {peer.name}: {fault}")
+            self._health.link_failed(Cause.REFUSED, self._host.entry.name, fault)
             await link.refuse(fault)
         elif await replies:
             async with asyncio.timeout(self._round_s):

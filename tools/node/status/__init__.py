@@ -1,0 +1,1 @@
+"""Whether the network works, as one node sees it. docs/status.md describes the result."""
