@@ -190,6 +190,8 @@ class LinuxNode(Host):
     def command(self, line: str) -> None:
         try:
             with self.turn():
+                if line.split() == ["sphinx", "status"]:
+                    self.print(f"sphinx: verdict: {self.monitor.report().verdict}")
                 self.node.command(line)
                 self._left_stopped = not self.node.running
         except SphinxnetError as error:
