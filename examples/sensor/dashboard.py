@@ -24,6 +24,9 @@ SERIES_MAX = 100
 ROUNDS_MAX = 720
 KEYS_MAX = 10_000
 VALUE_MAX = 1e15
+AGE_MAX_S = 86_400
+TRUTH = "1 is true"
+"""In the place of a unit. Such readings may be single events, so no line joins them."""
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c6bb1", "#888888")
 PAGE = Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"))
 
@@ -73,12 +76,14 @@ class Readings:
     def _add(self, reading: senml.Reading, round_: int) -> bool:
         if isinstance(reading.value, str) or abs(reading.value) > VALUE_MAX:
             return False
-        chart = reading.name, reading.unit
+        if reading.time < round_ - AGE_MAX_S:
+            return False
+        chart = reading.name, TRUTH if reading.kind == "boolean" else reading.unit
         is_new = reading.zone not in self.charts.get(chart, {})
         if is_new and sum(map(len, self.charts.values())) >= SERIES_MAX:
             return False
         series = self.charts.setdefault(chart, {}).setdefault(reading.zone, {})
-        value, at = float(reading.value), int(min(max(reading.time, 0), round_))
+        value, at = float(reading.value), int(min(reading.time, round_))
         old = series.get(at, Figure(0, 0, value, value))
         least, most = min(old.least, value), max(old.most, value)
         series[at] = Figure(old.count + 1, old.total + value, least, most)
@@ -90,6 +95,10 @@ class Readings:
 def clock(unix_s: float) -> str:
     is_today = time.localtime(unix_s)[:3] == time.localtime()[:3]
     return time.strftime("%X" if is_today else "%b %d %H:%M", time.localtime(unix_s))
+
+
+def number(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def runs(series: Series) -> Iterator[list[int]]:
@@ -109,7 +118,7 @@ def chart(name: str, unit: str, zones: dict[str, Series], colours: dict[str, str
     figures = [figure for series in zones.values() for figure in series.values()]
     low, high = min(f.least for f in figures), max(f.most for f in figures)
     margin = max((high - low) / 20, abs(high) / 1000) or 1
-    low, high = low - margin, high + margin
+    low, high = (0, 1) if unit == TRUTH else (low - margin, high + margin)
     end = max(map(max, zones.values()))
     start = min(*map(min, zones.values()), end - 60)
 
@@ -119,18 +128,20 @@ def chart(name: str, unit: str, zones: dict[str, Series], colours: dict[str, str
     shapes, rows = "", ""
     for zone, series in sorted(zones.items()):
         style = f'style="color:{colours[zone]}"'
-        for run in runs(series):
+        for run in [[at] for at in series] if unit == TRUTH else runs(series):
             outline = [point(at, series[at].most) for at in run]
             outline += [point(at, series[at].least) for at in reversed(run)]
             line = [point(at, series[at].mean) for at in (run[0], *run)]
             shapes += f'<polygon {style} points="{" ".join(outline)}"/>'
-            shapes += f'<polyline {style} points="{" ".join(line)}"/>'
+            kind = "line" if len(run) > 1 else "dot"
+            shapes += f'<polyline class="{kind}" {style} points="{" ".join(line)}"/>'
         last = series[max(series)]
         rows += (
-            f"<tr><th><i {style}></i>{escape(zone)}<td><b>{last.mean:.4g} {escape(unit)}</b>"
-            f"<td>{last.least:.4g} to {last.most:.4g}<td>{last.count}<td>{clock(max(series))}"
+            f"<tr><th><i {style}></i>{escape(zone)}<td><b>{number(last.mean)}</b>"
+            f"<td>{number(last.least)} to {number(last.most)}"
+            f"<td>{last.count}<td>{clock(max(series))}"
         )
-    values = "".join(f"<span>{v:.4g}</span>" for v in (high, (low + high) / 2, low))
+    values = "".join(f"<span>{number(v)}</span>" for v in (high, (low + high) / 2, low))
     times = "".join(f"<span>{clock(at)}</span>" for at in (start, (start + end) / 2, end))
     return f"""<section><h2>{escape(name)} <small>{escape(unit)}</small></h2>
         <figure><div class="values">{values}</div>

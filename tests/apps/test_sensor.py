@@ -26,7 +26,7 @@ async def test_readings_reach_the_dashboard_from_sensors_that_send_nothing_else(
     await all_of(map(office.acknowledged, sensors))
 
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    assert b"21.5 Cel" in await asyncio.to_thread(lambda: opener.open(url).read())
+    assert b"<b>21.5</b>" in await asyncio.to_thread(lambda: opener.open(url).read())
 
     await office.boot("router", "router", "sphinx0")
     await office.boot("sensor-1")

@@ -34,7 +34,7 @@ async def test_it_plots_each_zone_counts_a_copy_once_and_keeps_text_as_text(deli
         async with aiohttp.request("GET", url) as response:
             page = await response.text()
 
-    assert "<td><b>22 Cel</b><td>20 to 24<td>2<td>" in page
+    assert "<td><b>22</b><td>20 to 24<td>2<td>" in page
     assert [len(set(line.split())) for line in re.findall('<polyline.*?points="(.*?)"', page)] == [
         3,
         3,

@@ -50,7 +50,9 @@ def announcement(root: str, state_topic: str, series: Series) -> Publication:
         "json_attributes_topic": state_topic,
         "json_attributes_template": _ATTRIBUTES,
     }
-    if series.kind == "number":
+    if series.kind == "boolean":
+        config["force_update"] = True  # a button only ever says true, and each press is news
+    elif series.kind == "number":
         unit, device_class = UNITS.get(series.unit, (series.unit, None))
         config["state_class"] = "measurement"
         if unit:
