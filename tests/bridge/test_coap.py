@@ -51,12 +51,14 @@ class Proxy(contextlib.AsyncExitStack):
         self.url = f"coap://127.0.0.1:{self.port}"
         self.crossed = []
 
-    async def join(self, port):
+    async def join(self, port, host="127.0.0.1"):
         arguments = (self.limits, self.tally)
         self.forward = await self.enter_async_context(
             CoapForwarder(Url.parse(f"coap://127.0.0.1:{port}"), *arguments)
         )
-        tunnel = CoapTunnel(Url.parse(self.url), "server-1", self._send, *arguments)
+        tunnel = CoapTunnel(
+            Url.parse(f"coap://{host}:{self.port}"), "server-1", self._send, *arguments
+        )
         (await self.enter_async_context(tunnel)).start()
 
     async def _send(self, _server, data):
@@ -317,3 +319,10 @@ async def test_both_ends_work_on_either_loopback_address(limits, tally, host):
     async with tunnel, CoapForwarder(url, limits, tally) as forward:
         tunnel.start()
         assert await forward(b"\xc1\x01\xb1a") == b"\xc1\x45\xff\xc1\x01\xb1a"
+
+
+async def test_a_tunnel_on_all_addresses_answers_from_the_one_that_was_asked(limits, tally):
+    async with coap_server() as service, Proxy(limits, tally) as proxy:
+        await proxy.join(service, "0.0.0.0")
+        _, shown, _ = await run("coap-client-notls", "-B", 20, f"coap://127.0.0.9:{proxy.port}/")
+    assert b"libcoap" in shown

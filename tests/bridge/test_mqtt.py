@@ -64,12 +64,12 @@ def at_the(nth, wanted, act):
     return lambda packet: act() if kind(packet) == wanted and next(seen) == nth else packet
 
 
-def only_311(relay, answer=b"\x20\x02\x00\x01", rest=lambda packet: packet):
+def only_311(relay, answer=b"\x20\x02\x00\x01"):
     def up(packet):
         if kind(packet) == CONNECT and b"MQTT\x05" in packet:
             relay.client.write(answer)
             return None
-        return rest(packet)
+        return packet
 
     relay.up = up
 
@@ -91,10 +91,20 @@ async def test_a_broker_with_only_qos_0_is_served_and_named(publishing, publishe
 
 
 @pytest.mark.parametrize("answer", [b"\x20\x02\x00\x01", b"\x20\x03\x00\x84\x00", b""])
-async def test_a_broker_without_mqtt_5_gets_3_1_1(publishing, published, relay, answer):
+async def test_a_broker_without_mqtt_5_gets_3_1_1(publishing, published, relay, answer, caplog):
     only_311(relay, answer)
     async with publishing(relay.port):
         assert await published(*MESSAGES) == MESSAGES
+    assert "speaks only MQTT 3.1.1" in caplog.text
+
+
+async def test_a_proxy_that_hangs_up_once_does_not_cost_mqtt_5(
+    publishing, published, relay, caplog
+):
+    relay.up = at_the(1, CONNECT, lambda: None)
+    async with publishing(relay.port):
+        assert await published(b"21.5") == [b"21.5"]
+    assert "3.1.1" not in caplog.text
 
 
 @pytest.mark.parametrize("published", ["max_inflight_messages 50"], indirect=True)

@@ -2,8 +2,10 @@
 
 import contextlib
 import itertools
+import lzma
 import random
 import sqlite3
+from pathlib import Path
 
 import pytest
 from bridge.delivery import arrivals, until
@@ -110,3 +112,15 @@ def test_a_file_that_cannot_be_used_is_named_and_left_as_it_is(tmp_path, damage)
     with pytest.raises(SpoolError, match="version 2" if damage == "version" else "move it away"):
         Spool(path)
     assert path.read_bytes() == before
+
+
+def test_a_file_of_version_1_opens(tmp_path):
+    sample = Path(__file__).parents[1] / "fixtures/spool-v1/server-1.spool.xz"
+    (tmp_path / "s").write_bytes(lzma.decompress(sample.read_bytes()))
+    with contextlib.closing(Spool(tmp_path / "s")) as spool:
+        message, discovery, figure = spool.first(9)
+        assert (message.data, message.time, spool.at_broker()) == (b"21.5", 600, {1: True})
+        assert (discovery.retain, figure.topic) == (True, "office/floor-2/t")
+        assert spool.series() == [("floor-2", "t", "number", "Cel", 660, True)]
+        (waiting,) = spool.arrivals(720).values()
+        assert (waiting.data, spool.stored_before(waiting.id)) == (b"waits", True)

@@ -52,13 +52,22 @@ class Connection:
     @classmethod
     async def open(cls, broker: Broker, *, clean: bool = False) -> "Connection":
         """MQTT 5 comes first each time, as only there can a broker say that it refuses a message.
-        An older one says that it lacks the version, or just closes the connection."""
+        An older one says that it lacks the version, or just closes the connection. But so does a
+        proxy whose broker is about to come back, so MQTT 5 gets a second try once 3.1.1 works."""
+        if connection := await cls._open_in_version_5(broker, clean):
+            return connection
+        (await cls._open(broker, packets.V311, clean)).close()
+        connection = await cls._open_in_version_5(broker, clean)
+        return connection or await cls._open(broker, packets.V311, clean)
+
+    @classmethod
+    async def _open_in_version_5(cls, broker: Broker, clean: bool) -> "Connection | None":
         try:
             return await cls._open(broker, packets.V5, clean)
         except Closed as closed:
             if closed.reason not in (0, packets.UNSUPPORTED_VERSION):
                 raise
-        return await cls._open(broker, packets.V311, clean)
+        return None
 
     @classmethod
     async def _open(cls, broker: Broker, version: int, clean: bool) -> "Connection":

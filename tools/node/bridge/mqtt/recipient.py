@@ -19,6 +19,7 @@ from .connection import Broken, Broker, Closed, Connection
 WINDOW_MAX = 256
 """A broker that loses its session may publish so many twice."""
 _TAKEN = b""
+_IDS = 0xFFFF
 _PACKET_TOO_LARGE, _PAYLOAD_INVALID = 0x95, 0x99
 _ID_IN_USE, _QUOTA_EXCEEDED = 0x91, 0x97
 _ABOUT_A_PUBLISH = {0x83, 0x87, 0x90, _PACKET_TOO_LARGE, _PAYLOAD_INVALID}
@@ -64,8 +65,10 @@ class MqttRecipient:
         assert self._connection
         outcomes: dict[int, Outcome] = {}
         rest: Outcome = Outage("its window has shrunk")
+        # Items that are too far apart could have the same packet id.
+        window = [item for item in items[: self.window] if item.number - items[0].number < _IDS]
         try:
-            await self._publish(self._connection, items[: self.window], outcomes)
+            await self._publish(self._connection, window, outcomes)
         except BaseException as error:
             self._hang_up()
             if not isinstance(error, Broken):
@@ -185,7 +188,7 @@ class MqttRecipient:
 
 def _packet_id(item: Item) -> int:
     """The same in every run, and never 0."""
-    return item.number % 0xFFFF + 1
+    return item.number % _IDS + 1
 
 
 def _refused(reason: int) -> Outcome:
