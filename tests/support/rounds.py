@@ -4,12 +4,20 @@ from sphinxnet.binding import CDirectory, CNode
 from sphinxnet.binding.wired import Batch, Request, Wired
 from sphinxnet.model.directory import Role, Trust
 from sphinxnet.model.directory.decode import decode
+from sphinxnet.model.endpoint import Endpoint
 
 from .rig import BaseNode, BaseRig, Transmission, board_tables
 
 START_S = 1_800_057_600  # a midnight, and so the start of a round and of a key period
 NODES = {"clients": 3, "mixes": 3, "servers": 1, "gateways": 1}
 AIR_MS = 5  # each way
+EVERYONE = Endpoint.parse("[ff02::2]:61621")
+"""Where sensors seek. Each gateway in range hears that."""
+
+
+def address_of(entry):
+    """A sensor needs none in the directory."""
+    return entry.endpoint if entry.endpoint.port else Endpoint.parse(f"[fe80::{entry.id:x}]:61621")
 
 
 class Node(BaseNode):
@@ -18,8 +26,10 @@ class Node(BaseNode):
         self.switches = []
         """When the radio went on or off, and which."""
         self.radio_on = True
-        self.engine = CNode(rig.binding, self, tables, trace=trace)
+        self.engine = CNode(rig.binding, self, tables, trace=trace, seek=rig.seek)
         self.wired = Wired(rig.binding, self.engine)
+        self.reports = []
+        """Of the rounds that have ended."""
 
     def transmit(self, to, datagram):
         assert self.radio_on
@@ -51,6 +61,11 @@ class Rig(BaseRig):
         """As `tamper`, for wired messages."""
         self.refusals = []
         """Of wired messages: who refused, and why."""
+        self.seek = EVERYONE
+        """None lets sensors ask the gateways that their directories list."""
+        self.in_range = lambda sensor, gateway: True
+        self.refuses = lambda: False
+        """Whether the server's host refuses its batch."""
         self._seeds, self._packet_keys = [], {}
 
     @property
@@ -70,7 +85,7 @@ class Rig(BaseRig):
         directory, entry = keyring.directory, keyring.directory.find(name)
         tables = board_tables(**{"staged_bytes": 2048} | sizes)
         node = self.nodes[name] = Node(self, entry, tables, trace)
-        self._names[entry.endpoint] = name
+        self._names[address_of(entry)] = name
         if entry.roles == Role.CLIENT:
             stored = self.stored.setdefault(name, directory.extract(entry).signed)
             node.engine.restore(Trust(b"").after(decode(stored)), stored)
@@ -83,10 +98,15 @@ class Rig(BaseRig):
         return node
 
     def ready(self, **options):
-        """Boot all, and run to a moment after the start of a round that had all in the last."""
+        """Boot all, and run to a moment after the start of a round, once both lanes flow."""
         self.boot_all(**options)
-        self.rounds(2)
+        self.rounds(6)
         return self
+
+    def each_tick(self, application, sensors=None):
+        """Let `application(sensor, round)` run in the ticks, until the sensors lose their power."""
+        for sensor in sensors or self.sensors:
+            sensor.engine.on_round(lambda start, sensor=sensor: application(sensor, start))
 
     def publish(self, **changes):
         """Sign the next directory, and adopt it."""
@@ -108,16 +128,24 @@ class Rig(BaseRig):
         return [d for d in self.air if d.source == name and kind in (None, d.data[0])]
 
     def carry(self, source, to, data):
-        datagram = Transmission(self.now, source, self._names.get(to, ""), data)
+        gateways = [name for name, node in self.nodes.items() if node.entry.roles == Role.GATEWAY]
+        for name in gateways if to == EVERYONE else [self._names.get(to, "")]:
+            self._carry(Transmission(self.now, source, name, data))
+
+    def _carry(self, datagram):
+        ends = datagram.source, datagram.destination
+        from_sensor = self[datagram.source].entry.roles == Role.CLIENT
         self.air.append(datagram)
+        if not self.in_range(*(ends if from_sensor else ends[::-1])):
+            return
         if (data := self.tamper(datagram)) is not None:
-            self.later(AIR_MS, lambda: self.inject(datagram.destination, data, source))
+            self.later(AIR_MS, lambda: self.inject(datagram.destination, data, datagram.source))
 
     def inject(self, name, data, source="client-1"):
         """Hand a node a datagram, if its radio is on."""
         if name in self.nodes and self[name].radio_on:
             endpoint = next((e for e, n in self._names.items() if n == source), None)
-            self[name].engine.input(endpoint or self.directory.find(source).endpoint, data)
+            self[name].engine.input(endpoint or address_of(self.directory.find(source)), data)
             self.pump(self[name])
 
     def exchange(self, name, request, source="client-1"):
@@ -142,9 +170,12 @@ class Rig(BaseRig):
             if isinstance(output, Batch):
                 output.set_key(self._packet_key(node, output.period))
                 output.open(0, output.count)
+                if node.entry.roles == Role.SERVER and self.refuses():
+                    output.refuse()
                 output.commit()
             else:
                 self._send_wired(node, output)
+        node.reports += node.wired.reports()
 
     def _packet_key(self, node, period):
         directory = node.engine.directory

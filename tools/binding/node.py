@@ -19,6 +19,17 @@ if TYPE_CHECKING:
     from .pump import Pump
 
 
+class Backlog(NamedTuple):
+    """What a sensor's ring holds. Bytes count each message with the 11 of its record."""
+
+    waiting: int
+    """Messages and parts that have had no result."""
+    unstamped: int
+    """Bytes accepted since the last tick."""
+    room: int
+    """Bytes that it can accept before it drops what has yet to get through."""
+
+
 class Status(NamedTuple):
     running: bool
     listed: bool
@@ -29,7 +40,12 @@ class Status(NamedTuple):
     held: int
     """Packets."""
     obstacle: int
-    """In rounds, the errno with which a sensor would refuse a message; 0 once it has joined."""
+    """The errno that says why a client's message would not get through now, or 0."""
+    has_tickets: bool
+    held_back: bool
+    last_passed: int
+    """The last round in which the client's group got through; 0 if none since it started anew."""
+    backlog: Backlog
 
 
 class CNode:
@@ -43,6 +59,7 @@ class CNode:
         ask_clocks: bool = False,
         trace: bool = False,
         keeps_files: bool = True,
+        seek: Endpoint | None = None,
         pump: "Pump | None" = None,
     ) -> None:
         ffi, lib = self._ffi, self._lib = binding.ffi, binding.lib
@@ -56,6 +73,7 @@ class CNode:
         self._handle = pump.pointer if pump else ffi.new("void **", self._python)
         options = asdict(tables) | {"pace_ms": pace_ms, "ask_clocks": ask_clocks}
         options |= {"trace": trace, "keeps_files": keeps_files}
+        options |= {"seek": tuple(seek)} if seek else {}
         node_host, shell_host = host_structs(binding)
         if pump:
             node_host = self._own_host = ffi.new("sphinx_host_t *", node_host[0])
@@ -146,6 +164,8 @@ class CNode:
         return Status(
             *(status.running, bool(status.self), status.has_time),
             *(status.wait_ms, status.held, -status.obstacle),
+            *(status.has_tickets, status.held_back, status.last_passed),
+            Backlog(status.backlog.waiting, status.backlog.unstamped, status.backlog.room),
         )
 
     def counters(self) -> dict[str, int]:

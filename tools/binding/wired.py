@@ -1,11 +1,66 @@
 """The wired side of a gateway, mix or server: rounds/wired.h. It does no I/O of its own."""
 
 from collections.abc import Iterator
+from enum import IntEnum
 from itertools import count, takewhile
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from .node import CNode
+
+
+class Outcome(IntEnum):
+    """sphinx_outcome_t: how a round has ended."""
+
+    TAKEN = 0
+    REFUSED = 1
+    WRONG_SUM = 2
+    OTHER_SERIAL = 3
+    TOO_SMALL = 4
+    WRONG_COUNT = 5
+    NO_KEY = 6
+    TOO_LATE = 7
+    NO_RESPONSE = 8
+    NO_REQUEST = 9
+    TOO_EARLY = 10
+    EXPIRED = 11
+
+
+class Report(NamedTuple):
+    """A round that has ended at this node."""
+
+    round: int
+    outcome: Outcome
+    place: int
+    """Where a round was lost: from 0 for the first mix to the number of mixes for the server."""
+    packets_in: int
+    packets_out: int
+    groups: int
+    admitted: int
+    """At a mix: the groups, and how many of them were in the batch."""
+
+
+class Standing(IntEnum):
+    """sphinx_standing_t: how a group fared in the first mix's last round."""
+
+    ADMITTED = 0
+    INCOMPLETE = 1
+    WAITING = 2
+    SUSPECTED = 3
+    SHUT_OUT = 4
+
+
+class Presence(NamedTuple):
+    """What a gateway or the first mix knows of a member. A round of 0 is none since the start."""
+
+    id: int
+    gateway: int
+    heard: int
+    """The last round in which it joined or uploaded."""
+    present: int
+    """The last in which its packet came."""
+    battery_low: bool
+    standing: Standing
 
 
 class Request(NamedTuple):
@@ -38,6 +93,10 @@ class Batch:
     def open(self, first: int, count: int) -> None:
         """Threads may open ranges that are apart. It runs without the interpreter's lock."""
         self._lib.sphinx_batch_open(self._batch, first, count)
+
+    def refuse(self) -> None:
+        """At the server, before the commit: deliver nothing, so that the senders repeat it all."""
+        self._lib.sphinx_batch_refuse(self._batch)
 
     def commit(self) -> None:
         batch, self._batch = self._batch, None
@@ -79,6 +138,21 @@ class Wired:
         fields = self._ffi.typeof("sphinx_wired_stats_t").fields if stats else []
         return {name: getattr(stats, name) for name, _ in fields}
 
+    def reports(self) -> Iterator[Report]:
+        """The rounds that have ended since the last call, up to the latest 16."""
+        r = self._ffi.new("sphinx_report_t *")
+        while self._lib.sphinx_wired_report(self._node, r):
+            fate = Outcome(r.fate.outcome), r.fate.place
+            yield Report(r.round, *fate, r.packets_in, r.packets_out, r.groups, r.admitted)
+
+    def members(self) -> Iterator[Presence]:
+        """By rising id. Only a gateway and the first mix have any."""
+        p = self._ffi.new("sphinx_presence_t *")
+        for index in count():
+            if not self._lib.sphinx_wired_presence(self._node, index, p):
+                return
+            yield Presence(p.id, p.gateway, p.heard, p.present, p.battery_low, Standing(p.standing))
+
     def origins(self) -> list[int]:
         """With `trace`, while a mix awaits its replies: where each packet that it sent came from.
 
@@ -88,7 +162,7 @@ class Wired:
         return list(takewhile(lambda origin: origin >= 0, origins))
 
     def position(self, message_id: bytes) -> int:
-        """While a server delivers a message: its index in the batch."""
+        """While a server delivers a message: its packet's index in the batch."""
         pointer = self._ffi.new("sphinx_id_t *", [message_id])
         return int(self._lib.sphinx_wired_position(self._node, pointer))
 

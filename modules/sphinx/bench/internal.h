@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     sphinx_round_t round;
     uint8_t key_set[CONFIG_SPHINX_CASCADE_MAX + 1][PKI_KEY_SIZE];
+    sphinx_mix_keys_t mix_keys;
     sphinx_hop_keys_t keys[2];
     uint8_t answer_key[2][SPHINX_ANSWER_KEY_SIZE];
     uint8_t upload[SPHINX_EXCHANGE_MAX];

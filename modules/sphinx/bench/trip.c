@@ -121,7 +121,9 @@ int sphinx_bench_create(sphinx_bench_t *bench)
 {
     sphinx_bench_trip_t *trip = &bench->trip;
     sphinx_output_t out;
-    const sphinx_request_t request = { RECIPIENT, _data, sizeof(_data), NULL, NULL };
+    const sphinx_request_t request = { .recipient = RECIPIENT,
+                                       .data = _data,
+                                       .length = sizeof(_data) };
     sphinx_id_t id;
     int res = _engine->send(trip->engine, trip->now, &request, &id);
 

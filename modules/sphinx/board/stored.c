@@ -14,7 +14,7 @@
 #define DIRECTORY_VERSION 2
 #define HISTORY_VERSION   1
 #define HISTORY_HEAD      (1 + PKI_NETWORK_ID_SIZE)
-#define FACTS_MAX         16
+#define FACTS_MAX         20
 
 typedef struct {
     sphinx_fact_t facts[FACTS_MAX];

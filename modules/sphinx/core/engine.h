@@ -65,9 +65,10 @@ typedef struct {
 typedef struct {
     uint16_t recipient;          /**< a server's id */
     const uint8_t *data;         /**< the engine copies it */
-    size_t length;               /**< at most `data_size` */
+    size_t length;               /**< at most `data_size`, or the engine's `message_size` */
     sphinx_result_cb_t callback; /**< comes back in the result's event */
     void *arg;                   /**< likewise */
+    bool is_part;                /**< the parts layer has made it */
 } sphinx_request_t;
 
 /** @brief  An engine. `state` is what @p create returned, and `out` comes zeroed */
@@ -78,6 +79,8 @@ typedef struct {
     int (*check)(const pki_directory_t *dir, const pki_node_t *self);
     /** Makes a stopped engine from sphinx_allocate(); NULL if that fails. `self` is not yet set */
     void *(*create)(sphinx_core_t *core);
+    /** Frees what it has from the heap, before the host takes its memory back. May be NULL */
+    void (*destroy)(void *state);
     /** `core->self` has just been set */
     void (*start)(void *state, uint64_t now);
     /** `directory` or `next` has changed, but not the node's own entry */
@@ -94,6 +97,12 @@ typedef struct {
     uint64_t (*deadline)(const void *state);
     /** While running: whether the radio must be on. NULL stands for always */
     bool (*listens)(const void *state);
+    /** For a running client: the longest message that @p send takes, and cuts into parts itself.
+     *  NULL if it takes only what fits one packet */
+    size_t (*message_size)(const void *state);
+    /** Before @p send: ends one older message that has to give way, and then returns true. It is
+     *  called until it returns false. May be NULL */
+    bool (*make_room)(void *state, const sphinx_request_t *request, sphinx_output_t *out);
     /** For a running client: accepts a message, which ends in exactly one result event.
      *  0, or an error of sphinx_node_send() */
     int (*send)(void *state, uint64_t now, const sphinx_request_t *request, sphinx_id_t *id);

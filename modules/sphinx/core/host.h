@@ -34,6 +34,8 @@ typedef enum {
     SPHINX_EVENT_NOTICE,        /**< the notice in the directory's routes is new, and in force */
     SPHINX_EVENT_DIRECTORY,     /**< one has come over the air, or has reached its start */
     SPHINX_EVENT_REFUSED,       /**< one from the air is refused */
+    SPHINX_EVENT_HELD_BACK,     /**< the client's group has stopped getting through */
+    SPHINX_EVENT_THROUGH,       /**< it gets through, for the first time or again */
     SPHINX_EVENT_TICK,          /**< the application may send for a round or a period */
 } sphinx_event_kind_t;
 
@@ -77,6 +79,7 @@ typedef enum {
     SPHINX_FACT_SENSOR = SPHINX_FACT_DURABLE | 8,    /**< see rounds/sensor/history.c */
     SPHINX_FACT_ROUTES = SPHINX_FACT_DURABLE | 9,    /**< likewise */
     SPHINX_FACT_ROUNDS = SPHINX_FACT_DURABLE | 10,   /**< from (4), until (4): seconds used */
+    SPHINX_FACT_MARKS = SPHINX_FACT_DURABLE | 11,    /**< see rounds/hop/marks.c */
 } sphinx_fact_kind_t;
 
 /** @brief  A piece of a node's history. A host stores it as it is */
@@ -99,6 +102,8 @@ typedef struct {
     uint32_t message_max;  /**< most bytes in one of those, at most PKI_MESSAGE_MAX */
     uint32_t pace_ms;      /**< shortest time from one packet to the next */
     uint32_t staged_bytes; /**< the most that `stage` takes; 0 if that is not known */
+    pki_endpoint_t
+        seek;         /**< sensor: where it seeks a gateway; with port 0, at each that it lists */
     bool keeps_files; /**< the host keeps each directory's `file`, so whole files are fetched */
     bool ask_clocks;  /**< take the time from the network */
     bool trace;       /**< events say which packet became which */
@@ -155,6 +160,13 @@ typedef struct {
     sphinx_key_place_t place;
 } sphinx_host_t;
 
+/** @brief  What a sensor's ring holds. Bytes count each message with the 11 of its record */
+typedef struct {
+    size_t waiting;   /**< messages and parts that have had no result */
+    size_t unstamped; /**< bytes that it has accepted since the last tick */
+    size_t room;      /**< bytes that it can accept before it drops what has yet to get through */
+} sphinx_backlog_t;
+
 /** @brief  A node at one moment. The pointers are valid until it gets another directory */
 typedef struct {
     bool running;                     /**< between a start and a stop */
@@ -172,10 +184,14 @@ typedef struct {
     uint64_t unix_ms;             /**< the network's time */
     uint64_t wait_ms;             /**< until it accepts packets that could now be replays */
     size_t held;                  /**< packets that a stop would lose */
-    int obstacle;                 /**< client: why it would refuse a message, or 0 */
-    uint64_t silence_ms; /**< sensor: since its gateway was heard; 0 while they are in contact */
-    size_t members;      /**< gateway: its sensors */
-    size_t present;      /**< gateway: those in the last batch */
+    int obstacle;                 /**< client: why a message would not get through now, or 0 */
+    uint64_t silence_ms;  /**< sensor: since its gateway was heard; 0 while they are in contact */
+    bool has_tickets;     /**< sensor: it has had a valid one within the last three rounds */
+    bool held_back;       /**< client: its group has not got through lately */
+    uint32_t last_passed; /**< client: the last round in which it did; 0 if none since the start */
+    sphinx_backlog_t backlog; /**< sensor */
+    size_t members;           /**< gateway: the sensors that it has heard lately */
+    size_t present;           /**< gateway: those in the last batch */
 } sphinx_status_t;
 
 #ifdef __cplusplus

@@ -21,7 +21,7 @@
     X(forwarded) X(delivered) X(copies) X(decoys_received) X(answers_missed) \
     X(parts_refused) X(parts_expired) \
     X(times_told) X(times_learnt) X(directories_taken) X(directories_refused) X(blocks_served) \
-    X(rounds) X(rounds_missed) X(joins) X(fetches) X(radio_ms) \
+    X(rounds) X(rounds_missed) X(seeks) X(joins) X(fetches) X(starts) X(overwritten) X(radio_ms) \
     X(pool_max) X(tags_max) X(in_flight_max) \
     X(rtt_min_ms) X(rtt_mean_ms) X(rtt_max_ms)
 
@@ -29,7 +29,7 @@
 #define SPHINX_DROPS(X) \
     X(malformed) X(no_time) X(pool_full) X(wrong_role) X(bad_alpha) X(bad_mac) X(wrong_epoch) \
     X(restarted) X(replay) X(tags_full) X(unknown_hop) X(bad_payload) X(unknown_kind) \
-    X(bad_reply) X(no_ticket) X(no_receipt) X(send_failed) X(stopped) X(crypto) \
+    X(bad_reply) X(bad_ticket) X(no_receipt) X(send_failed) X(stopped) X(crypto) \
     X(clock_busy) X(unknown_asker) X(bad_time) X(slow_time) X(time_step) X(id_clash) \
     X(stray_reply) X(stray_receipt) X(stray_block) X(wrong_round) X(not_member) X(bad_proof)
 

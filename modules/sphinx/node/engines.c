@@ -13,7 +13,7 @@ static const sphinx_engine_t *const _engines[] = {
     &sphinx_gateway_engine,
 #endif
 #ifdef MODULE_SPHINX_CASCADE
-    &sphinx_cascade_engine,
+    &sphinx_hop_engine,
 #endif
 #if SPHINX_HAS_CONTINUOUS
     &sphinx_continuous_engine,

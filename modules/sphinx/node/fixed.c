@@ -53,7 +53,7 @@ static union {
                        PARTS_ROOM];
 #endif
 #if IS_USED(MODULE_SPHINX_SENSOR)
-    uint8_t sensor[SPHINX_SENSOR_ROOM(MESSAGES) + PARTS_ROOM];
+    uint8_t sensor[SPHINX_SENSOR_ROOM(LONG_SIZE) + PARTS_ROOM];
 #endif
 } _memory;
 

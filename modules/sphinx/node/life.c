@@ -34,6 +34,9 @@ void sphinx_node_init(sphinx_node_t *node, const sphinx_options_t *options,
 
 void sphinx_node_release(sphinx_node_t *node)
 {
+    if (node->engine && node->engine->destroy) {
+        node->engine->destroy(node->state);
+    }
     node->core.host->release(node->core.arg);
     node->engine = NULL;
     node->state = NULL;

@@ -47,7 +47,7 @@ const char *sphinx_strerror(int error)
     case SPHINX_ERR_TOO_LONG:
         return "message too long";
     case SPHINX_ERR_IN_FLIGHT:
-        return "too many messages in flight: wait for a result";
+        return "too many messages in flight: wait for the next round, or a result";
     case SPHINX_ERR_NO_REQUEST:
         return "no message with this id waits for an answer";
     case SPHINX_ERR_SUITE:
@@ -65,7 +65,9 @@ const char *sphinx_strerror(int error)
     case SPHINX_ERR_EXPIRED:
         return "the directory has expired: its authorities must sign a new one";
     case SPHINX_ERR_TIME_BEHIND:
-        return "the gateway's time has gone back to keys or routes that are over: check its clock";
+        return "the gateway's time has gone back to routes that are over: check its clock";
+    case SPHINX_ERR_STARTING:
+        return "its group has yet to get through, and messages may be discarded until then";
     }
     return error ? "unknown error" : "no error";
 }

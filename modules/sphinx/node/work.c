@@ -31,13 +31,34 @@ static int _check_send(const sphinx_node_t *node, unsigned recipient, size_t len
     return length > sphinx_parts_limit(node) ? SPHINX_ERR_TOO_LONG : 0;
 }
 
+static void _dispatch(sphinx_node_t *node, sphinx_output_t *out);
+
+/* The results of messages that give way are told from here. If one's callback sends in turn, that
+ * message finds only the room that there is, so the stack stays bounded. */
+static void _make_room(sphinx_node_t *node, const sphinx_request_t *request)
+{
+    sphinx_output_t out = { 0 };
+
+    node->making_room = true;
+    while (node->core.self && node->engine->make_room(node->state, request, &out)) {
+        _dispatch(node, &out);
+        out = (sphinx_output_t){ 0 };
+    }
+    node->making_room = false;
+}
+
 int sphinx_node_send(sphinx_node_t *node, unsigned recipient, const uint8_t *data, size_t length,
                      sphinx_result_cb_t callback, void *arg, sphinx_id_t *id)
 {
-    const sphinx_request_t request = { (uint16_t)recipient, data, length, callback, arg };
+    const sphinx_request_t request = { (uint16_t)recipient, data, length, callback, arg, false };
     sphinx_id_t unwanted;
     int res = _check_send(node, recipient, length);
 
+    if (IS_USED(MODULE_SPHINX_SENSOR) && res == 0 && node->engine->make_room &&
+        !node->making_room) {
+        _make_room(node, &request);
+        res = _check_send(node, recipient, length);
+    }
     if (res == 0) {
         res = sphinx_parts_send(node, &request, id ? id : &unwanted);
     }

@@ -1,10 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/*  0             4      5          12       14       16
- * +-------------+------+----------+--------+--------+------
- * | ff 50 c1 01 | type |    id    |  size  | index  | data
- * +-------------+------+----------+--------+--------+------
- */
+/* A part's header, and the parts of a whole. */
 
 #include <string.h>
 
@@ -19,11 +15,15 @@ enum {
 
 static const uint8_t _mark[TYPE] = { 0xff, 0x50, 0xc1, 0x01 };
 
+bool sphinx_part_has_mark(const uint8_t *data, size_t length)
+{
+    return length >= sizeof(_mark) && sphinx_equal(data, _mark, sizeof(_mark));
+}
+
 /* Whatever message_size is: parts may be under way while a new directory changes it. */
 bool sphinx_part_is_marked(const sphinx_node_t *node, const uint8_t *data, size_t length)
 {
-    return node->core.directory->version > 1 && length >= sizeof(_mark) &&
-           sphinx_equal(data, _mark, sizeof(_mark));
+    return node->core.directory->version > 1 && sphinx_part_has_mark(data, length);
 }
 
 sphinx_part_t sphinx_part_read(const uint8_t *data, size_t length)
@@ -41,7 +41,7 @@ sphinx_part_t sphinx_part_read(const uint8_t *data, size_t length)
     return part;
 }
 
-size_t sphinx_part_write(const sphinx_part_t *part, uint8_t out[CONFIG_SPHINX_DATA_MAX])
+size_t sphinx_part_write(const sphinx_part_t *part, uint8_t *out)
 {
     memcpy(out, _mark, sizeof(_mark));
     out[TYPE] = part->type;

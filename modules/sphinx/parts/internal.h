@@ -7,24 +7,6 @@
 #include "parts.h"
 
 typedef enum {
-    SPHINX_PART_DATA = 1,    /* to a server: a part of a message */
-    SPHINX_PART_FETCH = 2,   /* to a server: asks for a part of an answer */
-    SPHINX_PART_STORED = 3,  /* back: others are still missing */
-    SPHINX_PART_REFUSED = 4, /* back: no room, or no such answer */
-    SPHINX_PART_HEAD = 5,    /* back: an answer's first part; `index` is the server's id */
-    SPHINX_PART_PIECE = 6,   /* back: a later one */
-} sphinx_part_type_t;
-
-typedef struct {
-    uint8_t type;
-    sphinx_id_t id;
-    uint16_t size;
-    uint16_t index;
-    const uint8_t *data;
-    size_t length;
-} sphinx_part_t;
-
-typedef enum {
     SPHINX_WHOLE_FREE,
     SPHINX_WHOLE_SENDING,   /* client */
     SPHINX_WHOLE_FETCHING,  /* client */
@@ -36,9 +18,6 @@ typedef enum {
 
 /* format.c */
 bool sphinx_part_is_marked(const sphinx_node_t *node, const uint8_t *data, size_t length);
-/* marked data; the type is 0 if it is too short for a header */
-sphinx_part_t sphinx_part_read(const uint8_t *data, size_t length);
-size_t sphinx_part_write(const sphinx_part_t *part, uint8_t out[CONFIG_SPHINX_DATA_MAX]);
 void sphinx_whole_begin(const sphinx_node_t *node, sphinx_whole_t *whole,
                         sphinx_whole_state_t state, const sphinx_id_t *id, size_t size);
 unsigned sphinx_part_count(const sphinx_whole_t *whole);

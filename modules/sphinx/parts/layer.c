@@ -9,10 +9,19 @@
      (IS_USED(MODULE_SPHINX_CLIENT) || IS_USED(MODULE_SPHINX_SENSOR)))
 #define RECEIVES (IS_USED(MODULE_SPHINX_PARTS) && IS_USED(MODULE_SPHINX_SERVER))
 
+/* Whether the engine takes a long message whole */
+static bool _engine_cuts(const sphinx_node_t *node)
+{
+    return IS_USED(MODULE_SPHINX_SENSOR) && node->core.self && node->engine->message_size;
+}
+
 size_t sphinx_parts_limit(const sphinx_node_t *node)
 {
     size_t one = node->core.directory->params.data_size;
 
+    if (_engine_cuts(node)) {
+        return node->engine->message_size(node->state);
+    }
     return IS_USED(MODULE_SPHINX_PARTS) && sphinx_parts_most(node) > one ? sphinx_parts_most(node)
                                                                          : one;
 }
@@ -25,6 +34,9 @@ static bool _is_plain(const sphinx_node_t *node, const uint8_t *data, size_t len
 
 int sphinx_parts_send(sphinx_node_t *node, const sphinx_request_t *request, sphinx_id_t *id)
 {
+    if (SPHINX_SENSOR_ALONE || _engine_cuts(node)) {
+        return node->engine->send(node->state, sphinx_parts_now(node), request, id);
+    }
     bool plain = _is_plain(node, request->data, request->length);
     bool can_hold = SENDS && request->length <= sphinx_parts_most(node);
     int res = plain ? SPHINX_ERR_IN_FLIGHT : SPHINX_ERR_TOO_LONG;
@@ -72,8 +84,13 @@ static void _filter_message(sphinx_node_t *node, sphinx_event_t *event)
 
 static void _filter_answer(sphinx_node_t *node, sphinx_event_t *event)
 {
+    const pki_params_t *params = &node->core.directory->params;
+    const sphinx_part_t head = sphinx_part_read(event->data, event->length);
+    /* A fetch shows that a reply has arrived. In rounds, a server may not ask for that unless the
+     * network has long messages. */
+    bool may_fetch = !params->round_s || pki_message_size(params) > params->data_size;
     bool fits =
-        SENDS && sphinx_part_read(event->data, event->length).size <= sphinx_parts_most(node);
+        SENDS && head.size <= sphinx_parts_most(node) && (may_fetch || head.size <= head.length);
 
     if (fits && sphinx_sender_adopt(node, event)) {
         event->kind = SPHINX_EVENT_NONE;

@@ -20,20 +20,20 @@ static sphinx_assembly_t *_find(const sphinx_node_t *node, sphinx_whole_state_t 
     return (sphinx_assembly_t *)(void *)whole;
 }
 
-/* A part is due after as long as an honest sender can take for it. Fetches may also wait behind all
- * else that their sender has queued, so an answer stays longer while nobody needs its place. */
+/* In a continuous network, a part is due after as long as an honest sender can take for it. Fetches
+ * may also wait behind all else that their sender has queued, so an answer stays longer while
+ * nobody needs its place. In rounds, an outage can hold a part up for any time, so all stays that
+ * long. */
 static void _renew(sphinx_node_t *node, sphinx_assembly_t *assembly)
 {
     const pki_params_t *params = &node->core.directory->params;
     const bool is_answer = assembly->whole.state == SPHINX_WHOLE_ANSWERING;
-    uint64_t rounds = 2 * params->tries + 2;
     uint64_t idle_ms = 4ULL * params->tries * params->timeout_ms;
 
     if (params->round_s) {
-        if (is_answer) {
-            rounds += pki_message_size(params) / assembly->whole.step + 1;
-        }
-        idle_ms = 1000 * rounds * params->round_s;
+        assembly->due = sphinx_parts_now(node);
+        assembly->until = SPHINX_NEVER;
+        return;
     }
     assembly->due = sphinx_parts_now(node) + idle_ms;
     assembly->until = assembly->due + (is_answer ? (QUEUED_MAX - 1) * idle_ms : 0);
@@ -48,7 +48,7 @@ static void _expire(sphinx_node_t *node, sphinx_whole_t *whole)
     sphinx_whole_free(whole, sizeof(sphinx_assembly_t));
 }
 
-/* Frees the answer that has been due for longest; NULL if none is due. */
+/* Frees the entry that has been due for longest; NULL if none is due. */
 static sphinx_whole_t *_displace(sphinx_node_t *node)
 {
     sphinx_whole_t *oldest = NULL;
@@ -56,7 +56,7 @@ static sphinx_whole_t *_displace(sphinx_node_t *node)
 
     for (sphinx_whole_t *whole = node->parts.assemblies; whole; whole = whole->next) {
         uint64_t due = ((sphinx_assembly_t *)(void *)whole)->due;
-        if (whole->state == SPHINX_WHOLE_ANSWERING && due <= since) {
+        if (whole->state != SPHINX_WHOLE_LENT && due <= since) {
             oldest = whole;
             since = due;
         }
@@ -67,7 +67,7 @@ static sphinx_whole_t *_displace(sphinx_node_t *node)
     return oldest;
 }
 
-/* A full table refuses the newcomer, so that no stranger can displace what is on time. */
+/* A full table refuses the newcomer, unless it has an entry whose next part is due. */
 static sphinx_assembly_t *_begin(sphinx_node_t *node, sphinx_whole_state_t state,
                                  const sphinx_id_t *id, size_t size)
 {

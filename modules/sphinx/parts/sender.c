@@ -3,9 +3,7 @@
 /* A client sends a message's parts, and then fetches those of its answer. It has no timer, as the
  * engine gives each part exactly one result.
  *
- * In rounds, a transfer has the engine to itself until its last part is queued, and goes on
- * whatever comes back. Else a gateway could spoil one sensor's reply, and the server would see
- * which message pauses or breaks off. */
+ * A sensor in rounds keeps a message's parts in its ring, so here it only fetches. */
 
 #include <string.h>
 
@@ -15,11 +13,6 @@
     for (sphinx_transfer_t *t = (sphinx_transfer_t *)(node)->parts.transfers; t; \
          t = (sphinx_transfer_t *)t->whole.next)
 
-static bool _in_rounds(const sphinx_node_t *node)
-{
-    return node->core.directory->params.round_s != 0;
-}
-
 static bool _is_active(const sphinx_transfer_t *t)
 {
     return t->whole.state == SPHINX_WHOLE_SENDING || t->whole.state == SPHINX_WHOLE_FETCHING;
@@ -27,7 +20,7 @@ static bool _is_active(const sphinx_transfer_t *t)
 
 static bool _has_more(const sphinx_node_t *node, const sphinx_transfer_t *t)
 {
-    return _is_active(t) && node->core.self && (_in_rounds(node) || !t->spoilt) &&
+    return _is_active(t) && node->core.self && !t->spoilt &&
            t->next_part < (t->plain ? 1 : sphinx_part_count(&t->whole));
 }
 
@@ -40,7 +33,10 @@ static sphinx_transfer_t *_find_free(sphinx_node_t *node)
 static int _hand_over(sphinx_node_t *node, sphinx_transfer_t *t)
 {
     uint8_t data[CONFIG_SPHINX_DATA_MAX];
-    sphinx_request_t request = { t->server, t->whole.bytes, t->whole.size, NULL, NULL };
+    sphinx_request_t request = { .recipient = t->server,
+                                 .data = t->whole.bytes,
+                                 .length = t->whole.size,
+                                 .is_part = !t->plain };
     sphinx_part_t part = sphinx_part_of(&t->whole, SPHINX_PART_DATA, t->next_part);
 
     if (t->whole.state == SPHINX_WHOLE_FETCHING) {
@@ -74,7 +70,7 @@ static bool _begin_fetch(sphinx_node_t *node, sphinx_transfer_t *t)
     sphinx_wipe(t->whole.bytes, t->whole.size);
     sphinx_whole_begin(node, &t->whole, SPHINX_WHOLE_FETCHING, &head.id, head.size);
     t->next_part = 1;
-    t->turn = ++node->parts.turns;
+    t->rank = ++node->parts.ranks;
     t->plain = t->spoilt = false;
     if (!sphinx_part_put(&t->whole, &head, 0)) {
         t->status = SPHINX_ANSWER_LOST;
@@ -112,14 +108,13 @@ static void _give_up(sphinx_node_t *node, sphinx_transfer_t *t)
 }
 
 /* NULL if none may hand over a part now */
-static sphinx_transfer_t *_whose_turn(const sphinx_node_t *node)
+static sphinx_transfer_t *_first_in_line(const sphinx_node_t *node)
 {
     sphinx_transfer_t *first = NULL;
 
-    FOR_EACH_TRANSFER(t, node)
-    {
-        if (_has_more(node, t) && (_in_rounds(node) || t->flying < SPHINX_PARTS_WINDOW) &&
-            (!first || (int32_t)(t->turn - first->turn) < 0)) {
+    FOR_EACH_TRANSFER (t, node) {
+        if (_has_more(node, t) && t->flying < SPHINX_PARTS_WINDOW &&
+            (!first || (int32_t)(t->rank - first->rank) < 0)) {
             first = t;
         }
     }
@@ -128,18 +123,17 @@ static sphinx_transfer_t *_whose_turn(const sphinx_node_t *node)
 
 bool sphinx_sender_has_waiting(const sphinx_node_t *node)
 {
-    return _whose_turn(node) != NULL;
+    return _first_in_line(node) != NULL;
 }
 
 void sphinx_sender_pump(sphinx_node_t *node)
 {
     sphinx_transfer_t *next;
 
-    FOR_EACH_TRANSFER(t, node)
-    {
+    FOR_EACH_TRANSFER (t, node) {
         _settle(node, t);
     }
-    while ((next = _whose_turn(node)) && next->flying < SPHINX_PARTS_WINDOW) {
+    while ((next = _first_in_line(node))) {
         const pki_node_t *server = pki_by_id(node->core.directory, next->server);
         bool can =
             server && (server->roles & PKI_ROLE_SERVER) && sphinx_whole_fits(node, &next->whole);
@@ -155,8 +149,7 @@ void sphinx_sender_pump(sphinx_node_t *node)
 
 void sphinx_sender_stop(sphinx_node_t *node)
 {
-    FOR_EACH_TRANSFER(t, node)
-    {
+    FOR_EACH_TRANSFER (t, node) {
         if (_is_active(t)) {
             _give_up(node, t);
         }
@@ -180,7 +173,7 @@ int sphinx_sender_accept(sphinx_node_t *node, const sphinx_request_t *request, b
     t->callback = request->callback;
     t->arg = request->arg;
     t->server = request->recipient;
-    t->turn = ++node->parts.turns;
+    t->rank = ++node->parts.ranks;
     t->plain = plain;
     if (res == 0 && !must_wait) {
         res = _hand_over(node, t);
@@ -228,8 +221,7 @@ static void _take_result(sphinx_node_t *node, sphinx_transfer_t *t, unsigned ind
 
 bool sphinx_sender_take_event(sphinx_node_t *node, sphinx_event_t *event)
 {
-    FOR_EACH_TRANSFER(t, node)
-    {
+    FOR_EACH_TRANSFER (t, node) {
         for (unsigned i = 0; i < t->flying; i++) {
             unsigned index = t->flights[i].part;
             if (!sphinx_equal(&t->flights[i].id, &event->id, sizeof(event->id))) {
@@ -270,8 +262,7 @@ sphinx_whole_t *sphinx_sender_tell(sphinx_node_t *node, sphinx_event_t *event)
 {
     sphinx_transfer_t *first = NULL;
 
-    FOR_EACH_TRANSFER(t, node)
-    {
+    FOR_EACH_TRANSFER (t, node) {
         if (t->whole.state == SPHINX_WHOLE_FINISHED) {
             first = t;
             break;

@@ -10,13 +10,13 @@
  */
 
 #include "core/host.h"
+#include "parts/format.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-#define SPHINX_PART_HEADER  16 /**< bytes of a part before its data */
-#define SPHINX_PARTS_WINDOW 8  /**< parts of one message that the engine has at once */
+#define SPHINX_PARTS_WINDOW 8 /**< parts of one message that the engine has at once */
 
 /** @brief  Most parts of one message, at the smallest `data_size` */
 #define SPHINX_PARTS_MAX (PKI_MESSAGE_MAX / (39 - SPHINX_PART_HEADER) + 1)
@@ -48,8 +48,8 @@ typedef struct {
     sphinx_id_t message;         /**< the id that the application knows */
     uint16_t server;             /**< its recipient */
     uint16_t next_part;          /**< the first that the engine has not had */
-    uint32_t turn;               /**< earlier ones go first */
-    bool plain;                  /**< it only waits for its turn, and needs no header */
+    uint32_t rank;               /**< lower ones go first */
+    bool plain;                  /**< it only waits behind others, and needs no header */
     bool spoilt;                 /**< a part has failed */
     bool fetched;                /**< @p whole is the answer, and complete */
     bool replied;                /**< the server has had all of it, and the next three count */
@@ -68,7 +68,7 @@ typedef struct {
     sphinx_whole_t *transfers;  /**< each a ::sphinx_transfer_t */
     sphinx_whole_t *assemblies; /**< each a ::sphinx_assembly_t */
     uint64_t sweep_at;          /**< when an assembly may run out; 0 is never */
-    uint32_t turns;             /**< the last that was given out */
+    uint32_t ranks;             /**< the last that was given out */
     uint32_t finished;          /**< transfers whose result is due */
 } sphinx_parts_t;
 

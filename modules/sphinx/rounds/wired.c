@@ -5,19 +5,19 @@
 #include "rounds/gateway/gateway.h"
 #include "rounds/hop/internal.h"
 
-static sphinx_cascade_t *_hop(const sphinx_node_t *node)
+static sphinx_hop_t *_hop(const sphinx_node_t *node)
 {
-    return node->core.self && node->engine == &sphinx_cascade_engine ? node->state : NULL;
+    return node->core.self && node->engine == &sphinx_hop_engine ? node->state : NULL;
 }
 
-static void *_gateway(const sphinx_node_t *node)
+static sphinx_gateway_t *_gateway(const sphinx_node_t *node)
 {
     return node->core.self && node->engine == &sphinx_gateway_engine ? node->state : NULL;
 }
 
 size_t sphinx_wired_request_max(const sphinx_node_t *node, unsigned peer)
 {
-    return _hop(node) ? sphinx_cascade_request_max(_hop(node), peer) : 0;
+    return _hop(node) ? sphinx_hop_request_max(_hop(node), peer) : 0;
 }
 
 size_t sphinx_wired_response_max(const sphinx_node_t *node)
@@ -25,13 +25,13 @@ size_t sphinx_wired_response_max(const sphinx_node_t *node)
     if (_gateway(node)) {
         return sphinx_gateway_response_max(_gateway(node));
     }
-    return _hop(node) ? sphinx_turn_response_max(&_hop(node)->turn) : 0;
+    return _hop(node) ? sphinx_hop_response_max(_hop(node)) : 0;
 }
 
 const char *sphinx_wired_input(sphinx_node_t *node, sphinx_wired_kind_t kind, unsigned peer,
                                const uint8_t *data, size_t length)
 {
-    sphinx_cascade_t *hop = _hop(node);
+    sphinx_hop_t *hop = _hop(node);
     uint64_t now = sphinx_node_now(node);
 
     if (_gateway(node)) {
@@ -43,9 +43,11 @@ const char *sphinx_wired_input(sphinx_node_t *node, sphinx_wired_kind_t kind, un
         return "it is not running";
     }
     const char *fault = kind == SPHINX_WIRED_REQUEST
-                            ? sphinx_cascade_request(hop, now, peer, data, length)
-                            : sphinx_turn_response(hop, now, peer, data, length);
-    hop->stats.drop_batch += fault != NULL;
+                            ? sphinx_hop_request(hop, now, peer, data, length)
+                            : sphinx_hop_response(hop, now, peer, data, length);
+    if (fault) {
+        hop->stats.drop_batch++;
+    }
     return fault;
 }
 
@@ -54,15 +56,15 @@ bool sphinx_wired_output(sphinx_node_t *node, sphinx_wired_output_t *out)
     if (_gateway(node)) {
         return sphinx_gateway_request(_gateway(node), sphinx_node_now(node), out);
     }
-    return _hop(node) && sphinx_turn_output(_hop(node), out);
+    return _hop(node) && sphinx_hop_output(_hop(node), out);
 }
 
 void sphinx_wired_commit(sphinx_node_t *node, sphinx_batch_t *batch)
 {
-    sphinx_cascade_t *hop = _hop(node);
+    sphinx_hop_t *hop = _hop(node);
 
-    if (hop && hop->turn.phase == SPHINX_PHASE_OPENING && hop->turn.batch == batch) {
-        sphinx_turn_commit(hop, sphinx_node_now(node));
+    if (hop && hop->job.phase == SPHINX_JOB_OPENING && hop->job.batch == batch) {
+        sphinx_hop_commit(hop, sphinx_node_now(node));
     }
     else {
         sphinx_batch_destroy(batch);
@@ -71,36 +73,51 @@ void sphinx_wired_commit(sphinx_node_t *node, sphinx_batch_t *batch)
 
 const sphinx_wired_stats_t *sphinx_wired_stats(const sphinx_node_t *node)
 {
-    const sphinx_cascade_t *hop = node->state;
+    const sphinx_hop_t *hop = node->state;
 
-    return node->engine == &sphinx_cascade_engine ? &hop->stats : NULL;
+    return node->engine == &sphinx_hop_engine ? &hop->stats : NULL;
 }
 
-bool sphinx_wired_holds_back(const sphinx_node_t *node, const pki_node_t *member, uint32_t *seen)
+bool sphinx_wired_report(sphinx_node_t *node, sphinx_report_t *report)
 {
-    const sphinx_cascade_t *hop = _hop(node);
+    if (_gateway(node)) {
+        return sphinx_reports_take(&_gateway(node)->reports, report);
+    }
+    return _hop(node) && sphinx_reports_take(&_hop(node)->reports, report);
+}
 
-    if (!hop || !hop->members || !hop->stats.last_round || !member->group) {
+bool sphinx_wired_presence(const sphinx_node_t *node, size_t index, sphinx_presence_t *presence)
+{
+    const sphinx_gateway_t *gateway = _gateway(node);
+    const sphinx_hop_t *hop = _hop(node);
+
+    if (gateway && index < gateway->count) {
+        *presence = gateway->members[index].presence;
+        return true;
+    }
+    if (!hop || sphinx_hop_place(hop->core) != 0 || index >= hop->roster.count) {
         return false;
     }
-    *seen = hop->members[member->id].seen;
-    return *seen != hop->stats.last_round;
+    const sphinx_member_t *member = &hop->roster.members[index];
+    *presence = member->presence;
+    presence->standing = hop->roster.groups[member->group].standing;
+    return true;
 }
 
 int32_t sphinx_wired_origin(const sphinx_node_t *node, size_t index)
 {
-    const sphinx_batch_t *batch = _hop(node) ? _hop(node)->turn.batch : NULL;
+    const sphinx_hop_t *hop = _hop(node);
+    const sphinx_batch_t *batch =
+        hop && hop->job.phase == SPHINX_JOB_AWAITING ? hop->job.batch : NULL;
 
     if (!batch || !node->core.options.trace || index >= batch->passed) {
         return -1;
     }
     const sphinx_entry_t *entry = &batch->entries[batch->origins[index]];
-    return (int32_t)(batch->place ? entry->position : entry->member);
+    return (int32_t)(batch->place ? entry->position : entry->sender);
 }
 
 int32_t sphinx_wired_position(const sphinx_node_t *node, const sphinx_id_t *id)
 {
-    const sphinx_entry_t *entry = _hop(node) ? sphinx_serve_find(&_hop(node)->turn, id) : NULL;
-
-    return entry ? (int32_t)entry->position : -1;
+    return _hop(node) ? sphinx_serve_position(_hop(node), id) : -1;
 }

@@ -105,6 +105,12 @@ void sphinx_shell_event(sphinx_shell_t *shell, const sphinx_event_t *event)
         sphinx_print(shell, sphinx_strerror(SPHINX_ERR_NOT_MEMBER));
         sphinx_print(shell, "\n");
         break;
+    case SPHINX_EVENT_HELD_BACK:
+        sphinx_print(shell, "sphinx: held back: its group does not get through\n");
+        break;
+    case SPHINX_EVENT_THROUGH:
+        sphinx_print(shell, "sphinx: its group gets through\n");
+        break;
     case SPHINX_EVENT_NOTICE:
         _print_notice(shell, &sphinx_node_directory(shell->node)->routes);
         break;

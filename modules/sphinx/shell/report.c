@@ -61,7 +61,7 @@ static void _print_packets(const sphinx_shell_t *shell, const sphinx_status_t *s
 static void _print_cascade(const sphinx_shell_t *shell, const pki_directory_t *dir)
 {
     const sphinx_wired_stats_t *stats = sphinx_wired_stats(shell->node);
-    uint32_t seen;
+    sphinx_presence_t member;
 
     if (!stats || !stats->last_round) {
         return;
@@ -69,13 +69,16 @@ static void _print_cascade(const sphinx_shell_t *shell, const pki_directory_t *d
     sphinx_printf(shell, "sphinx: batch: %lu packets in and %lu out in round %lu\n",
                   (unsigned long)stats->batch_in, (unsigned long)stats->batch_out,
                   (unsigned long)stats->last_round);
-    for (const pki_node_t *node = dir->nodes; node < dir->nodes + dir->count; node++) {
-        if (!sphinx_wired_holds_back(shell->node, node, &seen)) {
+    for (size_t i = 0; sphinx_wired_presence(shell->node, i, &member); i++) {
+        const pki_node_t *node = pki_by_id(dir, member.id);
+
+        if (!node || !node->group || member.present == stats->last_round) {
             continue;
         }
         sphinx_printf(shell, "sphinx: group %u: held back by %s, ", node->group, node->name);
-        if (seen) {
-            sphinx_printf(shell, "absent for %lu s\n", (unsigned long)(stats->last_round - seen));
+        if (member.present) {
+            sphinx_printf(shell, "absent for %lu s\n",
+                          (unsigned long)(stats->last_round - member.present));
         }
         else {
             sphinx_print(shell, "not seen since this mix started\n");

@@ -7,8 +7,16 @@
 static void _print_obstacle(const sphinx_shell_t *shell, const sphinx_status_t *status)
 {
     if (status->obstacle == SPHINX_ERR_NO_TIME) {
-        sphinx_printf(shell, ", waiting for %s from its gateway",
-                      status->has_time ? "keys" : "the time");
+        sphinx_print(shell, ", waiting for the time from its gateway");
+    }
+    else if (status->obstacle == SPHINX_ERR_STARTING) {
+        sphinx_printf(shell, ", waiting for %s",
+                      status->has_tickets ? "its group to get through" : "a ticket from the mixes");
+    }
+    else if (!status->obstacle && status->held_back) {
+        sphinx_printf(shell, ", but held back, as %s",
+                      status->has_tickets ? "its group does not get through"
+                                          : "it gets no tickets");
     }
     else if (status->obstacle) {
         sphinx_print(shell, ", but ");

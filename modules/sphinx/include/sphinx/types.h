@@ -90,7 +90,7 @@ typedef enum {
     SPHINX_ERR_DESTINATION = -EHOSTUNREACH, /**< the directory has no such node */
     SPHINX_ERR_NOT_SERVER = -ECONNREFUSED,  /**< the destination takes no messages */
     SPHINX_ERR_TOO_LONG = -EMSGSIZE,        /**< more data than a message can hold */
-    SPHINX_ERR_IN_FLIGHT = -ENOBUFS,        /**< try again after a result */
+    SPHINX_ERR_IN_FLIGHT = -ENOBUFS,        /**< try again after the next tick, or a result */
     SPHINX_ERR_NO_REQUEST = -ETIMEDOUT,     /**< that message has been acknowledged already */
     SPHINX_ERR_SUITE = -EPROTONOSUPPORT,    /**< the P-256 suite is not compiled in */
     SPHINX_ERR_STORAGE = -EROFS,            /**< the stored key cannot be read, written or erased */
@@ -99,7 +99,9 @@ typedef enum {
     SPHINX_ERR_MEMORY = -ENOMEM,            /**< the host has no room for the node's tables */
     SPHINX_ERR_NOT_MEMBER = -ENXIO,         /**< the node's gateway or clock does not know it */
     SPHINX_ERR_EXPIRED = -ESTALE,           /**< the directory has run out */
-    SPHINX_ERR_TIME_BEHIND = -EDOM, /**< the gateway's time is before the last valid reply */
+    SPHINX_ERR_TIME_BEHIND =
+        -EDOM, /**< the gateway's time is before the routes of the last ticket */
+    SPHINX_ERR_STARTING = -EINPROGRESS, /**< the sender's group has yet to get through */
 } sphinx_error_t;
 
 /** @brief  Names the cause of a ::sphinx_error_t, and the remedy if there is one */

@@ -9,6 +9,7 @@
 #define MAC_SIZE         SPHINX_MEMBER_MAC_SIZE
 #define JOIN_NONCE_SIZE  16
 #define FETCH_NONCE_SIZE 8
+#define SEEK_NAME_SIZE   8 /* bytes of the network's id */
 
 static void _write(uint8_t **at, uint64_t value, size_t length)
 {
@@ -40,6 +41,43 @@ static bool _digest(const uint8_t *key, size_t key_length, const uint8_t *data, 
     return done;
 }
 
+void sphinx_seek_write(const uint8_t network_id[PKI_NETWORK_ID_SIZE],
+                       const uint8_t nonce[SPHINX_SEEK_NONCE_SIZE], uint8_t out[SPHINX_SEEK_SIZE])
+{
+    memset(out, 0, SPHINX_SEEK_SIZE);
+    out[0] = TYPE_SEEK;
+    memcpy(out + 1, network_id, SEEK_NAME_SIZE);
+    memcpy(out + 1 + SEEK_NAME_SIZE, nonce, SPHINX_SEEK_NONCE_SIZE);
+}
+
+const uint8_t *sphinx_seek_read(const uint8_t *data, size_t length,
+                                const uint8_t network_id[PKI_NETWORK_ID_SIZE])
+{
+    if (length != SPHINX_SEEK_SIZE || data[0] != TYPE_SEEK ||
+        memcmp(data + 1, network_id, SEEK_NAME_SIZE) != 0) {
+        return NULL;
+    }
+    return data + 1 + SEEK_NAME_SIZE;
+}
+
+void sphinx_offer_write(const uint8_t nonce[SPHINX_SEEK_NONCE_SIZE],
+                        const uint8_t public_key[PKI_KEY_SIZE], uint8_t out[SPHINX_SEEK_SIZE])
+{
+    out[0] = TYPE_OFFER;
+    memcpy(out + 1, nonce, SPHINX_SEEK_NONCE_SIZE);
+    memcpy(out + 1 + SPHINX_SEEK_NONCE_SIZE, public_key, PKI_KEY_SIZE);
+}
+
+const uint8_t *sphinx_offer_read(const uint8_t *data, size_t length,
+                                 const uint8_t nonce[SPHINX_SEEK_NONCE_SIZE])
+{
+    if (length != SPHINX_SEEK_SIZE || data[0] != TYPE_OFFER ||
+        !sphinx_equal(data + 1, nonce, SPHINX_SEEK_NONCE_SIZE)) {
+        return NULL;
+    }
+    return data + 1 + SPHINX_SEEK_NONCE_SIZE;
+}
+
 size_t sphinx_query_write(const sphinx_query_t *request, const uint8_t key[SPHINX_KEY_SIZE],
                           uint8_t *out, uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE])
 {
@@ -51,13 +89,15 @@ size_t sphinx_query_write(const sphinx_query_t *request, const uint8_t key[SPHIN
     _write(&at, request->id, 2);
     if (request->type == TYPE_JOIN) {
         length = SPHINX_JOIN_SIZE;
+        _write(&at, request->round, 4);
+        _write(&at, request->flags, 1);
         memcpy(at, request->public_key, PKI_KEY_SIZE);
         res = sphinx_random(at + PKI_KEY_SIZE, JOIN_NONCE_SIZE);
     }
     else if (request->type == TYPE_UPLOAD) {
-        length = SPHINX_UPLOAD_EXTRA + request->packet_size;
+        length = SPHINX_UPLOAD_EXTRA + request->submission_size;
         _write(&at, request->round, 4);
-        _write(&at, request->attempt, 1);
+        _write(&at, request->flags | request->attempt, 1);
     }
     else {
         length = SPHINX_FETCH_SIZE;
@@ -83,12 +123,15 @@ bool sphinx_query_read(const uint8_t *data, size_t length, sphinx_query_t *reque
     request->id = (uint16_t)_read(&data, 2);
     switch (request->type) {
     case TYPE_JOIN:
+        request->round = (uint32_t)_read(&data, 4);
+        request->flags = (uint8_t)_read(&data, 1) & SPHINX_FLAGS;
         request->public_key = data;
         return length == SPHINX_JOIN_SIZE;
     case TYPE_UPLOAD:
         request->round = (uint32_t)_read(&data, 4);
-        request->attempt = (uint8_t)_read(&data, 1);
-        request->packet_size = length - SPHINX_UPLOAD_EXTRA;
+        request->flags = *data & SPHINX_FLAGS;
+        request->attempt = *data & (uint8_t)~SPHINX_FLAGS;
+        request->submission_size = length - SPHINX_UPLOAD_EXTRA;
         return length <= SPHINX_EXCHANGE_MAX;
     case TYPE_FETCH:
         request->what = (uint8_t)_read(&data, 1);
@@ -117,11 +160,14 @@ size_t sphinx_answer_write(const sphinx_gateway_answer_t *answer,
 
     _write(&at, answer->type, 1);
     if (answer->type == TYPE_RESPONSE) {
-        _write(&at, answer->verdict, 1);
+        _write(&at, answer->verdict << 4 | answer->ticket.mark.kind, 1);
         _write(&at, answer->time, 6);
         _write(&at, answer->turn, 2);
         _write(&at, answer->pace, 1);
         _write(&at, answer->serial, 4);
+        _write(&at, answer->ticket.mark.round, 4);
+        memcpy(at, answer->ticket.value, SPHINX_TICKET_SIZE);
+        at += SPHINX_TICKET_SIZE;
     }
     else {
         _write(&at, answer->serial, 4);
@@ -144,11 +190,15 @@ bool sphinx_answer_read(const uint8_t *data, size_t length, sphinx_gateway_answe
     }
     *answer = (sphinx_gateway_answer_t){ .type = (uint8_t)_read(&at, 1) };
     if (answer->type == TYPE_RESPONSE && length >= SPHINX_RESPONSE_EXTRA) {
-        answer->verdict = (uint8_t)_read(&at, 1);
+        answer->verdict = *at >> 4;
+        answer->ticket.mark.kind = _read(&at, 1) & 0xf;
         answer->time = _read(&at, 6);
         answer->turn = (uint16_t)_read(&at, 2);
         answer->pace = (uint8_t)_read(&at, 1);
         answer->serial = (uint32_t)_read(&at, 4);
+        answer->ticket.mark.round = (uint32_t)_read(&at, 4);
+        memcpy(answer->ticket.value, at, SPHINX_TICKET_SIZE);
+        at += SPHINX_TICKET_SIZE;
     }
     else if (answer->type == TYPE_BLOCK && length <= SPHINX_FETCH_SIZE) {
         answer->serial = (uint32_t)_read(&at, 4);

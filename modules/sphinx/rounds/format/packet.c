@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The packet of a round: what a sensor builds, and what each hop takes off. Everything after a
- * hop's gamma is its body. The gamma covers it, and a stream encrypts it. */
+/* The packet of a round: what a sensor builds, and what each hop takes off.
+ *
+ * All that follows alpha is a mix's *body*, and has the same size at every mix. A mix computes a
+ * MAC of it, the digest, but has nothing to compare that with: the digests of a whole batch are
+ * checked at once, in its sum. Only the server finds a MAC in the packet, gamma, which covers the
+ * records. */
 
 #include <string.h>
 
 #include "layers.h"
 
-#define KIND   SPHINX_ID_SIZE
-#define LENGTH (KIND + 1)
+#define BODY SPHINX_KEY_SIZE
 
-_Static_assert(SPHINX_ROUND_PACKET_MAX - SPHINX_BETA <= SPHINX_STREAM_MAX, "a body is one stream");
+_Static_assert(SPHINX_ROUND_PACKET_MAX - BODY <= SPHINX_STREAM_MAX, "a body is one stream");
 
 /* The first stream of a hop key */
 typedef struct {
@@ -88,79 +91,108 @@ static int _agree(const sphinx_round_t *round, unsigned sender, const uint8_t *k
     return res;
 }
 
-int sphinx_round_create(const sphinx_round_t *round, unsigned sender, const uint8_t *key_set,
-                        const sphinx_payload_t *payload, uint8_t *packet, sphinx_hop_keys_t *keys)
-{
-    const uint8_t *end = packet + sphinx_round_packet_size(round, 0);
-    uint8_t *body = packet + SPHINX_BETA + round->mixes * SPHINX_MAC_SIZE;
-    int res = _agree(round, sender, key_set, packet, keys);
-
-    memset(body, 0, (size_t)(end - body));
-    memcpy(body, payload->id.bytes, SPHINX_ID_SIZE);
-    body[KIND] = payload->kind;
-    body[LENGTH] = payload->length;
-    if (payload->length) {
-        memcpy(body + SPHINX_ROUND_PAYLOAD_EXTRA, payload->data, payload->length);
-    }
-    for (unsigned place = round->mixes + 1U; res == 0 && place-- > 0; body -= SPHINX_MAC_SIZE) {
-        size_t length = (size_t)(end - body);
-
-        res = sphinx_stream_xor(keys->of[place], LABEL_BODY, body, length);
-        if (res == 0) {
-            res = sphinx_layer_mac(keys->of[place], LABEL_SECRETS, body, length,
-                                   body - SPHINX_MAC_SIZE);
-        }
-    }
-    return res;
-}
-
-int sphinx_round_open(const sphinx_round_t *round, unsigned place, unsigned sender,
-                      psa_key_id_t key, uint8_t *packet, sphinx_opened_t *opened)
+/* Puts the layer of one mix on the body, and adds that mix's part to the terms. */
+static int _wrap(const sphinx_round_t *round, unsigned place, const uint8_t key[SPHINX_KEY_SIZE],
+                 uint8_t *body, uint64_t terms[SPHINX_SUMS_MAX])
 {
     struct {
-        secrets_t secrets;
-        uint8_t mac[SPHINX_KEY_SIZE];
-    } work;
-    uint8_t *body = packet + SPHINX_BETA;
-    size_t length = sphinx_round_packet_size(round, place) - SPHINX_BETA;
+        uint8_t digest[SPHINX_SUM_SIZE];
+        uint64_t masks[SPHINX_SUMS_MAX];
+    } work = { 0 };
+    size_t length = sphinx_round_packet_size(round) - BODY;
+    int res = sphinx_stream_xor(key, LABEL_BODY, body, length);
 
-    /* X25519 would ignore this bit, and no gamma covers it */
-    bool loose = !sphinx_is_p256(round->suite) && packet[SPHINX_KEY_SIZE - 1] >> 7;
-    int res = loose ? -EINVAL : sphinx_agree_first(round->suite, key, packet, opened->key);
-    if (res == 0) {
-        res = _derive(round, place, sender, opened->key, &work.secrets);
+    if (res == 0 && place > 0) {
+        res = sphinx_layer_mac(key, LABEL_SECRETS, body, length, work.digest, SPHINX_SUM_SIZE);
+        terms[place - 1] += sphinx_get(work.digest, SPHINX_SUM_SIZE);
     }
-    if (res == 0) {
-        res = sphinx_hmac(work.secrets.mac_key, SPHINX_KEY_SIZE, body, length, work.mac);
+    if (res == 0 && place + 1U < round->mixes) {
+        res = sphinx_layer_masks(key, work.masks);
     }
-    if (res == 0 && !sphinx_equal(work.mac, packet + SPHINX_GAMMA, SPHINX_MAC_SIZE)) {
-        res = -EBADMSG;
-    }
-    if (res == 0) {
-        res = sphinx_stream_xor(opened->key, LABEL_BODY, body, length);
-    }
-    if (res == 0) {
-        res = sphinx_stream(opened->key, LABEL_TAG, opened->tag, sizeof(opened->tag));
-    }
-    if (res == 0 && place < round->mixes) {
-        res = sphinx_scalarmult(round->suite, work.secrets.blinding, packet, packet);
-        memmove(packet + SPHINX_MAC_SIZE, packet, SPHINX_KEY_SIZE);
-    }
-    if (res) {
-        sphinx_wipe(opened, sizeof(*opened));
+    for (unsigned later = place + 1; later < round->mixes; later++) {
+        terms[later - 1] += work.masks[later - 1];
     }
     sphinx_wipe(&work, sizeof(work));
     return res;
 }
 
-bool sphinx_round_payload(const sphinx_round_t *round, const uint8_t *packet,
-                          sphinx_payload_t *payload)
+int sphinx_round_create(const sphinx_round_t *round, unsigned sender, const uint8_t *key_set,
+                        uint8_t *packet, sphinx_hop_keys_t *keys, uint64_t terms[SPHINX_SUMS_MAX])
 {
-    const uint8_t *body = packet + SPHINX_BETA;
+    uint8_t *records = packet + SPHINX_ROUND_RECORDS;
+    size_t length = SPHINX_RECORD_SIZE((size_t)round->data_size);
+    const uint8_t *server = keys->of[round->mixes];
+    int res = _agree(round, sender, key_set, packet, keys);
 
-    memcpy(payload->id.bytes, body, SPHINX_ID_SIZE);
-    payload->kind = body[KIND];
-    payload->length = body[LENGTH];
-    payload->data = body + SPHINX_ROUND_PAYLOAD_EXTRA;
-    return payload->length <= round->data_size;
+    memset(terms, 0, SPHINX_SUMS_MAX * sizeof(*terms));
+    if (res == 0) {
+        res = sphinx_stream_xor(server, LABEL_BODY, records, length);
+    }
+    if (res == 0) {
+        res = sphinx_layer_mac(server, LABEL_SECRETS, records, length, packet + BODY,
+                               SPHINX_MAC_SIZE);
+    }
+    for (unsigned place = round->mixes; res == 0 && place-- > 0;) {
+        res = _wrap(round, place, keys->of[place], packet + BODY, terms);
+    }
+    return res;
+}
+
+static int _open_at_mix(const sphinx_round_t *round, unsigned place, const secrets_t *secrets,
+                        uint8_t *packet, sphinx_opened_t *opened)
+{
+    uint8_t digest[SPHINX_SUM_SIZE] = { 0 };
+    size_t length = sphinx_round_packet_size(round) - BODY;
+    int res = 0;
+
+    if (place > 0) {
+        res = sphinx_short_mac(secrets->mac_key, packet + BODY, length, digest, sizeof(digest));
+        opened->digest = sphinx_get(digest, sizeof(digest));
+        sphinx_wipe(digest, sizeof(digest));
+    }
+    if (res == 0 && place + 1U < round->mixes) {
+        res = sphinx_layer_masks(opened->key, opened->masks);
+    }
+    if (res == 0) {
+        res = sphinx_stream_xor(opened->key, LABEL_BODY, packet + BODY, length);
+    }
+    return res ? res : sphinx_scalarmult(round->suite, secrets->blinding, packet, packet);
+}
+
+static int _open_at_server(const sphinx_round_t *round, const secrets_t *secrets, uint8_t *packet,
+                           const sphinx_opened_t *opened)
+{
+    uint8_t gamma[SPHINX_MAC_SIZE];
+    uint8_t *records = packet + SPHINX_ROUND_RECORDS;
+    size_t length = SPHINX_RECORD_SIZE((size_t)round->data_size);
+    int res = sphinx_short_mac(secrets->mac_key, records, length, gamma, sizeof(gamma));
+
+    if (res == 0 && !sphinx_equal(gamma, packet + BODY, sizeof(gamma))) {
+        res = -EBADMSG;
+    }
+    sphinx_wipe(gamma, sizeof(gamma));
+    return res ? res : sphinx_stream_xor(opened->key, LABEL_BODY, records, length);
+}
+
+int sphinx_round_open(const sphinx_round_t *round, unsigned place, unsigned sender,
+                      psa_key_id_t key, uint8_t *packet, sphinx_opened_t *opened)
+{
+    secrets_t secrets;
+
+    memset(opened, 0, sizeof(*opened));
+    /* X25519 would ignore this bit, and no digest covers it */
+    bool loose = !sphinx_is_p256(round->suite) && packet[SPHINX_KEY_SIZE - 1] >> 7;
+    int res = loose ? -EINVAL : sphinx_agree_first(round->suite, key, packet, opened->key);
+    if (res == 0) {
+        res = _derive(round, place, sender, opened->key, &secrets);
+    }
+    if (res == 0) {
+        res = place < round->mixes ? _open_at_mix(round, place, &secrets, packet, opened)
+                                   : _open_at_server(round, &secrets, packet, opened);
+    }
+    if (res) {
+        sphinx_wipe(opened, sizeof(*opened));
+    }
+    sphinx_wipe(&secrets, sizeof(secrets));
+    return res;
 }

@@ -13,7 +13,7 @@ static int _tag(const sphinx_round_t *round, const uint8_t key[SPHINX_KEY_SIZE],
                 const uint8_t *reply, uint8_t tag[SPHINX_ROUND_TAG_SIZE])
 {
     return sphinx_layer_mac(key, LABEL_REPLY_MAC, reply + STATUS,
-                            sphinx_round_reply_size(round) - STATUS, tag);
+                            sphinx_round_reply_size(round) - STATUS, tag, SPHINX_ROUND_TAG_SIZE);
 }
 
 int sphinx_round_reply_layer(const sphinx_round_t *round, const uint8_t key[SPHINX_KEY_SIZE],

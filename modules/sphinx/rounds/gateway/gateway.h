@@ -2,52 +2,59 @@
 
 #pragma once
 
-/* The state of a gateway, and what its files call of each other. No board links it. */
+/* The state of a gateway, and what its files call of each other. No board links it.
+ *
+ * A gateway serves any member that asks it. So it keeps an entry for each, and gets all tickets. */
 
 #include "pki/periods.h"
 #include "rounds/format/datagram.h"
-#include "rounds/wired.h"
+#include "rounds/message.h"
 
 #define PROOFS_KEPT 4 /* now and next, under the routes in force and those to come */
 #define NO_POSITION UINT32_MAX
 
 typedef struct {
-    uint16_t id;
+    sphinx_presence_t presence;
     uint8_t public_key[PKI_KEY_SIZE];
     bool has_key; /* it is derived when the member first asks */
     uint8_t key[SPHINX_KEY_SIZE];
-    bool present; /* `upload` is of this round */
-    uint8_t upload[SPHINX_MEMBER_MAC_SIZE + SPHINX_ROUND_PACKET_MAX];
+    uint16_t turn;
+    sphinx_ticket_t ticket;      /* for this round */
+    sphinx_ticket_t next_ticket; /* for the next, which comes with the last round's replies */
+    bool hailed;                 /* it has joined or uploaded in this round */
+    bool wants_fresh;            /* and asked for a fresh mark */
+    bool uploaded;               /* `submission` is of this round */
+    uint8_t submission[SPHINX_SUBMISSION_MAX];
     uint32_t position; /* in the last batch */
     bool has_reply;    /* else noise is drawn when it asks */
     uint8_t reply[SPHINX_ROUND_REPLY_MAX];
-} sphinx_seat_t;
+} sphinx_guest_t;
 
 /* A round, with what it keeps of the routes of its start */
 typedef struct {
     uint32_t start;
     uint32_t round_s; /* 0 is no round */
     uint16_t first_mix;
-    uint16_t packet_size;
+    uint16_t submission_size;
     uint16_t reply_size;
 } sphinx_gateway_round_t;
 
 typedef struct {
     sphinx_core_t *core;
-    sphinx_seat_t *members; /* by rising id */
-    sphinx_seat_t *spare;   /* as large, for the next change of members */
+    sphinx_guest_t *members; /* by rising id */
     size_t count;
-    size_t capacity;
-    uint8_t *room; /* for a batch of `capacity` uploads */
+    size_t regulars; /* members that share this round's turns */
+    sphinx_reports_t reports;
 
+    uint64_t looked; /* host's time at which it last read the clock */
     sphinx_gateway_round_t round;
     struct {
         sphinx_gateway_round_t round;
-        const uint8_t *data;
+        uint8_t *request;
         size_t length;
         uint32_t count;
         bool unsent;  /* the host has yet to take it */
-        bool awaited; /* its replies may still come */
+        bool awaited; /* its response may still come */
     } batch;          /* of the round before */
 
     struct {
@@ -63,19 +70,31 @@ typedef struct {
 
 /* gateway.c */
 
-/* For the wired side: see rounds/wired.h. `state` is that of sphinx_gateway_engine. */
-bool sphinx_gateway_request(void *state, uint64_t now, sphinx_wired_output_t *out);
-size_t sphinx_gateway_response_max(const void *state);
-const char *sphinx_gateway_response(void *state, uint64_t now, unsigned peer, const uint8_t *data,
-                                    size_t length);
+/* Brings the rounds up to the clock */
+void sphinx_gateway_advance(sphinx_gateway_t *gateway, uint64_t now);
+/* The host's time at a point of the current round; 0 if that was before its clock began */
+uint64_t sphinx_gateway_when(const sphinx_gateway_t *gateway, unsigned thousandths);
 
-/* gateway_members.c */
+/* batch.c. The last three are those of rounds/wired.h. */
 
-/* Takes the members from the directory; those who stay keep their packets and replies */
+/* Makes the round's uploads the batch, or drops them if they are not `in_time`. */
+void sphinx_gateway_close(sphinx_gateway_t *gateway, bool in_time);
+/* Reports the batch's round, and waits no longer for its response. */
+void sphinx_gateway_conclude(sphinx_gateway_t *gateway, sphinx_fate_t fate);
+bool sphinx_gateway_request(sphinx_gateway_t *gateway, uint64_t now, sphinx_wired_output_t *out);
+size_t sphinx_gateway_response_max(const sphinx_gateway_t *gateway);
+const char *sphinx_gateway_response(sphinx_gateway_t *gateway, uint64_t now, unsigned peer,
+                                    const uint8_t *data, size_t length);
+
+/* members.c */
+
+/* Takes the members from the directory; those who stay keep all that they have */
 void sphinx_gateway_enrol(sphinx_gateway_t *gateway);
-sphinx_seat_t *sphinx_gateway_member(const sphinx_gateway_t *gateway, unsigned id);
+void sphinx_gateway_dismiss(sphinx_gateway_t *gateway);
+sphinx_guest_t *sphinx_gateway_member(const sphinx_gateway_t *gateway, unsigned id);
+void sphinx_gateway_deal_turns(sphinx_gateway_t *gateway);
 
-/* gateway_serve.c */
+/* serve.c */
 
 void sphinx_gateway_serve(sphinx_gateway_t *gateway, uint64_t now, const pki_endpoint_t *from,
                           const uint8_t *datagram, size_t length, sphinx_output_t *out);

@@ -1,91 +1,89 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* A gateway's table of members. */
+/* A gateway's table of members, and their turns. */
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "gateway.h"
 
-#define ENTRY_MAX (2 + SPHINX_MEMBER_MAC_SIZE + SPHINX_ROUND_PACKET_MAX)
-
-sphinx_seat_t *sphinx_gateway_member(const sphinx_gateway_t *gateway, unsigned id)
+static int _compare(const void *id, const void *member)
 {
-    size_t low = 0;
-
-    for (size_t high = gateway->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-
-        if (gateway->members[middle].id < id) {
-            low = middle + 1;
-        }
-        else {
-            high = middle;
-        }
-    }
-    return low < gateway->count && gateway->members[low].id == id ? &gateway->members[low] : NULL;
+    return (int)*(const unsigned *)id - ((const sphinx_guest_t *)member)->presence.id;
 }
 
-static bool _is_member(const sphinx_core_t *core, const pki_node_t *node)
+sphinx_guest_t *sphinx_gateway_member(const sphinx_gateway_t *gateway, unsigned id)
 {
-    return node->roles == PKI_ROLE_CLIENT && node->gateway == core->self->id;
+    if (gateway->count == 0) {
+        return NULL;
+    }
+    return bsearch(&id, gateway->members, gateway->count, sizeof(*gateway->members), _compare);
 }
 
-/* The host takes nothing back before the end, so the tables grow by doubling. */
-static void _make_room(sphinx_gateway_t *gateway, size_t count)
+void sphinx_gateway_dismiss(sphinx_gateway_t *gateway)
 {
-    size_t capacity = count > 2 * gateway->capacity ? count : 2 * gateway->capacity;
-    bool ok = true;
-    sphinx_seat_t *tables = sphinx_allocate(gateway->core, 2 * capacity * sizeof(*tables), &ok);
-    uint8_t *room =
-        sphinx_allocate(gateway->core, SPHINX_WIRED_HEADER_SIZE + capacity * ENTRY_MAX, &ok);
-
-    if (!ok) {
-        return;
+    if (gateway->members) {
+        sphinx_wipe(gateway->members, gateway->count * sizeof(*gateway->members));
     }
-    if (gateway->count) {
-        memcpy(tables, gateway->members, gateway->count * sizeof(*tables));
-        sphinx_wipe(gateway->members, gateway->count * sizeof(*tables));
-    }
-    gateway->members = tables;
-    gateway->spare = tables + capacity;
-    gateway->capacity = capacity;
-    gateway->room = room;
+    free(gateway->members);
+    gateway->members = NULL;
+    gateway->count = 0;
 }
 
 void sphinx_gateway_enrol(sphinx_gateway_t *gateway)
 {
     const pki_directory_t *dir = gateway->core->directory;
-    size_t wanted = 0;
+    const size_t wanted = pki_count(dir, PKI_ROLE_CLIENT);
+    sphinx_guest_t *members = calloc(wanted + 1, sizeof(*members));
     size_t count = 0;
 
-    for (size_t i = 0; i < dir->count; i++) {
-        wanted += _is_member(gateway->core, &dir->nodes[i]);
-    }
-    if (wanted > gateway->capacity || !gateway->room) {
-        _make_room(gateway, wanted + 1);
-    }
-    for (size_t i = 0; i < dir->count && count < gateway->capacity; i++) {
-        const pki_node_t *node = &dir->nodes[i];
-
-        if (!_is_member(gateway->core, node)) {
+    for (const pki_node_t *node = dir->nodes; members && node < dir->nodes + dir->count; node++) {
+        if (!(node->roles & PKI_ROLE_CLIENT)) {
             continue;
         }
-        const sphinx_seat_t *known = sphinx_gateway_member(gateway, node->id);
-        sphinx_seat_t *member = &gateway->spare[count++];
+        const sphinx_guest_t *known = sphinx_gateway_member(gateway, node->id);
+        sphinx_guest_t *member = &members[count];
         if (known && memcmp(known->public_key, node->public_key, PKI_KEY_SIZE) == 0) {
             *member = *known;
         }
         else {
-            *member = (sphinx_seat_t){ .id = node->id, .position = NO_POSITION };
+            member->presence.id = node->id;
+            member->position = NO_POSITION;
+            member->turn = (uint16_t)(SPHINX_TURNS * count / wanted);
             memcpy(member->public_key, node->public_key, PKI_KEY_SIZE);
         }
+        count++;
     }
-    sphinx_seat_t *old = gateway->members;
-    if (gateway->count) {
-        sphinx_wipe(old, gateway->count * sizeof(*old));
-    }
-    gateway->members = gateway->spare;
-    gateway->spare = old;
+    /* Without memory it serves nobody, rather than members that have been removed. */
+    sphinx_gateway_dismiss(gateway);
+    gateway->members = members;
     gateway->count = count;
     gateway->core->stats.dropped[SPHINX_DROP_pool_full] += (uint32_t)(wanted - count);
+}
+
+static bool _is_regular(const sphinx_gateway_t *gateway, const sphinx_guest_t *member)
+{
+    const sphinx_gateway_round_t *round = &gateway->round;
+
+    return member->presence.heard &&
+           round->start - member->presence.heard <= SPHINX_HEARD_ROUNDS * round->round_s;
+}
+
+/* Those that it has heard lately share the turns evenly. Until a newcomer is one of them, it has
+ * the turn that it would have if all members were here. */
+void sphinx_gateway_deal_turns(sphinx_gateway_t *gateway)
+{
+    size_t dealt = 0;
+
+    gateway->regulars = 0;
+    for (size_t i = 0; i < gateway->count; i++) {
+        gateway->regulars += _is_regular(gateway, &gateway->members[i]);
+    }
+    for (size_t i = 0; i < gateway->count; i++) {
+        sphinx_guest_t *member = &gateway->members[i];
+
+        member->turn =
+            (uint16_t)(_is_regular(gateway, member) ? SPHINX_TURNS * dealt++ / gateway->regulars
+                                                    : SPHINX_TURNS * i / gateway->count);
+    }
 }

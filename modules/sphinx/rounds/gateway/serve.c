@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* A gateway's answers to joins, uploads and fetches. A request that is replayed gets the same
- * answer again and changes nothing, so the gateway keeps no counters. */
+/* A gateway's answers to seeks, joins, uploads and fetches. A request that is replayed gets the
+ * same answer again and changes nothing, so the gateway keeps no counters. */
 
 #include <string.h>
 
 #include "gateway.h"
 #include "pki/serve.h"
-
-#define STRANGER_GAP_MS 100 /* between two scalar multiplications for keys that are not known */
 
 static const pki_directory_t *_newest(const sphinx_core_t *core)
 {
@@ -16,40 +14,56 @@ static const pki_directory_t *_newest(const sphinx_core_t *core)
 }
 
 static sphinx_gateway_answer_t _response(const sphinx_gateway_t *gateway, uint64_t now,
-                                         const sphinx_seat_t *member)
+                                         const sphinx_guest_t *member)
 {
     uint64_t span_ms = (uint64_t)gateway->round.round_s * (AT_CHANCES - AT_UPLOADS);
-    uint64_t pace = span_ms / gateway->count / EXCHANGE_MS;
+    size_t sharing = gateway->regulars ? gateway->regulars : gateway->count;
+    uint64_t pace = span_ms / sharing / SPHINX_EXCHANGE_MS;
 
     return (sphinx_gateway_answer_t){
         .type = TYPE_RESPONSE,
         .verdict = VERDICT_TAKEN,
         .time = sphinx_time(gateway->core, now),
-        .turn = (uint16_t)(TURNS * (size_t)(member - gateway->members) / gateway->count),
-        .pace = (uint8_t)(pace ? sphinx_earlier(pace, PACE_MAX) : 1),
+        .turn = member->turn,
+        .pace = (uint8_t)(pace ? sphinx_earlier(pace, SPHINX_PACE_MAX) : 1),
         .serial = _newest(gateway->core)->routes.serial,
     };
 }
 
-static verdict_t _take(sphinx_gateway_t *gateway, sphinx_seat_t *member,
-                       const sphinx_query_t *query, const uint8_t *upload)
+/* Flags count only in the round that the request names. Else a stranger could replay a join that
+ * asks for a fresh mark, and so make a group drop its backlog. */
+static void _note(const sphinx_gateway_t *gateway, sphinx_guest_t *member,
+                  const sphinx_query_t *query)
 {
-    size_t size = SPHINX_MEMBER_MAC_SIZE + query->packet_size;
+    if (query->round != gateway->round.start) {
+        return;
+    }
+    member->hailed = true;
+    member->presence.heard = query->round;
+    member->presence.battery_low = query->flags & SPHINX_FLAG_BATTERY;
+    if (query->type == TYPE_JOIN && (query->flags & SPHINX_FLAG_FRESH)) {
+        member->wants_fresh = true;
+    }
+}
 
+static verdict_t _take(sphinx_gateway_t *gateway, sphinx_guest_t *member,
+                       const sphinx_query_t *query, const uint8_t *submission)
+{
     if (query->round != gateway->round.start || gateway->batch.awaited) {
         sphinx_drop(gateway->core, SPHINX_DROP_wrong_round, NULL);
         return VERDICT_CLOSED;
     }
-    if (query->packet_size != gateway->round.packet_size) {
+    if (query->submission_size != gateway->round.submission_size) {
         sphinx_drop(gateway->core, SPHINX_DROP_malformed, NULL);
         return VERDICT_REFUSED;
     }
-    if (!member->present) {
-        member->present = true;
-        memcpy(member->upload, upload, size);
+    if (!member->uploaded) {
+        member->uploaded = true;
+        member->presence.present = query->round;
+        memcpy(member->submission, submission, query->submission_size);
         gateway->core->stats.taken++;
     }
-    else if (memcmp(member->upload, upload, size) == 0) {
+    else if (memcmp(member->submission, submission, query->submission_size) == 0) {
         gateway->core->stats.repeats++;
     }
     else {
@@ -59,7 +73,7 @@ static verdict_t _take(sphinx_gateway_t *gateway, sphinx_seat_t *member,
     return VERDICT_TAKEN;
 }
 
-static void _add_reply(const sphinx_gateway_t *gateway, sphinx_seat_t *member,
+static void _add_reply(const sphinx_gateway_t *gateway, sphinx_guest_t *member,
                        sphinx_gateway_answer_t *response)
 {
     const sphinx_gateway_round_t *before = &gateway->batch.round;
@@ -86,7 +100,8 @@ static pki_bytes_t _proof(sphinx_gateway_t *gateway, uint32_t serial, uint32_t p
     if (i == PROOFS_KEPT) {
         i = gateway->proof_next++ % PROOFS_KEPT;
         gateway->proofs[i].period = period;
-        gateway->proofs[i].serial = pki_make_proof(dir, period, gateway->proofs[i].bytes) * serial;
+        gateway->proofs[i].serial =
+            pki_make_proof(dir, period, gateway->proofs[i].bytes) ? serial : 0;
     }
     size_t size = gateway->proofs[i].serial ? PKI_PROOF_SIZE(dir->params.max_mixes) : 0;
     return (pki_bytes_t){ gateway->proofs[i].bytes, size };
@@ -114,9 +129,9 @@ static sphinx_gateway_answer_t _block(sphinx_gateway_t *gateway, const sphinx_qu
 }
 
 /* The member that a request claims to be from */
-static sphinx_seat_t *_claimed(const sphinx_gateway_t *gateway, const sphinx_query_t *query)
+static sphinx_guest_t *_claimed(const sphinx_gateway_t *gateway, const sphinx_query_t *query)
 {
-    sphinx_seat_t *member = sphinx_gateway_member(gateway, query->id);
+    sphinx_guest_t *member = sphinx_gateway_member(gateway, query->id);
 
     return member && (query->type != TYPE_JOIN ||
                       memcmp(query->public_key, member->public_key, PKI_KEY_SIZE) == 0)
@@ -130,20 +145,27 @@ static bool _derive(const sphinx_core_t *core, const uint8_t public_key[PKI_KEY_
     return !sphinx_member_key(core->directory, SPHINX_MEMBER_GATEWAY, core->key, public_key, key);
 }
 
-static void _serve_member(sphinx_gateway_t *gateway, uint64_t now, sphinx_seat_t *member,
+static void _serve_member(sphinx_gateway_t *gateway, uint64_t now, sphinx_guest_t *member,
                           const sphinx_query_t *query, const uint8_t *datagram,
                           sphinx_gateway_answer_t *answer)
 {
     sphinx_stats_t *stats = &gateway->core->stats;
 
     *answer = query->type == TYPE_FETCH ? _block(gateway, query) : _response(gateway, now, member);
-    stats->fetches += query->type == TYPE_FETCH;
-    stats->joins += query->type == TYPE_JOIN;
-    if (query->type == TYPE_UPLOAD) {
-        answer->verdict = (uint8_t)_take(gateway, member, query, datagram + UPLOAD_MIX_MAC);
-        if (answer->verdict != VERDICT_CLOSED) {
-            _add_reply(gateway, member, answer);
-        }
+    if (query->type == TYPE_FETCH) {
+        stats->fetches++;
+        return;
+    }
+    _note(gateway, member, query);
+    if (query->type == TYPE_JOIN) {
+        stats->joins++;
+        answer->ticket = member->ticket;
+        return;
+    }
+    answer->verdict = (uint8_t)_take(gateway, member, query, datagram + SPHINX_UPLOAD_HEAD);
+    if (answer->verdict != VERDICT_CLOSED) {
+        answer->ticket = member->next_ticket;
+        _add_reply(gateway, member, answer);
     }
 }
 
@@ -158,11 +180,20 @@ void sphinx_gateway_serve(sphinx_gateway_t *gateway, uint64_t now, const pki_end
         uint8_t answer[SPHINX_ANSWER_KEY_SIZE];
     } keys;
 
+    const uint8_t *nonce = sphinx_seek_read(datagram, length, core->directory->network_id);
+    if (nonce) {
+        core->stats.seeks++;
+        sphinx_offer_write(nonce, core->self->public_key, gateway->answer);
+        out->datagram = gateway->answer;
+        out->length = SPHINX_SEEK_SIZE;
+        out->to = *from;
+        return;
+    }
     if (!sphinx_query_read(datagram, length, &query)) {
         sphinx_drop(core, SPHINX_DROP_malformed, out);
         return;
     }
-    sphinx_seat_t *member = _claimed(gateway, &query);
+    sphinx_guest_t *member = _claimed(gateway, &query);
     if (member) {
         member->has_key = member->has_key || _derive(core, member->public_key, member->key);
         if (member->has_key && sphinx_query_check(datagram, length, member->key, keys.answer)) {
@@ -175,7 +206,7 @@ void sphinx_gateway_serve(sphinx_gateway_t *gateway, uint64_t now, const pki_end
     else {
         sphinx_drop(core, SPHINX_DROP_not_member, out);
         if (query.type == TYPE_JOIN && now >= gateway->stranger_at) {
-            gateway->stranger_at = now + STRANGER_GAP_MS;
+            gateway->stranger_at = now + SPHINX_STRANGER_GAP_MS;
             if (_derive(core, query.public_key, keys.stranger) &&
                 sphinx_query_check(datagram, length, keys.stranger, keys.answer)) {
                 answer.type = TYPE_RESPONSE;

@@ -7,9 +7,7 @@
 
 #define RANKS_AT_ONCE 512
 
-_Static_assert(SPHINX_WIRED_HEADER_SIZE <= sizeof(sphinx_row_t), "a request fits its rows");
-
-static void _erase(void *block, size_t size)
+void sphinx_erase(void *block, size_t size)
 {
     if (block) {
         sphinx_wipe(block, size);
@@ -28,18 +26,12 @@ sphinx_batch_t *sphinx_batch_create(const sphinx_round_t *round, unsigned place,
         .round = *round,
         .place = place,
         .capacity = capacity,
-        .rows.stride = sphinx_row_stride(sphinx_round_packet_size(round, place)),
-        .table_bits = 1,
+        .rows.stride = sphinx_row_stride(sphinx_round_packet_size(round)),
     };
-    while (((size_t)1 << batch->table_bits) <= 2 * capacity) {
-        batch->table_bits++;
-    }
     batch->entries = calloc(capacity + 1, sizeof(*batch->entries));
     batch->rows.memory = calloc(capacity + 1, batch->rows.stride);
     batch->origins = calloc(capacity + 1, sizeof(*batch->origins));
-    batch->table = calloc((size_t)1 << batch->table_bits, sizeof(*batch->table));
-    if (!batch->entries || !batch->rows.memory || !batch->origins || !batch->table ||
-        sphinx_random(&batch->table_key, sizeof(batch->table_key))) {
+    if (!batch->entries || !batch->rows.memory || !batch->origins) {
         sphinx_batch_destroy(batch);
         return NULL;
     }
@@ -52,76 +44,111 @@ void sphinx_batch_destroy(sphinx_batch_t *batch)
         return;
     }
     sphinx_key_destroy(batch->key);
-    _erase(batch->entries, batch->count * sizeof(*batch->entries));
-    _erase(batch->rows.memory, batch->count * batch->rows.stride);
-    _erase(batch->origins, batch->count * sizeof(*batch->origins));
-    free(batch->table);
-    _erase(batch, sizeof(*batch));
+    sphinx_erase(batch->entries, batch->count * sizeof(*batch->entries));
+    sphinx_erase(batch->rows.memory, batch->count * batch->rows.stride);
+    sphinx_erase(batch->origins, batch->count * sizeof(*batch->origins));
+    sphinx_erase(batch, sizeof(*batch));
 }
 
 void sphinx_batch_add(sphinx_batch_t *batch, const uint8_t *packet, size_t position,
-                      unsigned member)
+                      unsigned sender)
 {
     memcpy(sphinx_row(batch->rows, batch->count)->bytes, packet,
-           sphinx_round_packet_size(&batch->round, batch->place));
+           sphinx_round_packet_size(&batch->round));
     batch->entries[batch->count++] =
-        (sphinx_entry_t){ .position = (uint32_t)position, .member = (uint16_t)member };
+        (sphinx_entry_t){ .position = (uint32_t)position, .sender = (uint16_t)sender };
+}
+
+bool sphinx_batch_drop_key(sphinx_batch_t *batch)
+{
+    bool had_key = batch->key != 0;
+
+    sphinx_key_destroy(batch->key);
+    batch->key = 0;
+    return had_key;
 }
 
 int sphinx_batch_set_key(sphinx_batch_t *batch, const uint8_t key[PKI_KEY_SIZE])
 {
-    sphinx_key_destroy(batch->key);
-    batch->key = 0;
+    sphinx_batch_drop_key(batch);
     return sphinx_key_import(batch->round.suite, key, &batch->key);
+}
+
+static sphinx_packet_state_t _state_after(int res)
+{
+    switch (res) {
+    case 0:
+        return SPHINX_PACKET_GOOD;
+    case -EINVAL:
+        return SPHINX_PACKET_BAD_ALPHA;
+    case -EBADMSG:
+        return SPHINX_PACKET_BAD_MAC;
+    default:
+        return SPHINX_PACKET_UNOPENED;
+    }
 }
 
 void sphinx_batch_open(sphinx_batch_t *batch, size_t first, size_t count)
 {
     for (size_t i = first; batch->key && i < batch->count && i - first < count; i++) {
         sphinx_entry_t *entry = &batch->entries[i];
-        int res = sphinx_round_open(&batch->round, batch->place, entry->member, batch->key,
-                                    sphinx_row(batch->rows, i)->bytes, &entry->opened);
 
-        entry->fate = res == 0          ? SPHINX_FATE_GOOD
-                      : res == -EINVAL  ? SPHINX_FATE_BAD_ALPHA
-                      : res == -EBADMSG ? SPHINX_FATE_BAD_MAC
-                                        : SPHINX_FATE_UNOPENED;
+        entry->state =
+            _state_after(sphinx_round_open(&batch->round, batch->place, entry->sender, batch->key,
+                                           sphinx_row(batch->rows, i)->bytes, &entry->opened));
     }
 }
 
-uint32_t *sphinx_batch_find(const sphinx_batch_t *batch, const uint8_t tag[SPHINX_ROUND_TAG_SIZE])
+void sphinx_batch_refuse(sphinx_batch_t *batch)
 {
-    /* Senders know their tags. The secret factor keeps them from crowding one corner. */
-    size_t at = (sphinx_get(tag, 8) * (batch->table_key | 1)) >> (64 - batch->table_bits);
-
-    while (batch->table[at] && !sphinx_equal(batch->entries[batch->table[at] - 1].opened.tag, tag,
-                                             SPHINX_ROUND_TAG_SIZE)) {
-        at = (at + 1) & (((size_t)1 << batch->table_bits) - 1);
-    }
-    return &batch->table[at];
+    batch->refused = true;
 }
 
-void sphinx_batch_sift(sphinx_batch_t *batch)
+void sphinx_batch_tally(const sphinx_batch_t *batch, uint32_t counts[SPHINX_PACKET_STATES])
 {
-    sphinx_key_destroy(batch->key);
-    batch->key = 0;
+    memset(counts, 0, SPHINX_PACKET_STATES * sizeof(*counts));
     for (size_t i = 0; i < batch->count; i++) {
-        sphinx_entry_t *entry = &batch->entries[i];
-        if (entry->fate != SPHINX_FATE_GOOD) {
-            continue;
-        }
-        uint32_t *cell = sphinx_batch_find(batch, entry->opened.tag);
-        if (*cell) {
-            entry->fate = SPHINX_FATE_COPY;
-        }
-        else {
-            *cell = (uint32_t)i + 1;
-        }
+        counts[batch->entries[i].state]++;
     }
-    memset(batch->table, 0, sizeof(*batch->table) << batch->table_bits);
 }
 
-/* Two equal ranks, which a million rows have once in 2^24 batches, keep some order of those two */
+void sphinx_batch_withhold(sphinx_batch_t *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->entries[i].state == SPHINX_PACKET_GOOD) {
+            batch->entries[i].state = SPHINX_PACKET_WITHHELD;
+        }
+    }
+}
+
+/* The hop keys are sorted by their first 63 bits, in a way that shows nothing of them. Two honest
+ * packets of the largest batch share those once in 2^34 rounds, and one then gets noise. */
+bool sphinx_batch_sift(sphinx_batch_t *batch)
+{
+    sphinx_rows_t rows = { .stride = sphinx_row_stride(0) };
+    size_t good = 0;
+
+    rows.memory = calloc(batch->count + 1, rows.stride);
+    if (!rows.memory) {
+        return false;
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->entries[i].state == SPHINX_PACKET_GOOD) {
+            sphinx_row(rows, good)->rank = sphinx_get(batch->entries[i].opened.key, 8) >> 1;
+            sphinx_row(rows, good++)->origin = i;
+        }
+    }
+    sphinx_rows_sort(rows, good);
+    for (size_t i = 1; i < good; i++) {
+        if (sphinx_row(rows, i)->rank == sphinx_row(rows, i - 1)->rank) {
+            batch->entries[sphinx_row(rows, i)->origin].state = SPHINX_PACKET_COPY;
+        }
+    }
+    sphinx_erase(rows.memory, good * rows.stride);
+    return true;
+}
+
+/* Two equal ranks, which the largest batch has once in 2^34 rounds, keep some order of those two */
 static bool _draw_ranks(sphinx_rows_t rows, size_t count)
 {
     uint64_t ranks[RANKS_AT_ONCE];
@@ -139,36 +166,31 @@ static bool _draw_ranks(sphinx_rows_t rows, size_t count)
     return drawn;
 }
 
-uint8_t *sphinx_batch_shuffle(sphinx_batch_t *batch)
+bool sphinx_batch_shuffle(sphinx_batch_t *batch, uint8_t *out)
 {
     const sphinx_rows_t rows = batch->rows;
-    size_t size = sphinx_round_packet_size(&batch->round, batch->place + 1);
+    size_t size = sphinx_round_packet_size(&batch->round);
     size_t good = 0;
 
     for (size_t i = 0; i < batch->count; i++) {
-        if (batch->entries[i].fate == SPHINX_FATE_GOOD) {
+        if (batch->entries[i].state == SPHINX_PACKET_GOOD) {
             sphinx_row_t *row = sphinx_row(rows, good++);
-            memmove(row->bytes, sphinx_row(rows, i)->bytes + SPHINX_MAC_SIZE, size);
+            memmove(row->bytes, sphinx_row(rows, i)->bytes, size);
             row->origin = i;
         }
     }
     if (!_draw_ranks(rows, good)) {
-        return NULL;
+        return false;
     }
-    const size_t used = batch->count * rows.stride;
-    uint8_t *end = rows.memory + SPHINX_WIRED_HEADER_SIZE;
     sphinx_rows_sort(rows, good);
-    /* the rows become the request where they are, which saves a copy of the whole batch */
-    for (size_t i = 0; i < good; i++, end += size) {
+    for (size_t i = 0; i < good; i++) {
         batch->origins[i] = (uint32_t)sphinx_row(rows, i)->origin;
-        memmove(end, sphinx_row(rows, i)->bytes, size);
+        memcpy(out + i * size, sphinx_row(rows, i)->bytes, size);
     }
-    if (used) {
-        sphinx_wipe(end, (size_t)(rows.memory + used - end));
-    }
-    batch->passed = good;
+    sphinx_erase(rows.memory, batch->count * rows.stride);
     batch->rows.memory = NULL;
-    return rows.memory;
+    batch->passed = good;
+    return true;
 }
 
 bool sphinx_batch_return(const sphinx_batch_t *batch, const uint8_t *replies, uint8_t *out)
@@ -193,6 +215,6 @@ bool sphinx_batch_return(const sphinx_batch_t *batch, const uint8_t *replies, ui
             memcpy(out + entry->position * size, row->bytes, size);
         }
     }
-    _erase(rows.memory, batch->passed * rows.stride);
+    sphinx_erase(rows.memory, batch->passed * rows.stride);
     return true;
 }

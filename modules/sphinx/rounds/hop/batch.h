@@ -11,37 +11,38 @@
 #include "sort.h"
 
 typedef enum {
-    SPHINX_FATE_UNOPENED, /* the time ran out, or there is no key */
-    SPHINX_FATE_BAD_ALPHA,
-    SPHINX_FATE_BAD_MAC,
-    SPHINX_FATE_COPY,
-    SPHINX_FATE_WITHHELD, /* for the sake of a group, or of min_batch */
-    SPHINX_FATE_GOOD,
-    SPHINX_FATE_WAITING, /* at the server: for the application's answer */
-} sphinx_fate_t;
+    SPHINX_PACKET_UNOPENED, /* the time ran out, or there is no key */
+    SPHINX_PACKET_BAD_ALPHA,
+    SPHINX_PACKET_BAD_MAC,
+    SPHINX_PACKET_COPY,
+    SPHINX_PACKET_WITHHELD, /* for the sake of its group, or with the whole batch */
+    SPHINX_PACKET_GOOD,
+    SPHINX_PACKET_STATES,
+} sphinx_packet_state_t;
 
 /* What stays in the order of arrival while the packets are shuffled */
 typedef struct {
     sphinx_opened_t opened;
     uint32_t position; /* among all that came in, which is where its reply goes */
-    uint16_t member;   /* at the first mix; else 0 */
-    uint8_t fate;
+    uint16_t sender;   /* at the first mix, a member's id; else 0 */
+    uint8_t state;     /* a sphinx_packet_state_t */
 } sphinx_entry_t;
 
 struct sphinx_batch {
     sphinx_round_t round;
     unsigned place;
     psa_key_id_t key;
+    bool refused; /* by the server's host */
     size_t count;
     size_t capacity;
     sphinx_entry_t *entries;
     sphinx_rows_t rows; /* the entries' packets, until they are shuffled */
-    uint32_t *table;    /* open addressing by tag: 1 + an entry's index, or 0 */
-    unsigned table_bits;
-    uint64_t table_key;
-    uint32_t *origins; /* for each packet that went out, its entry's index */
-    size_t passed;     /* how many did */
+    uint32_t *origins;  /* for each packet that went out, its entry's index */
+    size_t passed;      /* how many did */
 };
+
+/* Wipes and frees a block of the heap; NULL stands for none */
+void sphinx_erase(void *block, size_t size);
 
 /* NULL if it fails */
 sphinx_batch_t *sphinx_batch_create(const sphinx_round_t *round, unsigned place, size_t capacity);
@@ -49,19 +50,24 @@ sphinx_batch_t *sphinx_batch_create(const sphinx_round_t *round, unsigned place,
 /* Wipes and releases it; NULL stands for none */
 void sphinx_batch_destroy(sphinx_batch_t *batch);
 
-/* Takes a copy of a packet. There must be room, and positions must rise */
+/* Takes a copy of a packet. There must be room, and positions must rise. */
 void sphinx_batch_add(sphinx_batch_t *batch, const uint8_t *packet, size_t position,
-                      unsigned member);
+                      unsigned sender);
 
-/* The cell of the table that holds the entry with this tag, or where it belongs */
-uint32_t *sphinx_batch_find(const sphinx_batch_t *batch, const uint8_t tag[SPHINX_ROUND_TAG_SIZE]);
+/* After the opening: destroys the key, and says whether there was one */
+bool sphinx_batch_drop_key(sphinx_batch_t *batch);
 
-/* After the opening: destroys the key, keeps the first of equal tags, and empties the table */
-void sphinx_batch_sift(sphinx_batch_t *batch);
+/* How many entries are in each state */
+void sphinx_batch_tally(const sphinx_batch_t *batch, uint32_t counts[SPHINX_PACKET_STATES]);
 
-/* Shuffles the good packets, and sets `passed`. Returns a block that the caller frees, with the
- * packets after SPHINX_WIRED_HEADER_SIZE bytes, or NULL if it fails */
-uint8_t *sphinx_batch_shuffle(sphinx_batch_t *batch);
+/* Withholds all packets that are good */
+void sphinx_batch_withhold(sphinx_batch_t *batch);
+
+/* At the server: keeps the first of packets with one hop key, as each key may seal one reply */
+bool sphinx_batch_sift(sphinx_batch_t *batch);
+
+/* Writes the good packets to `out` in a random order, and sets `passed` */
+bool sphinx_batch_shuffle(sphinx_batch_t *batch, uint8_t *out);
 
 /* Writes each of the `passed` replies, with this mix's layer, at its position in `out` */
 bool sphinx_batch_return(const sphinx_batch_t *batch, const uint8_t *replies, uint8_t *out);

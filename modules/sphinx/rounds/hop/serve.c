@@ -1,20 +1,94 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The server's batch: each message is delivered once, and each packet gets one reply. */
+/* The server's batch: each message is delivered once, and each packet gets one reply.
+ *
+ * The batch is taken or refused as a whole. If anything about one message could make its sender
+ * repeat it, the server could find that sender by the repeat. A reply's content waits in the clear
+ * in its place among the replies, until all are sealed. */
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "internal.h"
 
-#define ENTRIES_A_STEP 256
+#define RECORDS_A_STEP 256
 
-static bool _payload(const sphinx_batch_t *batch, size_t index, sphinx_payload_t *payload)
+enum {
+    STATUS = SPHINX_ROUND_TAG_SIZE,
+    LENGTH,
+    DATA,
+};
+
+static int _read(const sphinx_job_t *job, size_t entry, size_t offset, sphinx_record_t *record)
 {
-    return sphinx_round_payload(&batch->round, sphinx_row(batch->rows, index)->bytes, payload);
+    const uint8_t *records = sphinx_row(job->batch->rows, entry)->bytes + SPHINX_ROUND_RECORDS;
+
+    return sphinx_record_read(records + offset, SPHINX_RECORD_SIZE(job->round.data_size) - offset,
+                              record);
 }
 
-static void _seal(sphinx_turn_t *turn, sphinx_entry_t *entry, sphinx_answer_status_t status,
-                  const uint8_t *data, size_t length)
+static uint8_t *_reply_of(const sphinx_job_t *job, size_t entry)
+{
+    return job->replies +
+           job->batch->entries[entry].position * sphinx_round_reply_size(&job->round);
+}
+
+/* The number of a packet's records, or a negative one if they are malformed */
+static int _count_records(const sphinx_job_t *job, size_t entry)
+{
+    sphinx_record_t record;
+    int count = 0;
+    int size;
+
+    for (size_t offset = 0; (size = _read(job, entry, offset, &record)) > 0;
+         offset += (size_t)size) {
+        count++;
+    }
+    return size < 0 ? size : count;
+}
+
+/* If nothing opens, the server has other routes than the mixes, and must not lose the batch. */
+void sphinx_serve_begin(sphinx_hop_t *hop)
+{
+    sphinx_job_t *job = &hop->job;
+    sphinx_batch_t *batch = job->batch;
+    size_t opened = 0;
+    size_t records = 0;
+
+    if (batch->refused || batch->count > hop->room) {
+        sphinx_job_void(job, batch->refused ? SPHINX_OUTCOME_REFUSED : SPHINX_OUTCOME_OTHER_SERIAL,
+                        job->place);
+    }
+    if (!sphinx_job_is_void(job) && (!sphinx_batch_sift(batch) || !sphinx_job_make_noise(job))) {
+        sphinx_job_void(job, SPHINX_OUTCOME_NO_KEY, job->place);
+    }
+    for (size_t i = 0; !sphinx_job_is_void(job) && i < batch->count; i++) {
+        if (batch->entries[i].state != SPHINX_PACKET_GOOD) {
+            continue;
+        }
+        int count = _count_records(job, i);
+        opened++;
+        if (count < 0) {
+            batch->entries[i].state = SPHINX_PACKET_WITHHELD;
+            sphinx_drop(hop->core, SPHINX_DROP_bad_payload, NULL);
+            continue;
+        }
+        memset(_reply_of(job, i), 0, sphinx_round_reply_size(&job->round));
+        hop->core->stats.decoys_received += count == 0;
+        records += (size_t)count;
+    }
+    if (batch->count > 0 && opened == 0) {
+        sphinx_job_void(job, SPHINX_OUTCOME_OTHER_SERIAL, job->place);
+    }
+    if (!(job->serving.awaited = calloc(records + 1, sizeof(*job->serving.awaited)))) {
+        sphinx_job_void(job, SPHINX_OUTCOME_NO_KEY, job->place);
+    }
+}
+
+/* Only a packet's first record has room for an answer. Of the others, the reply says whether the
+ * sender is missing anything. */
+static void _put_answer(sphinx_job_t *job, sphinx_awaited_t where, sphinx_answer_status_t status,
+                        pki_bytes_t answer)
 {
     static const uint8_t on_wire[] = {
         [SPHINX_ANSWER_COMPLETE] = SPHINX_REPLY_NONE,
@@ -22,155 +96,204 @@ static void _seal(sphinx_turn_t *turn, sphinx_entry_t *entry, sphinx_answer_stat
         [SPHINX_ANSWER_FAILED] = SPHINX_REPLY_FAILED,
         [SPHINX_ANSWER_LATE] = SPHINX_REPLY_LATE,
     };
-    const sphinx_reply_t content = { length ? SPHINX_REPLY_ANSWERED : on_wire[status],
-                                     (uint8_t)length, data };
-    size_t size = sphinx_round_reply_size(&turn->round);
-    uint8_t reply[SPHINX_ROUND_REPLY_MAX];
+    uint8_t *reply = _reply_of(job, where.entry);
 
-    if (sphinx_round_reply_seal(&turn->round, entry->opened.key, &content, reply) == 0) {
-        memcpy(turn->replies + SPHINX_WIRED_HEADER_SIZE + entry->position * size, reply, size);
+    if (answer.length > job->round.data_size) {
+        status = SPHINX_ANSWER_LOST; /* it was given under routes with larger packets */
+        answer.length = 0;
     }
-    sphinx_wipe(reply, size);
-    entry->fate = SPHINX_FATE_GOOD;
-}
-
-static void _answer_copy(sphinx_cascade_t *hop, sphinx_entry_t *entry,
-                         const sphinx_payload_t *payload)
-{
-    uint8_t digest[SPHINX_DIGEST_SIZE];
-    const sphinx_answer_t *answer;
-    int status = sphinx_digest(&payload->id, payload->data, payload->length, digest);
-
-    if (status == 0) {
-        status = sphinx_deliveries_find(&hop->deliveries, &payload->id, digest, &answer);
+    if (where.offset > 0) {
+        reply[STATUS] |=
+            answer.length || status != SPHINX_ANSWER_COMPLETE ? SPHINX_REPLY_UNTOLD : 0;
     }
-    if (status < 0) {
-        sphinx_drop(hop->core, SPHINX_DROP_id_clash, NULL);
-        return;
-    }
-    hop->core->stats.copies++;
-    _seal(&hop->turn, entry, (sphinx_answer_status_t)status, answer ? answer->data : NULL,
-          answer ? answer->length : 0);
-}
-
-/* The replay tags have done their work, so the table now finds a waiting message by its id. */
-static uint32_t *_find(const sphinx_batch_t *batch, const sphinx_id_t *id,
-                       uint8_t tag[SPHINX_ROUND_TAG_SIZE])
-{
-    memset(tag, 0, SPHINX_ROUND_TAG_SIZE);
-    memcpy(tag, id->bytes, SPHINX_ID_SIZE);
-    return sphinx_batch_find(batch, tag);
-}
-
-static void _serve(sphinx_cascade_t *hop, uint64_t now, size_t index, sphinx_output_t *out)
-{
-    sphinx_turn_t *turn = &hop->turn;
-    sphinx_entry_t *entry = &turn->batch->entries[index];
-    sphinx_payload_t payload;
-    uint32_t *cell;
-
-    if (!_payload(turn->batch, index, &payload)) {
-        sphinx_drop(hop->core, SPHINX_DROP_bad_payload, NULL);
-    }
-    else if (payload.kind != SPHINX_KIND_MESSAGE) {
-        if (payload.kind == SPHINX_KIND_DECOY) {
-            hop->core->stats.decoys_received++;
-        }
-        else {
-            sphinx_drop(hop->core, SPHINX_DROP_unknown_kind, NULL);
-        }
-        _seal(turn, entry, SPHINX_ANSWER_COMPLETE, NULL, 0);
-    }
-    else if (*(cell = _find(turn->batch, &payload.id, entry->opened.tag))) {
-        /* no sensor puts one message into a round twice */
-        sphinx_drop(hop->core, SPHINX_DROP_id_clash, NULL);
-    }
-    else if (!sphinx_deliveries_add(&hop->deliveries, &payload.id)) {
-        _answer_copy(hop, entry, &payload);
+    else if (answer.length) {
+        reply[STATUS] |= SPHINX_REPLY_ANSWERED;
+        reply[LENGTH] = (uint8_t)answer.length;
+        memcpy(reply + DATA, answer.data, answer.length);
     }
     else {
-        *cell = (uint32_t)index + 1;
-        entry->fate = SPHINX_FATE_WAITING;
-        turn->waiting++;
-        turn->answers_due = now + turn->params.answer_ms;
+        reply[STATUS] |= on_wire[status];
+    }
+}
+
+static void _answer_copy(sphinx_hop_t *hop, sphinx_awaited_t where, const sphinx_known_t *known,
+                         const sphinx_record_t *record)
+{
+    const sphinx_answer_t *kept =
+        sphinx_ids_answer(&hop->ids, known, (pki_bytes_t){ record->data, record->length });
+
+    hop->core->stats.copies++;
+    if (kept) {
+        _put_answer(&hop->job, where, SPHINX_ANSWER_COMPLETE,
+                    (pki_bytes_t){ kept->data, kept->length });
+    }
+    else {
+        _put_answer(&hop->job, where,
+                    known->status == SPHINX_ID_AWAITED ? SPHINX_ANSWER_LOST : known->status,
+                    (pki_bytes_t){ 0 });
+    }
+}
+
+/* The round whose tick stamped a record; 0 if that is not known */
+static uint32_t _stamp_of(const sphinx_job_t *job, const sphinx_record_t *record)
+{
+    uint64_t age_s = (uint64_t)record->age * job->params.round_s;
+
+    return record->age < SPHINX_AGE_MAX && age_s < job->round.start
+               ? job->round.start - (uint32_t)age_s
+               : 0;
+}
+
+static void _serve(sphinx_hop_t *hop, uint64_t now, sphinx_awaited_t where,
+                   const sphinx_record_t *record, sphinx_output_t *out)
+{
+    sphinx_job_t *job = &hop->job;
+    sphinx_known_t *known = sphinx_ids_find(&hop->ids, &record->id);
+
+    if (record->kind != SPHINX_RECORD_MESSAGE) {
+        sphinx_drop(hop->core, SPHINX_DROP_unknown_kind, NULL);
+    }
+    else if (known) {
+        _answer_copy(hop, where, known, record);
+    }
+    else if (!(known = sphinx_ids_add(&hop->ids, &record->id))) {
+        sphinx_job_void(job, SPHINX_OUTCOME_NO_KEY, job->place);
+    }
+    else {
+        sphinx_ids_remember(&hop->ids, &record->id);
+        known->status = SPHINX_ID_AWAITED;
+        known->slot = (uint32_t)job->serving.delivered;
+        job->serving.awaited[job->serving.delivered++] = where;
+        job->serving.waiting++;
+        job->serving.answers_due = now + job->params.answer_ms;
         hop->core->stats.delivered++;
         out->event.kind = SPHINX_EVENT_RECEIVED;
-        out->event.id = payload.id;
-        out->event.length = payload.length;
-        memcpy(out->event.data, payload.data, payload.length);
+        out->event.id = record->id;
+        out->event.round = _stamp_of(job, record);
+        out->event.length = record->length;
+        memcpy(out->event.data, record->data, record->length);
     }
 }
 
-static void _answer(sphinx_cascade_t *hop, size_t index, sphinx_answer_status_t status,
-                    const uint8_t *data, size_t length)
+static sphinx_known_t *_awaited(const sphinx_hop_t *hop, const sphinx_id_t *id)
 {
-    uint8_t digest[SPHINX_DIGEST_SIZE];
-    sphinx_payload_t payload;
+    sphinx_known_t *known = sphinx_ids_find(&hop->ids, id);
 
-    if (_payload(hop->turn.batch, index, &payload) &&
-        sphinx_digest(&payload.id, payload.data, payload.length, digest) == 0) {
-        sphinx_deliveries_answer(&hop->deliveries, &payload.id, digest, status, data, length);
+    return known && known->status == SPHINX_ID_AWAITED ? known : NULL;
+}
+
+static void _answer(sphinx_hop_t *hop, sphinx_known_t *known, sphinx_answer_status_t status,
+                    pki_bytes_t answer)
+{
+    sphinx_job_t *job = &hop->job;
+    const sphinx_awaited_t where = job->serving.awaited[known->slot];
+    sphinx_record_t record;
+
+    known->status = answer.length ? SPHINX_ANSWER_LOST : (uint8_t)status;
+    known->slot = 0;
+    if (answer.length && _read(job, where.entry, where.offset, &record) > 0) {
+        sphinx_ids_keep_answer(&hop->ids, known, (pki_bytes_t){ record.data, record.length },
+                               answer);
     }
-    _seal(&hop->turn, &hop->turn.batch->entries[index], status, data, length);
-    hop->turn.waiting--;
+    _put_answer(job, where, status, answer);
+    job->serving.waiting--;
 }
 
-const sphinx_entry_t *sphinx_serve_find(const sphinx_turn_t *turn, const sphinx_id_t *id)
-{
-    uint8_t tag[SPHINX_ROUND_TAG_SIZE];
-    uint32_t found = turn->phase == SPHINX_PHASE_SERVING ? *_find(turn->batch, id, tag) : 0;
-
-    return found ? &turn->batch->entries[found - 1] : NULL;
-}
-
-int sphinx_serve_reply(sphinx_cascade_t *hop, const sphinx_id_t *id, sphinx_answer_status_t status,
+int sphinx_serve_reply(void *state, const sphinx_id_t *id, sphinx_answer_status_t status,
                        const uint8_t *data, size_t length)
 {
-    const sphinx_turn_t *turn = &hop->turn;
-    const sphinx_entry_t *entry = sphinx_serve_find(turn, id);
+    sphinx_hop_t *hop = state;
+    sphinx_known_t *known = _awaited(hop, id);
 
-    if (!entry || entry->fate != SPHINX_FATE_WAITING) {
+    if (!known) {
         return SPHINX_ERR_NO_REQUEST;
     }
-    if (length > turn->round.data_size) {
+    if (length > hop->job.round.data_size) {
         return SPHINX_ERR_TOO_LONG;
     }
-    _answer(hop, (size_t)(entry - turn->batch->entries), status, data, length);
+    _answer(hop, known, status, (pki_bytes_t){ data, length });
     return 0;
 }
 
-uint64_t sphinx_serve_deadline(const sphinx_turn_t *turn)
+int32_t sphinx_serve_position(const sphinx_hop_t *hop, const sphinx_id_t *id)
 {
-    return turn->served < turn->batch->count || turn->waiting == 0
-               ? 0
-               : sphinx_earlier(turn->answers_due, turn->deadline);
+    const sphinx_known_t *known = _awaited(hop, id);
+
+    return known ? (int32_t)hop->job.serving.awaited[known->slot].entry : -1;
 }
 
-void sphinx_serve_step(sphinx_cascade_t *hop, uint64_t now, sphinx_output_t *out)
+void sphinx_serve_abandon(sphinx_hop_t *hop)
 {
-    sphinx_turn_t *turn = &hop->turn;
-    const sphinx_batch_t *batch = turn->batch;
+    sphinx_job_t *job = &hop->job;
 
-    if (turn->served < batch->count && now < turn->deadline) {
-        for (size_t n = 0; n < ENTRIES_A_STEP && turn->served < batch->count && !out->event.kind;
-             n++, turn->served++) {
-            if (batch->entries[turn->served].fate == SPHINX_FATE_GOOD) {
-                _serve(hop, now, turn->served, out);
-            }
+    for (size_t i = 0; job->serving.waiting > 0 && i < job->serving.delivered; i++) {
+        const sphinx_awaited_t where = job->serving.awaited[i];
+        sphinx_record_t record;
+        sphinx_known_t *known =
+            _read(job, where.entry, where.offset, &record) > 0 ? _awaited(hop, &record.id) : NULL;
+
+        if (known) {
+            hop->core->stats.answers_missed++;
+            _answer(hop, known, SPHINX_ANSWER_LATE, (pki_bytes_t){ 0 });
         }
+    }
+}
+
+static void _seal(sphinx_job_t *job)
+{
+    for (size_t i = 0; i < job->batch->count && !sphinx_job_is_void(job); i++) {
+        uint8_t *reply = _reply_of(job, i);
+        const sphinx_reply_t content = { reply[STATUS], reply[LENGTH], reply + DATA };
+
+        if (job->batch->entries[i].state == SPHINX_PACKET_GOOD &&
+            sphinx_round_reply_seal(&job->round, job->batch->entries[i].opened.key, &content,
+                                    reply)) {
+            sphinx_job_void(job, SPHINX_OUTCOME_NO_KEY, job->place);
+        }
+    }
+}
+
+static bool _has_more(const sphinx_job_t *job)
+{
+    return job->serving.entry < job->batch->count && !sphinx_job_is_void(job);
+}
+
+uint64_t sphinx_serve_deadline(const sphinx_job_t *job)
+{
+    return _has_more(job) || job->serving.waiting == 0
+               ? 0
+               : sphinx_earlier(job->serving.answers_due, job->deadline);
+}
+
+void sphinx_serve_step(sphinx_hop_t *hop, uint64_t now, sphinx_output_t *out)
+{
+    sphinx_job_t *job = &hop->job;
+
+    if (!_has_more(job) || now >= job->deadline) {
+        /* What it has delivered of a batch that it then refuses comes again, as copies. */
+        if (_has_more(job)) {
+            sphinx_job_void(job, SPHINX_OUTCOME_TOO_LATE, job->place);
+        }
+        sphinx_serve_abandon(hop);
+        _seal(job);
+        sphinx_hop_finish(hop);
         return;
     }
-    /* What the time did not reach is neither delivered nor acknowledged. */
-    for (size_t i = 0; i < batch->count; i++) {
-        if (batch->entries[i].fate == SPHINX_FATE_WAITING) {
-            hop->core->stats.answers_missed++;
-            _answer(hop, i, SPHINX_ANSWER_LATE, NULL, 0);
+    for (unsigned n = 0; n < RECORDS_A_STEP && _has_more(job) && !out->event.kind; n++) {
+        const sphinx_awaited_t where = { (uint32_t)job->serving.entry,
+                                         (uint16_t)job->serving.offset };
+        sphinx_record_t record;
+        int size = job->batch->entries[where.entry].state == SPHINX_PACKET_GOOD
+                       ? _read(job, where.entry, where.offset, &record)
+                       : 0;
+
+        if (size > 0) {
+            job->serving.offset += (size_t)size;
+            _serve(hop, now, where, &record, out);
         }
-        else if (i >= turn->served && batch->entries[i].fate == SPHINX_FATE_GOOD) {
-            hop->stats.drop_unopened++;
+        else {
+            job->serving.entry++;
+            job->serving.offset = 0;
         }
     }
-    hop->core->stats.rounds++;
-    hop->round_done = true;
-    sphinx_turn_finish(hop);
 }

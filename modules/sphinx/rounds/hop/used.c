@@ -31,7 +31,7 @@ void sphinx_used_add(sphinx_used_t *used, sphinx_span_t span)
 {
     size_t at = 0;
 
-    if (used->count == SPHINX_SPANS_MAX) {
+    if (used->count == SPHINX_CLOSED_SPANS_MAX) {
         _join_with_next(used, 0); /* the oldest gap counts as used from now on */
     }
     while (at < used->count && used->spans[at].from < span.from) {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
 /* What a sensor fetches, and when. A proof is checked piece by piece as it comes, so it needs no
- * buffer. Nothing here may look at messages, or at what replies have proved. */
+ * buffer. Nothing here may look at messages or replies. */
 
 #include <string.h>
 
@@ -11,7 +11,7 @@
 
 #define RETRY_GAP_MS    250 /* longest wait after a failed exchange */
 #define MISSES_IN_TURN  2   /* before it waits for its turn */
-#define MISSES_FIRST    3   /* before an upload that has a reply to collect goes first */
+#define MISSES_FIRST    3   /* before the join goes first, which may find another gateway */
 #define PAUSE_DOUBLINGS 6
 
 _Static_assert(PKI_KEY_SIZE == PKI_HASH_SIZE, "a proof is a row of equal pieces");
@@ -89,11 +89,14 @@ void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, bool changed)
     sensor->fetch.count = 0;
     sensor->fetch.credit = 0;
     sensor->fetch.late = false;
-    if (!sensor->fetch.eager && !sphinx_sensor_key_set(sensor, sensor->round.start)) {
+    if (sphinx_sensor_key_set(sensor, sensor->round.start)) {
+        sensor->fetch.eager = false;
+    }
+    else if (!sensor->fetch.eager) {
         /* Others may lack them too. The first fifth of a round is free on the air. */
         sensor->fetch.eager = true;
         sensor->fetch.due =
-            sensor->round.quiet +
+            sphinx_sensor_at(sensor, AT_QUIET) +
             sphinx_sensor_jitter((uint64_t)sensor->round.round_s * (AT_MIXED - AT_QUIET));
     }
 }
@@ -103,7 +106,8 @@ bool sphinx_sensor_fetch_first(const sphinx_sensor_t *sensor)
     need_t need = _need(sensor);
 
     return sensor->fetch.eager && need.what && need.second <= sensor->round.start &&
-           (sensor->fetch.misses < MISSES_FIRST || !sensor->previous.mixes);
+           (sensor->fetch.misses < MISSES_FIRST || sensor->link.silent == 0 ||
+            sensor->ticket.round == sensor->round.start);
 }
 
 static bool _is_urgent(const sphinx_sensor_t *sensor, need_t need)
@@ -150,7 +154,7 @@ sphinx_query_t sphinx_sensor_fetch_next(sphinx_sensor_t *sensor)
     need_t need = _need(sensor);
     sphinx_query_t query = { .type = TYPE_FETCH, .what = need.what };
 
-    if (sensor->round.phase == PHASE_REST && !_is_urgent(sensor, need)) {
+    if (!sphinx_sensor_fetch_first(sensor) && !_is_urgent(sensor, need)) {
         if (!sensor->fetch.credit) {
             sensor->fetch.late = true;
             sensor->fetch.credit = sensor->link.pace;
@@ -178,7 +182,7 @@ void sphinx_sensor_fetch_missed(sphinx_sensor_t *sensor, uint64_t now)
     sensor->fetch.misses += sensor->fetch.misses < MISSES_FIRST;
     sensor->fetch.due = now + sphinx_sensor_jitter(RETRY_GAP_MS);
     /* All may be fetching, as after a power cut. On a busy channel, only the turns clear that. */
-    if (sensor->fetch.misses >= MISSES_IN_TURN && sensor->link.pace < PACE_MAX) {
+    if (sensor->fetch.misses >= MISSES_IN_TURN && sensor->link.pace < SPHINX_PACE_MAX) {
         uint64_t first = sphinx_sensor_turn(sensor, AT_UPLOADS);
         uint64_t second = sphinx_sensor_turn(sensor, AT_CHANCES);
         sensor->fetch.due = first > now ? first : second > now ? second : first + round_ms;

@@ -8,10 +8,9 @@
 
 /* What comes next in a round */
 enum {
-    PHASE_RESULT, /* open the reply of the round before last */
-    PHASE_SAVE,   /* write the history, and give out a notice */
-    PHASE_ASSIGN, /* choose the message */
-    PHASE_BUILD,  /* make the packet, once there is a gateway and eager fetching is over */
+    PHASE_TICKET, /* join and fetch until it has what a packet needs, and check the ticket */
+    PHASE_FOLLOW, /* after the ticks that the ticket has caused: follow its mark, and build */
+    PHASE_ASK,    /* it cannot: ask for a fresh mark */
     PHASE_UPLOAD, /* the buffer holds the upload */
     PHASE_REST,   /* fetch, or sleep */
 };
@@ -36,17 +35,17 @@ static inline uint64_t sphinx_sensor_at(const sphinx_sensor_t *sensor, unsigned 
         sensor, sphinx_round_at(sensor->round.start, sensor->round.round_s, thousandths));
 }
 
-/* The host's time at the sensor's turn, in the span of offsets that starts at `thousandths` */
+/* The host's time at the sensor's turn, in the span of turns that starts at `thousandths` */
 static inline uint64_t sphinx_sensor_turn(const sphinx_sensor_t *sensor, unsigned thousandths)
 {
     uint64_t span = (uint64_t)sensor->round.round_s * (AT_CHANCES - AT_UPLOADS);
 
     return sphinx_sensor_when(
         sensor, sphinx_round_at(sensor->round.start, sensor->round.round_s, thousandths) +
-                    span * sensor->link.turn / TURNS);
+                    span * sensor->link.turn / SPHINX_TURNS);
 }
 
-/* A wait of less than `bound` milliseconds */
+/* A random number below `bound` */
 static inline uint32_t sphinx_sensor_jitter(uint64_t bound)
 {
     uint32_t random;
@@ -56,64 +55,92 @@ static inline uint32_t sphinx_sensor_jitter(uint64_t bound)
 
 /* routes.c: which routes and keys hold when. A `second` is a Unix second. */
 
-void sphinx_sensor_learn(sphinx_sensor_t *sensor, uint64_t now, const pki_directory_t *dir);
+void sphinx_sensor_describe(const pki_directory_t *dir, sphinx_sensor_routes_t *routes);
+void sphinx_sensor_learn(sphinx_sensor_t *sensor, uint64_t now);
 /* The routes that set the timetable; they may not be in force */
 const sphinx_sensor_routes_t *sphinx_sensor_routes(const sphinx_sensor_t *sensor, uint32_t second);
+uint32_t sphinx_sensor_round_after(const sphinx_sensor_t *sensor, uint32_t second);
 /* Whether the routes are in force and have keys */
 bool sphinx_sensor_covers(const sphinx_sensor_routes_t *routes, uint32_t second);
 /* Which of `key_sets` holds then, or NULL */
 const sphinx_key_set_t *sphinx_sensor_key_set(const sphinx_sensor_t *sensor, uint32_t second);
-/* 0 if a message may go into the round that starts then, or why not */
-int sphinx_sensor_may_carry(const sphinx_sensor_t *sensor, uint32_t second);
-/* Notes that a packet has had a valid reply */
-void sphinx_sensor_prove(sphinx_sensor_t *sensor, const sphinx_sensor_ticket_t *ticket);
 
-/* messages.c */
+/* ticks.c: the application's clock, and starts */
 
-/* A stream that pauses while its group is whole would name its sender. So after anything that may
- * have cost it messages, a sensor in a group sends packets that do not open, for this round and
- * those that the messages were due in. It takes new ones again in the last of these rounds.
- * Without groups it does so for the shorter time, or a gateway could fill a batch with packets that
- * it knows to be decoys. */
-#define AWAY_AFTER_REFUSING 2
-#define AWAY_AFTER_STEP     5
-void sphinx_sensor_stay_away(sphinx_sensor_t *sensor, uint8_t rounds);
-/* 0 if the sensor can take a message, as long as its queue has room, or why not */
-int sphinx_sensor_readiness(const sphinx_sensor_t *sensor, uint64_t now);
+/* Work follows whose length depends on messages, so the radio rests for longer than it can take. */
+void sphinx_sensor_hush(sphinx_sensor_t *sensor, uint64_t now);
+/* Takes the round of a valid ticket. False if it is one that the ticks have left behind. */
+bool sphinx_ticks_take(sphinx_sensor_t *sensor, uint64_t now, uint32_t round);
+/* The sensor has other routes, which may be in force already. */
+void sphinx_ticks_follow(sphinx_sensor_t *sensor);
+uint64_t sphinx_ticks_deadline(const sphinx_sensor_t *sensor);
+void sphinx_ticks_step(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
+/* How the packet of the last tick's round is filled */
+sphinx_choice_t sphinx_ticks_choice(const sphinx_sensor_t *sensor);
+/* Whether the group has got through lately */
+bool sphinx_ticks_flowing(const sphinx_sensor_t *sensor);
+
+/* lanes.c: tickets, marks, packets and replies */
+
+void sphinx_sensor_check_ticket(sphinx_sensor_t *sensor, uint64_t now);
+void sphinx_sensor_follow_ticket(sphinx_sensor_t *sensor, sphinx_output_t *out);
+/* Keeps the reply that has come with this round's upload, without looking at it */
+void sphinx_lanes_collect(sphinx_sensor_t *sensor, const uint8_t *reply, size_t length);
+void sphinx_lanes_open_replies(sphinx_sensor_t *sensor);
+/* Forgets the marks, and finishes all messages that have a stamp */
+void sphinx_lanes_forget(sphinx_sensor_t *sensor);
+
+/* messages.c: from the application and back. The first three are the engine's functions. */
+
+size_t sphinx_sensor_message_size(const void *state);
+bool sphinx_sensor_make_room(void *state, const sphinx_request_t *request, sphinx_output_t *out);
 int sphinx_sensor_send(void *state, uint64_t now, const sphinx_request_t *request, sphinx_id_t *id);
-/* Gives up all messages but those that were accepted in the round that starts at `second` */
-void sphinx_sensor_abandon(sphinx_sensor_t *sensor, uint32_t second);
-bool sphinx_sensor_has_lost(const sphinx_sensor_t *sensor);
-void sphinx_sensor_discard(sphinx_sensor_t *sensor, sphinx_output_t *out);
-void sphinx_sensor_conclude(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
-void sphinx_sensor_assign(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
-/* Puts the round's packet and its MAC for the first mix into the buffer */
-SPHINX_MUST_CHECK int sphinx_sensor_build(sphinx_sensor_t *sensor);
+/* Gives out one piece of news, or clears `has_news` */
+void sphinx_sensor_tell(sphinx_sensor_t *sensor, sphinx_output_t *out);
+void sphinx_sensor_backlog(const sphinx_sensor_t *sensor, sphinx_backlog_t *backlog);
 
 /* history.c */
 
 void sphinx_sensor_import(void *state, const sphinx_fact_t *fact);
 void sphinx_sensor_export(const void *state);
 
-/* link.c */
+/* link.c: exchanges with the current gateway */
 
 bool sphinx_sensor_in_contact(const sphinx_sensor_t *sensor);
+/* Opens an exchange, whose request is in the buffer */
+void sphinx_sensor_transmit(sphinx_sensor_t *sensor, uint64_t now, const pki_endpoint_t *to,
+                            size_t length, sphinx_output_t *out);
 void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t query,
                            sphinx_output_t *out);
+/* Goes on to a phase. If that has a join or an upload, it is due at the sensor's turn. */
+void sphinx_sensor_enter(sphinx_sensor_t *sensor, uint8_t phase);
 uint64_t sphinx_sensor_join_due(const sphinx_sensor_t *sensor);
 void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
+void sphinx_sensor_put_off_join(sphinx_sensor_t *sensor, uint64_t now);
 void sphinx_sensor_upload(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
-void sphinx_sensor_hear(sphinx_sensor_t *sensor, uint64_t now, const uint8_t *datagram,
-                        size_t length, sphinx_output_t *out);
-/* Ends an exchange that got no answer */
+void sphinx_sensor_hear(sphinx_sensor_t *sensor, uint64_t now, const pki_endpoint_t *from,
+                        const uint8_t *datagram, size_t length, sphinx_output_t *out);
+/* Ends an exchange that has not been ended by an answer */
 void sphinx_sensor_give_up(sphinx_sensor_t *sensor, uint64_t now);
 
-/* fetch.c */
+/* search.c: which gateway */
+
+bool sphinx_search_is_due(const sphinx_sensor_t *sensor, uint64_t now);
+void sphinx_search_step(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
+/* Takes a datagram during a seek; true if no further offer is wanted */
+bool sphinx_search_hear(sphinx_sensor_t *sensor, const pki_endpoint_t *from,
+                        const uint8_t *datagram, size_t length);
+/* Makes `offered` the current gateway */
+void sphinx_search_adopt(sphinx_sensor_t *sensor, uint64_t now);
+/* The current gateway has given a valid ticket. */
+void sphinx_search_satisfied(sphinx_sensor_t *sensor, uint64_t now);
+
+/* fetch.c: routes and key sets */
 
 void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, bool changed);
 /* The gateway has routes with this serial. */
 void sphinx_sensor_fetch_heard(sphinx_sensor_t *sensor, uint32_t serial);
-/* Whether there is something to fetch before the packet is built */
+/* Whether there is something to fetch that this round's ticket or packet may need */
 bool sphinx_sensor_fetch_first(const sphinx_sensor_t *sensor);
 uint64_t sphinx_sensor_fetch_due(const sphinx_sensor_t *sensor);
 /* What to ask for, once that is due */

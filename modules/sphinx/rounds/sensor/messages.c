@@ -1,279 +1,310 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* A message's life at a sensor: it waits for a round, goes into that round's packet, and has its
- * result two rounds later. None of this looks at whether the gateway answers. */
+/* Messages on their way from the application into the ring, and their results on the way back.
+ *
+ * Whether a message is accepted depends only on what the application has sent since the last tick.
+ * The parts of a long message are all accepted at once, and share one result. */
 
 #include <string.h>
 
 #include "internal.h"
 
-enum {
-    WAITING,
-    SENT,
-    LOST
-};
-
-/* The start of the round that the clock names, which the steps may not have reached */
-static uint32_t _round_now(const sphinx_sensor_t *sensor, uint64_t now, uint32_t *next)
+/* The routes of the tick that will stamp a message that is accepted now */
+static const sphinx_sensor_routes_t *_routes(const sphinx_sensor_t *sensor)
 {
-    uint64_t time = sphinx_sensor_time(sensor, now);
-    uint32_t round_s = sphinx_sensor_routes(sensor, (uint32_t)(time / 1000))->round_s;
-    uint32_t start = sphinx_round_of(time, round_s);
+    const sphinx_ticks_t *ticks = &sensor->ticks;
 
-    *next = start + round_s;
-    return start;
+    if (!ticks->count) {
+        return &sensor->newer;
+    }
+    return sphinx_sensor_routes(
+        sensor, ticks->open ? ticks->count : sphinx_sensor_round_after(sensor, ticks->count));
 }
 
-void sphinx_sensor_stay_away(sphinx_sensor_t *sensor, uint8_t rounds)
+/* The most bytes that go in parts; 0 in a build without them */
+static size_t _parts_max(const sphinx_sensor_t *sensor)
 {
-    const pki_params_t *params = &sensor->core->directory->params;
+    return (size_t)sphinx_earlier(_routes(sensor)->message_size, sensor->core->options.message_max);
+}
 
-    if (params->group == 1) {
-        rounds = params->min_batch > 1 && sensor->round.end ? AWAY_AFTER_REFUSING : 0;
+size_t sphinx_sensor_message_size(const void *state)
+{
+    size_t one = _routes(state)->data_size;
+
+    return _parts_max(state) > one ? _parts_max(state) : one;
+}
+
+static size_t _capacity(const sphinx_sensor_t *sensor)
+{
+    size_t one = _routes(sensor)->data_size;
+    size_t most = sphinx_sensor_message_size(sensor);
+
+    return SPHINX_RING_BYTES + (most > one ? SPHINX_RING_PARTS(most, one) : 0);
+}
+
+static bool _goes_in_parts(const sphinx_sensor_t *sensor, const sphinx_request_t *request)
+{
+    return !request->is_part && (request->length > _routes(sensor)->data_size ||
+                                 sphinx_part_has_mark(request->data, request->length));
+}
+
+/* What a message takes of the ring */
+static size_t _size(const sphinx_sensor_t *sensor, const sphinx_request_t *request)
+{
+    return _goes_in_parts(sensor, request)
+               ? SPHINX_RING_PARTS(request->length, (size_t)_routes(sensor)->data_size)
+               : SPHINX_RECORD_SIZE(request->length);
+}
+
+static int _refusal(const sphinx_sensor_t *sensor, const sphinx_request_t *request)
+{
+    if (_goes_in_parts(sensor, request) && request->length > _parts_max(sensor)) {
+        return SPHINX_ERR_TOO_LONG;
     }
-    if (rounds > sensor->round.away) {
-        sensor->round.away = rounds;
+    return sensor->ring.unstamped + _size(sensor, request) > _capacity(sensor)
+               ? SPHINX_ERR_IN_FLIGHT
+               : 0;
+}
+
+/* What the entry is of a long message; its type is 0 if it is a whole message, or a fetch */
+static sphinx_part_t _part_of(const sphinx_kept_t *kept)
+{
+    sphinx_part_t part = { 0 };
+
+    if (IS_USED(MODULE_SPHINX_PARTS) && kept->alone) {
+        part = sphinx_part_read(kept->data, kept->length);
+    }
+    return part.type == SPHINX_PART_DATA ? part : (sphinx_part_t){ 0 };
+}
+
+/* The id that the application knows */
+static sphinx_id_t _id_of(const sphinx_kept_t *kept)
+{
+    const sphinx_part_t part = _part_of(kept);
+
+    return part.type ? part.id : kept->id;
+}
+
+static bool _are_siblings(const sphinx_kept_t *a, const sphinx_kept_t *b)
+{
+    const sphinx_id_t ids[2] = { _id_of(a), _id_of(b) };
+
+    return sphinx_equal(&ids[0], &ids[1], sizeof(ids[0]));
+}
+
+/* Whether the reply to a part is that to its whole message, which the server has then had */
+static bool _completes(const sphinx_kept_t *kept, const sphinx_event_t *reply)
+{
+    const sphinx_part_t part = sphinx_part_has_mark(reply->data, reply->length)
+                                   ? sphinx_part_read(reply->data, reply->length)
+                                   : (sphinx_part_t){ 0 };
+
+    /* a reply that is lost may have been "stored" just as well */
+    return kept->replied && kept->status != SPHINX_ANSWER_LOST && part.type != SPHINX_PART_STORED &&
+           part.type != SPHINX_PART_REFUSED;
+}
+
+/* Whether a part's end is its message's. If so, its siblings count as told. */
+static bool _ends_message(sphinx_sensor_t *sensor, const sphinx_kept_t *kept, bool completes)
+{
+    SPHINX_RING_EACH (other, &sensor->ring) {
+        if (!other->told && _are_siblings(kept, other)) {
+            if (!completes) {
+                return false;
+            }
+            other->told = true;
+        }
+    }
+    return true;
+}
+
+/* Makes an entry's result. There is no event for a part whose siblings may yet bring a better one.
+ */
+static void _conclude(sphinx_sensor_t *sensor, sphinx_kept_t *kept, sphinx_event_t *event)
+{
+    sphinx_lane_t *lane = &sensor->lanes[kept->lane];
+    bool acknowledged = kept->replied;
+
+    kept->told = true;
+    if (kept->has_answer) {
+        event->length = lane->answer_length;
+        memcpy(event->data, lane->reply + SPHINX_ROUND_REPLY_EXTRA, lane->answer_length);
+        sphinx_wipe(lane->reply, sizeof(lane->reply));
+        kept->has_answer = false;
+    }
+    if (_part_of(kept).type) {
+        acknowledged = _completes(kept, event);
+        if (!acknowledged) {
+            sphinx_wipe(event, sizeof(*event));
+        }
+        if (!_ends_message(sensor, kept, acknowledged)) {
+            return;
+        }
+    }
+    event->kind = acknowledged ? SPHINX_EVENT_ACKNOWLEDGED : SPHINX_EVENT_DISCARDED;
+    event->id = _id_of(kept);
+    event->callback = kept->callback;
+    event->arg = kept->arg;
+    event->round = kept->stamp;
+    if (acknowledged) {
+        uint32_t waited_s =
+            sensor->ticks.count > kept->stamp ? sensor->ticks.count - kept->stamp : 0;
+
+        event->answer_status = (sphinx_answer_status_t)kept->status;
+        sphinx_count_acknowledged(sensor->core, 1000 * waited_s);
+    }
+    else {
+        sensor->core->stats.discarded++;
     }
 }
 
-int sphinx_sensor_readiness(const sphinx_sensor_t *sensor, uint64_t now)
+/* Drops the oldest entries until `size` more bytes fit. Returns the first that is in the way and
+ * has not had its result, or NULL. */
+static sphinx_kept_t *_clear_way(sphinx_sensor_t *sensor, size_t size)
 {
-    uint32_t next;
+    while (sensor->ring.bytes + size > _capacity(sensor)) {
+        sphinx_kept_t *oldest = sphinx_ring_next(&sensor->ring, NULL);
 
-    if (sensor->link.stranger) {
-        return SPHINX_ERR_NOT_MEMBER;
+        if (!oldest->told) {
+            return oldest;
+        }
+        sphinx_ring_drop_oldest(&sensor->ring);
     }
-    if (!sensor->round.end) {
-        return SPHINX_ERR_NO_TIME;
+    return NULL;
+}
+
+bool sphinx_sensor_make_room(void *state, const sphinx_request_t *request, sphinx_output_t *out)
+{
+    sphinx_sensor_t *sensor = state;
+    sphinx_kept_t *oldest =
+        _refusal(sensor, request) ? NULL : _clear_way(sensor, _size(sensor, request));
+
+    if (oldest) {
+        if (!oldest->finished) {
+            sensor->core->stats.overwritten++;
+        }
+        _conclude(sensor, oldest, &out->event);
     }
-    /* the next round's keys may still be on their way */
-    uint32_t start = _round_now(sensor, now, &next);
-    int res = sphinx_sensor_may_carry(sensor, start) ? sphinx_sensor_may_carry(sensor, next) : 0;
-    return res == 0 && sensor->round.away > 1 ? SPHINX_ERR_NO_TIME : res;
+    return oldest != NULL;
+}
+
+static sphinx_kept_t *_keep(sphinx_sensor_t *sensor, const sphinx_request_t *request,
+                            const sphinx_id_t *id, size_t length)
+{
+    sphinx_kept_t *kept = sphinx_ring_add(&sensor->ring, length);
+
+    kept->callback = request->callback;
+    kept->arg = request->arg;
+    kept->id = *id;
+    kept->announced = true;
+    return kept;
+}
+
+/* The server links a message's parts anyway, so their ids count up from the message's. */
+static void _keep_parts(sphinx_sensor_t *sensor, const sphinx_request_t *request,
+                        const sphinx_id_t *id)
+{
+    const size_t step = _routes(sensor)->data_size - (size_t)SPHINX_PART_HEADER;
+    sphinx_part_t part = { .type = SPHINX_PART_DATA, .id = *id, .size = (uint16_t)request->length };
+    sphinx_id_t own = *id;
+
+    for (size_t done = 0; done < request->length; done += step, part.index++) {
+        part.data = request->data + done;
+        part.length = (size_t)sphinx_earlier(request->length - done, step);
+        sphinx_put(own.bytes, sphinx_get(id->bytes, SPHINX_ID_SIZE) + part.index, SPHINX_ID_SIZE);
+
+        sphinx_kept_t *kept = _keep(sensor, request, &own, SPHINX_PART_HEADER + part.length);
+        kept->alone = true;
+        sphinx_part_write(&part, kept->data);
+    }
 }
 
 int sphinx_sensor_send(void *state, uint64_t now, const sphinx_request_t *request, sphinx_id_t *id)
 {
     sphinx_sensor_t *sensor = state;
-    uint32_t next;
-    int res = sphinx_sensor_readiness(sensor, now);
+    int res = _refusal(sensor, request);
 
+    (void)now;
     if (res) {
         return res;
     }
-    uint32_t round = _round_now(sensor, now, &next);
-    if (request->length > sphinx_sensor_routes(sensor, next)->data_size) {
-        return SPHINX_ERR_TOO_LONG;
-    }
-    if (sensor->queued == sensor->core->options.messages) {
+    if (_clear_way(sensor, _size(sensor, request))) {
         return SPHINX_ERR_IN_FLIGHT;
     }
     if (sphinx_random(id, sizeof(*id))) {
         return SPHINX_ERR_CRYPTO;
     }
-    sphinx_queued_t *message = &sensor->queue[sensor->queued++];
-    *message = (sphinx_queued_t){
-        .callback = request->callback,
-        .arg = request->arg,
-        .round = round,
-        .state = WAITING,
-        .length = (uint8_t)request->length,
-        .id = *id,
-    };
-    if (request->length) {
-        memcpy(message->data, request->data, request->length);
+    if (IS_USED(MODULE_SPHINX_PARTS) && _goes_in_parts(sensor, request)) {
+        _keep_parts(sensor, request, id);
+        return 0;
     }
-    sphinx_high_water(&sensor->core->stats.in_flight_max, sensor->queued);
+    sphinx_kept_t *kept = _keep(sensor, request, id, request->length);
+    kept->alone = request->is_part;
+    if (request->length) {
+        memcpy(kept->data, request->data, request->length);
+    }
     return 0;
 }
 
-/* The message in the packet of a round */
-static sphinx_queued_t *_carried(const sphinx_sensor_t *sensor, uint32_t round)
+static void _announce(sphinx_sensor_t *sensor, sphinx_kept_t *kept, sphinx_event_t *event)
 {
-    for (unsigned i = 0; i < sensor->queued; i++) {
-        if (sensor->queue[i].state == SENT && sensor->queue[i].round == round) {
-            return &sensor->queue[i];
-        }
-    }
-    return NULL;
-}
-
-static sphinx_queued_t *_first(const sphinx_sensor_t *sensor, unsigned state)
-{
-    for (unsigned i = 0; i < sensor->queued; i++) {
-        if (sensor->queue[i].state == state) {
-            return &sensor->queue[i];
-        }
-    }
-    return NULL;
-}
-
-static void _finish(sphinx_sensor_t *sensor, sphinx_queued_t *message, sphinx_event_kind_t result,
-                    sphinx_output_t *out)
-{
-    sphinx_queued_t *last = &sensor->queue[--sensor->queued];
-
-    out->event.kind = result;
-    out->event.id = message->id;
-    out->event.callback = message->callback;
-    out->event.arg = message->arg;
-    memmove(message, message + 1, (size_t)(last - message) * sizeof(*message));
-    sphinx_wipe(last, sizeof(*last));
-}
-
-void sphinx_sensor_abandon(sphinx_sensor_t *sensor, uint32_t second)
-{
-    for (unsigned i = 0; i < sensor->queued; i++) {
-        sphinx_queued_t *message = &sensor->queue[i];
-
-        if (message->state != WAITING || message->round != second) {
-            message->state = LOST;
-        }
-    }
-}
-
-bool sphinx_sensor_has_lost(const sphinx_sensor_t *sensor)
-{
-    return _first(sensor, LOST) != NULL;
-}
-
-void sphinx_sensor_discard(sphinx_sensor_t *sensor, sphinx_output_t *out)
-{
-    sensor->core->stats.discarded++;
-    _finish(sensor, _first(sensor, LOST), SPHINX_EVENT_DISCARDED, out);
-}
-
-static void _acknowledge(sphinx_sensor_t *sensor, uint64_t now, sphinx_queued_t *message,
-                         const sphinx_reply_t *reply, sphinx_output_t *out)
-{
-    sphinx_count_acknowledged(sensor->core, (uint32_t)now - message->sent);
-    _finish(sensor, message, SPHINX_EVENT_ACKNOWLEDGED, out);
-    switch (reply->status) {
-    case SPHINX_REPLY_ANSWERED:
-        out->event.length = reply->length;
-        memcpy(out->event.data, reply->data, reply->length);
-        break;
-    case SPHINX_REPLY_NONE:
-        break;
-    case SPHINX_REPLY_LATE:
-        out->event.answer_status = SPHINX_ANSWER_LATE;
-        break;
-    case SPHINX_REPLY_LOST:
-        out->event.answer_status = SPHINX_ANSWER_LOST;
-        break;
-    default:
-        out->event.answer_status = SPHINX_ANSWER_FAILED;
-        break;
-    }
-}
-
-void sphinx_sensor_conclude(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
-{
-    const sphinx_sensor_ticket_t *ticket = &sensor->previous;
-    const sphinx_round_t round = { .mixes = ticket->mixes, .data_size = ticket->data_size };
-    sphinx_stats_t *stats = &sensor->core->stats;
-    sphinx_queued_t *message = _carried(sensor, ticket->round);
-    sphinx_reply_t reply;
-
-    if (sensor->collected &&
-        sphinx_round_reply_open(&round, &ticket->keys, sensor->reply, &reply) == 0) {
-        sphinx_sensor_prove(sensor, ticket);
-        if (message) {
-            _acknowledge(sensor, now, message, &reply, out);
-        }
-        else {
-            stats->decoys_acknowledged++;
-        }
-    }
-    else {
-        if (sensor->collected && ticket->taken) {
-            sphinx_drop(sensor->core, SPHINX_DROP_bad_reply, out);
-        }
-        if (message) {
-            bool again = message->tries < sphinx_sensor_routes(sensor, ticket->round)->tries;
-            message->state = again ? WAITING : LOST;
-        }
-    }
-    stats->rounds_missed += ticket->round && !(ticket->taken && sensor->collected);
-    sphinx_wipe(sensor->reply, sizeof(sensor->reply));
-    sensor->collected = false;
-    sensor->previous = sensor->current;
-    sphinx_wipe(&sensor->current, sizeof(sensor->current));
-}
-
-void sphinx_sensor_assign(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
-{
-    sphinx_queued_t *message = _first(sensor, WAITING);
     sphinx_stats_t *stats = &sensor->core->stats;
 
-    sensor->current.round = sensor->round.start;
-    if (!message || message->round >= sensor->round.start) {
-        stats->decoys_sent++;
+    kept->announced = true;
+    if (_part_of(kept).index > 0 || kept->told) {
         return;
     }
-    bool again = message->tries++ > 0;
-    (*(again ? &stats->retransmitted : &stats->sent))++;
-    message->state = SENT;
-    message->round = sensor->round.start;
-    message->sent = (uint32_t)now;
-    out->event.kind = again ? SPHINX_EVENT_RETRANSMITTED : SPHINX_EVENT_SENT;
-    out->event.id = message->id;
+    (*(kept->repeated ? &stats->retransmitted : &stats->sent))++;
+    event->kind = kept->repeated ? SPHINX_EVENT_RETRANSMITTED : SPHINX_EVENT_SENT;
+    event->id = _id_of(kept);
 }
 
-static int _create(sphinx_sensor_t *sensor, const sphinx_round_t *round,
-                   const sphinx_key_set_t *set)
+/* Whether an entry is dropped depends on the newer ones alone, so those that are over can go. */
+static void _tidy(sphinx_sensor_t *sensor)
 {
-    sphinx_queued_t *message = _carried(sensor, round->start);
-    sphinx_payload_t payload = { .kind = SPHINX_KIND_DECOY };
-    const pki_node_t *self = sensor->core->self;
-    sphinx_key_set_t own;
+    const sphinx_kept_t *oldest;
+    size_t waiting = 0;
 
-    if (message && set && message->length <= round->data_size &&
-        sphinx_sensor_may_carry(sensor, round->start) == 0) {
-        payload =
-            (sphinx_payload_t){ message->id, SPHINX_KIND_MESSAGE, message->length, message->data };
+    while ((oldest = sphinx_ring_next(&sensor->ring, NULL)) && oldest->finished && oldest->told) {
+        sphinx_ring_drop_oldest(&sensor->ring);
     }
-    else if (message) {
-        message->state = LOST;
+    SPHINX_RING_EACH (kept, &sensor->ring) {
+        waiting += !kept->told;
     }
-    if (!set) {
-        /* a decoy that looks like any other, and that no hop can open */
-        for (unsigned place = 0; place <= round->mixes; place++) {
-            memcpy(own.keys + place * PKI_KEY_SIZE, self->public_key, PKI_KEY_SIZE);
-        }
-        set = &own;
-    }
-    return sphinx_round_create(round, self->id, set->keys, &payload, sensor->buffer + UPLOAD_PACKET,
-                               &sensor->current.keys);
+    sphinx_high_water(&sensor->core->stats.in_flight_max, waiting);
 }
 
-int sphinx_sensor_build(sphinx_sensor_t *sensor)
+void sphinx_sensor_tell(sphinx_sensor_t *sensor, sphinx_output_t *out)
 {
-    const sphinx_core_t *core = sensor->core;
-    const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, sensor->round.start);
-    const sphinx_key_set_t *set =
-        sensor->round.away ? NULL : sphinx_sensor_key_set(sensor, sensor->round.start);
-    sphinx_round_t round = {
-        .start = sensor->round.start,
-        .suite = (uint8_t)core->directory->params.suite,
-        .mixes = routes->mixes,
-        .data_size = routes->data_size,
-    };
-    if (sensor->first_mix.serial != routes->serial) {
-        sensor->first_mix.serial = 0;
-        if (sphinx_member_key(core->directory, SPHINX_MEMBER_MIX, core->key, routes->first_mix,
-                              sensor->first_mix.key)) {
-            return SPHINX_ERR_CRYPTO;
+    SPHINX_RING_EACH (kept, &sensor->ring) {
+        if (!kept->announced) {
+            _announce(sensor, kept, &out->event);
         }
-        sensor->first_mix.serial = routes->serial;
+        if (!out->event.kind && !kept->told && (kept->finished || kept->overdue)) {
+            _conclude(sensor, kept, &out->event);
+        }
+        if (out->event.kind) {
+            return;
+        }
     }
-    if (sphinx_round_bind(&round, routes->hash) || _create(sensor, &round, set) ||
-        sphinx_member_mac(&round, sensor->first_mix.key, sensor->buffer + UPLOAD_PACKET,
-                          sensor->buffer + UPLOAD_MIX_MAC)) {
-        return SPHINX_ERR_CRYPTO;
+    _tidy(sensor);
+    sensor->has_news = false;
+    if (sensor->ticks.flowing != sphinx_ticks_flowing(sensor)) {
+        sensor->ticks.flowing = !sensor->ticks.flowing;
+        out->event.kind = sensor->ticks.flowing ? SPHINX_EVENT_THROUGH : SPHINX_EVENT_HELD_BACK;
     }
-    sensor->current.serial = routes->serial;
-    sensor->current.mixes = routes->mixes;
-    sensor->current.data_size = routes->data_size;
-    return 0;
+}
+
+void sphinx_sensor_backlog(const sphinx_sensor_t *sensor, sphinx_backlog_t *backlog)
+{
+    size_t needed = 0;
+
+    *backlog = (sphinx_backlog_t){ .unstamped = sensor->ring.unstamped };
+    SPHINX_RING_EACH (kept, &sensor->ring) {
+        backlog->waiting += !kept->told;
+        if (needed || !kept->finished) {
+            needed += SPHINX_RECORD_SIZE((size_t)kept->length);
+        }
+    }
+    backlog->room = needed < _capacity(sensor) ? _capacity(sensor) - needed : 0;
 }

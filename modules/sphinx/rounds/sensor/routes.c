@@ -1,17 +1,45 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* Which routes and keys hold when.
- *
- * The server and any mix can decide whether one reply is valid. So what a sensor has learnt from
- * its replies, the floor, may turn a message into a decoy. It must never change a size, a time, a
- * fetch, or whether a packet opens. */
+/* Which routes and keys hold when. */
 
 #include <string.h>
 
 #include "internal.h"
 
-void sphinx_sensor_learn(sphinx_sensor_t *sensor, uint64_t now, const pki_directory_t *dir)
+void sphinx_sensor_describe(const pki_directory_t *dir, sphinx_sensor_routes_t *routes)
 {
+    uint8_t notice[4];
+    uint8_t terms[SPHINX_KEY_SIZE];
+
+    *routes = (sphinx_sensor_routes_t){
+        .serial = dir->routes.serial,
+        .start = dir->routes.start,
+        .expires = dir->routes.expires,
+        .round_s = dir->params.round_s,
+        .key_period_s = dir->params.key_period_s,
+        .first_period = dir->routes.first_period,
+        .periods = (uint16_t)dir->routes.periods,
+        .message_size = (uint16_t)pki_message_size(&dir->params),
+        .mixes = (uint8_t)dir->params.max_mixes,
+        .data_size = (uint8_t)dir->params.data_size,
+        .has_groups = dir->params.group > 1,
+    };
+    memcpy(routes->hash, dir->routes.hash, PKI_HASH_SIZE);
+    memcpy(routes->root, dir->routes.root, PKI_HASH_SIZE);
+    for (unsigned place = 0; place < routes->mixes; place++) {
+        const pki_node_t *mix = pki_by_id(dir, dir->routes.cascade[place]);
+        memcpy(routes->identities[place], mix->public_key, PKI_KEY_SIZE);
+    }
+    /* If this fails, the routes count as having other terms than any, which is safe. */
+    sphinx_put(notice, dir->routes.notice_serial, sizeof(notice));
+    bool failed = sphinx_hmac(notice, sizeof(notice), (const uint8_t *)&dir->params,
+                              sizeof(dir->params), terms);
+    memcpy(routes->terms, failed ? routes->hash : terms, sizeof(routes->terms));
+}
+
+void sphinx_sensor_learn(sphinx_sensor_t *sensor, uint64_t now)
+{
+    const pki_directory_t *dir = sensor->core->directory;
     sphinx_sensor_routes_t *newer = &sensor->newer;
 
     if (newer->round_s && newer->serial == dir->routes.serial) {
@@ -22,26 +50,20 @@ void sphinx_sensor_learn(sphinx_sensor_t *sensor, uint64_t now, const pki_direct
                            newer->start <= sphinx_sensor_time(sensor, now) / 1000)) {
         sensor->older = *newer;
     }
-    *newer = (sphinx_sensor_routes_t){
-        .serial = dir->routes.serial,
-        .start = dir->routes.start,
-        .expires = dir->routes.expires,
-        .round_s = dir->params.round_s,
-        .key_period_s = dir->params.key_period_s,
-        .first_period = dir->routes.first_period,
-        .periods = (uint16_t)dir->routes.periods,
-        .mixes = (uint8_t)dir->params.max_mixes,
-        .data_size = (uint8_t)dir->params.data_size,
-        .tries = (uint8_t)dir->params.tries,
-    };
-    memcpy(newer->hash, dir->routes.hash, PKI_HASH_SIZE);
-    memcpy(newer->root, dir->routes.root, PKI_HASH_SIZE);
-    memcpy(newer->first_mix, pki_by_id(dir, dir->routes.cascade[0])->public_key, PKI_KEY_SIZE);
+    sphinx_sensor_describe(dir, newer);
 }
 
 const sphinx_sensor_routes_t *sphinx_sensor_routes(const sphinx_sensor_t *sensor, uint32_t second)
 {
     return sensor->older.round_s && second < sensor->newer.start ? &sensor->older : &sensor->newer;
+}
+
+uint32_t sphinx_sensor_round_after(const sphinx_sensor_t *sensor, uint32_t second)
+{
+    const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, second);
+
+    return sphinx_round_after(second, routes->round_s,
+                              routes == &sensor->older ? sensor->newer.start : 0);
 }
 
 bool sphinx_sensor_covers(const sphinx_sensor_routes_t *routes, uint32_t second)
@@ -63,36 +85,4 @@ const sphinx_key_set_t *sphinx_sensor_key_set(const sphinx_sensor_t *sensor, uin
         }
     }
     return NULL;
-}
-
-int sphinx_sensor_may_carry(const sphinx_sensor_t *sensor, uint32_t second)
-{
-    const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, second);
-
-    /* Whoever had heard a notice ahead of the others would stand out by acting on it. */
-    if (routes->serial < sensor->notice || routes->serial < sensor->floor.serial ||
-        second < sensor->floor.second) {
-        return SPHINX_ERR_TIME_BEHIND;
-    }
-    if (second >= routes->expires) {
-        return SPHINX_ERR_EXPIRED;
-    }
-    return sphinx_sensor_key_set(sensor, second) ? 0 : SPHINX_ERR_NO_TIME;
-}
-
-void sphinx_sensor_prove(sphinx_sensor_t *sensor, const sphinx_sensor_ticket_t *ticket)
-{
-    const sphinx_sensor_routes_t *routes =
-        ticket->serial == sensor->newer.serial ? &sensor->newer : &sensor->older;
-
-    if (routes->serial != ticket->serial || routes->serial < sensor->floor.serial ||
-        ticket->round < sensor->floor.second) {
-        return;
-    }
-    uint32_t second = ticket->round - ticket->round % routes->key_period_s;
-    if (routes->serial > sensor->floor.serial || second > sensor->floor.second) {
-        sensor->floor.serial = routes->serial;
-        sensor->floor.second = second > sensor->floor.second ? second : sensor->floor.second;
-        sensor->unsaved = true;
-    }
 }

@@ -2,26 +2,27 @@
 
 /* The engine of a sensor in a network of rounds: what is due when.
  *
- * In each round: the result of the round before last, the history and any notice, the choice of a
- * message, the packet, the upload with its repeats, and fetching. All but the exchanges is done
- * with the radio off. */
+ * Two clocks drive it. The ticks are the application's, and follow tickets and the crystal. The
+ * gateway's time says when a round begins on the air, and when the sensor's turn is. All but the
+ * exchanges is done with the radio off. */
 
 #include <stddef.h>
 
 #include "internal.h"
 
-#define FIRST_JOIN_SHARE 50 /* of a round; spreads the joins of sensors that start together */
+#define FIRST_SEEK_SHARE 50 /* of a round; spreads the seeks of sensors that start together */
 
 typedef enum {
-    WORK_DISCARD,
     WORK_GIVE_UP,
     WORK_BLOCK,
+    WORK_ADOPT,
+    WORK_TICK,
+    WORK_FOLLOW,
+    WORK_TELL,
     WORK_BEGIN,
-    WORK_RESULT,
-    WORK_SAVE,
-    WORK_ASSIGN,
+    /* the rest belongs to the current round, and ends with it */
+    WORK_TICKET,
     WORK_JOIN,
-    WORK_BUILD,
     WORK_UPLOAD,
     WORK_FETCH,
 } work_t;
@@ -33,41 +34,49 @@ static bool _serves(const pki_directory_t *dir, const pki_node_t *self)
 
 static int _check(const pki_directory_t *dir, const pki_node_t *self)
 {
-    if (!pki_by_id(dir, self->gateway) || !pki_by_id(dir, dir->routes.cascade[0])) {
-        return SPHINX_ERR_BAD_DIRECTORY;
+    (void)self;
+    if (!sphinx_round_fits(&dir->params)) {
+        return SPHINX_ERR_GEOMETRY;
     }
-    return sphinx_round_fits(&dir->params) ? 0 : SPHINX_ERR_GEOMETRY;
+    for (unsigned place = 0; place < dir->params.max_mixes; place++) {
+        if (!pki_by_id(dir, dir->routes.cascade[place])) {
+            return SPHINX_ERR_BAD_DIRECTORY;
+        }
+    }
+    return 0;
 }
 
 static void *_create(sphinx_core_t *core)
 {
     bool ok = true;
     sphinx_sensor_t *sensor = sphinx_allocate(core, sizeof(*sensor), &ok);
-    sphinx_queued_t *queue = sphinx_allocate(core, core->options.messages * sizeof(*queue), &ok);
+    uint8_t *ring = sphinx_allocate(core, SPHINX_RING_MEMORY(core->options.message_max), &ok);
 
     if (!ok) {
         return NULL;
     }
     sensor->core = core;
-    sensor->queue = queue;
+    sensor->ring.memory = ring;
     return sensor;
 }
 
 static void _follow(void *state, uint64_t now)
 {
     sphinx_sensor_t *sensor = state;
-    const sphinx_core_t *core = sensor->core;
-    const pki_node_t *gateway = pki_by_id(core->directory, core->self->gateway);
 
-    sphinx_sensor_learn(sensor, now, core->directory);
+    sphinx_sensor_learn(sensor, now);
+    sphinx_ticks_follow(sensor);
+    if (sensor->has_news) {
+        sphinx_sensor_hush(sensor, now);
+    }
+    sensor->ticket.refused = false;
     sensor->fetch.proofs = (sphinx_pause_t){ 0 };
-    /* routes that come late may have another timetable */
-    sensor->round.left |=
-        sphinx_sensor_routes(sensor, sensor->round.start)->round_s != sensor->round.round_s;
-    if (sphinx_member_key(core->directory, SPHINX_MEMBER_GATEWAY, core->key, gateway->public_key,
-                          sensor->link.key) &&
-        sphinx_random(sensor->link.key, sizeof(sensor->link.key))) {
-        sphinx_drop(sensor->core, SPHINX_DROP_crypto, NULL);
+    /* Routes that come late may have another timetable, and void a ticket that has been checked. */
+    if (sphinx_sensor_routes(sensor, sensor->round.start)->round_s != sensor->round.round_s) {
+        sensor->round.left = true;
+    }
+    if (sensor->round.phase == PHASE_FOLLOW) {
+        sphinx_sensor_enter(sensor, PHASE_TICKET);
     }
 }
 
@@ -79,39 +88,24 @@ static void _start(void *state, uint64_t now)
     sensor->link.heard = now;
     sensor->link.join_at =
         now + sphinx_sensor_jitter(sphinx_earlier(
-                  1000ULL * sensor->newer.round_s / FIRST_JOIN_SHARE, SPHINX_FIRST_JOIN_MAX_MS));
+                  1000ULL * sensor->newer.round_s / FIRST_SEEK_SHARE, SPHINX_FIRST_SEEK_MAX_MS));
 }
 
 static void _stop(void *state)
 {
     sphinx_sensor_t *sensor = state;
 
-    sphinx_sensor_abandon(sensor, UINT32_MAX);
-    /* all from the clock on starts anew */
-    sphinx_wipe(&sensor->clock, sizeof(*sensor) - offsetof(sphinx_sensor_t, clock));
+    sphinx_lanes_forget(sensor);
+    SPHINX_RING_EACH (kept, &sensor->ring) {
+        kept->finished = true;
+    }
+    sphinx_wipe(&sensor->ticks, sizeof(*sensor) - offsetof(sphinx_sensor_t, ticks));
 }
 
 static void _input(void *state, uint64_t now, const pki_endpoint_t *from, const uint8_t *datagram,
                    size_t length, sphinx_output_t *out)
 {
-    (void)from;
-    sphinx_sensor_hear(state, now, datagram, length, out);
-}
-
-static void _count_away(sphinx_sensor_t *sensor, const sphinx_sensor_routes_t *routes,
-                        uint32_t start)
-{
-    bool first = sensor->round.end == 0;
-    /* A host that has slept through a round loses messages too, but only a group shows that. */
-    bool stepped =
-        !first && start != sensor->round.end &&
-        (sensor->round.left || sensor->round.away || sensor->core->directory->params.group > 1);
-
-    sensor->round.away -= sensor->round.away > 0;
-    if (first || stepped || sensor->link.stranger || !sphinx_sensor_key_set(sensor, start) ||
-        routes->serial < sensor->notice) {
-        sphinx_sensor_stay_away(sensor, stepped ? AWAY_AFTER_STEP : AWAY_AFTER_REFUSING);
-    }
+    sphinx_sensor_hear(state, now, from, datagram, length, out);
 }
 
 static void _begin(sphinx_sensor_t *sensor, uint64_t now)
@@ -119,124 +113,74 @@ static void _begin(sphinx_sensor_t *sensor, uint64_t now)
     uint64_t time = sphinx_sensor_time(sensor, now);
     const sphinx_sensor_routes_t *before = sphinx_sensor_routes(sensor, sensor->round.start);
     const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, (uint32_t)(time / 1000));
+    sphinx_stats_t *stats = &sensor->core->stats;
     uint32_t start = sphinx_round_of(time, routes->round_s);
-    bool in_step = start == sensor->round.end;
     bool changed = routes != before ||
                    start / routes->key_period_s != sensor->round.start / routes->key_period_s;
 
-    _count_away(sensor, routes, start);
-    if (!in_step) {
-        sphinx_sensor_abandon(sensor, start);
-        sphinx_wipe(&sensor->current, sizeof(sensor->current));
-        sensor->core->stats.dropped[SPHINX_DROP_time_step] += sensor->round.end != 0;
+    if (sensor->round.end && start != sensor->round.end) {
+        sphinx_drop(sensor->core, SPHINX_DROP_time_step, NULL);
     }
-    sensor->link.silent += sensor->link.silent < UINT8_MAX;
-    sensor->link.attempts = 0;
-    /* A gateway can make a round begin at any time. The next request must not show how long the
-     * results, the callbacks and the flash have taken. Before the first round there are none. */
-    sensor->round.quiet = sensor->round.end ? now + (uint64_t)routes->round_s * AT_QUIET : now;
+    if (sensor->round.end && !sensor->round.uploaded) {
+        stats->rounds_missed++;
+    }
+    if (sensor->link.silent < UINT8_MAX) {
+        sensor->link.silent++;
+    }
+    stats->rounds++;
     sensor->round.start = start;
-    sensor->round.end = start + routes->round_s;
+    sensor->round.end = sphinx_sensor_round_after(sensor, start);
     sensor->round.round_s = routes->round_s;
-    sensor->round.phase = PHASE_RESULT;
-    sensor->round.left = false;
-    sensor->core->stats.rounds++;
+    sensor->round.left = sensor->round.joined = sensor->round.uploaded = false;
+    sphinx_sensor_enter(sensor, PHASE_TICKET);
     sphinx_sensor_fetch_begin(sensor, changed);
 }
 
-static bool _has_notice(const sphinx_sensor_t *sensor)
+/* A ticket is used at once, unless the packet's keys are still to be fetched. */
+static uint64_t _next_for_ticket(const sphinx_sensor_t *sensor, work_t *work)
 {
-    const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, sensor->round.start);
-    uint32_t serial = sensor->core->directory->routes.notice_serial;
+    bool has_ticket = sensor->ticket.round == sensor->round.start && !sensor->ticket.refused;
+    bool is_ready = has_ticket && sphinx_sensor_key_set(sensor, sensor->round.start);
 
-    return serial > sensor->notice && serial <= routes->serial &&
-           routes->start <= sensor->round.start;
-}
-
-/* A notice is in the history before the application hears it, so it is never heard twice. */
-static void _save(sphinx_sensor_t *sensor, sphinx_output_t *out)
-{
-    uint32_t in_force = sphinx_sensor_routes(sensor, sensor->round.start)->serial;
-
-    if (_has_notice(sensor)) {
-        sensor->notice = sensor->core->directory->routes.notice_serial;
-        sensor->unsaved = true;
-        out->event.kind = SPHINX_EVENT_NOTICE;
+    if (!is_ready && sphinx_sensor_in_contact(sensor) && sphinx_sensor_fetch_first(sensor)) {
+        *work = WORK_FETCH;
+        return sensor->fetch.due;
     }
-    if (sensor->unsaved || sensor->saved != in_force) {
-        sensor->unsaved = false;
-        sensor->saved = in_force;
-        sphinx_sensor_export(sensor);
+    if (has_ticket) {
+        *work = WORK_TICKET;
+        return 0;
     }
-}
-
-static void _build(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
-{
-    sensor->fetch.eager = false;
-    sensor->round.phase = PHASE_UPLOAD;
-    sensor->link.upload_at = sphinx_sensor_turn(sensor, AT_UPLOADS);
-    if (sphinx_sensor_build(sensor)) {
-        sphinx_drop(sensor->core, SPHINX_DROP_crypto, out);
-        sensor->round.phase = PHASE_REST;
-        sensor->fetch.due = now;
-    }
+    *work = sensor->round.joined ? WORK_FETCH : WORK_JOIN;
+    return sensor->round.joined ? sphinx_sensor_fetch_due(sensor) : sphinx_sensor_join_due(sensor);
 }
 
 /* What the round has left to do, and when */
 static uint64_t _next_in_round(const sphinx_sensor_t *sensor, work_t *work)
 {
     switch (sensor->round.phase) {
-    case PHASE_BUILD:
-        if (!sphinx_sensor_in_contact(sensor)) {
-            *work = WORK_JOIN;
-            return sphinx_sensor_join_due(sensor);
-        }
-        *work = sphinx_sensor_fetch_first(sensor) ? WORK_FETCH : WORK_BUILD;
-        return *work == WORK_FETCH ? sensor->fetch.due : 0;
+    case PHASE_TICKET:
+        return _next_for_ticket(sensor, work);
+    case PHASE_ASK:
+        *work = WORK_JOIN;
+        return sensor->link.due;
     case PHASE_UPLOAD:
         *work = WORK_UPLOAD;
-        return sensor->link.upload_at;
+        return sensor->link.due;
     default:
         *work = WORK_FETCH;
         return sphinx_sensor_fetch_due(sensor);
     }
 }
 
-static uint64_t _next(const sphinx_sensor_t *sensor, work_t *work)
+static uint64_t _next_on_air(const sphinx_sensor_t *sensor, work_t *work)
 {
-    static const work_t first[] = {
-        [PHASE_RESULT] = WORK_RESULT,
-        [PHASE_SAVE] = WORK_SAVE,
-        [PHASE_ASSIGN] = WORK_ASSIGN,
-    };
-
-    if (!sensor->core->self) {
-        *work = WORK_DISCARD;
-        return sphinx_sensor_has_lost(sensor) ? 0 : SPHINX_NEVER;
-    }
-    if (sensor->link.awaiting) {
-        *work = WORK_GIVE_UP;
-        return sensor->link.sent + CONFIG_SPHINX_LISTEN_MS;
-    }
-    if (sensor->fetch.block.waits) {
-        *work = WORK_BLOCK;
-        return 0;
-    }
-    if (sensor->round.end && sensor->round.phase < PHASE_BUILD) {
-        *work = sphinx_sensor_has_lost(sensor) ? WORK_DISCARD : first[sensor->round.phase];
-        return 0;
-    }
-    if (sensor->round.phase == PHASE_BUILD && _has_notice(sensor)) {
-        *work = WORK_SAVE; /* its routes have come just in time for the packet */
-        return 0;
-    }
     if (!sensor->clock.known) {
-        *work = sphinx_sensor_has_lost(sensor) ? WORK_DISCARD : WORK_JOIN;
-        return *work == WORK_DISCARD ? 0 : sphinx_sensor_join_due(sensor);
+        *work = WORK_JOIN;
+        return sphinx_sensor_join_due(sensor);
     }
     uint64_t end = sensor->round.left ? 0 : sphinx_sensor_when(sensor, 1000ULL * sensor->round.end);
     uint64_t due = _next_in_round(sensor, work);
-    if (*work != WORK_BUILD && due < sensor->round.quiet) {
+    if (*work != WORK_TICKET && due < sensor->round.quiet) {
         due = sensor->round.quiet;
     }
     if (due < end) {
@@ -244,6 +188,35 @@ static uint64_t _next(const sphinx_sensor_t *sensor, work_t *work)
     }
     *work = WORK_BEGIN;
     return end;
+}
+
+/* A packet is built before results are told, so that their callbacks cannot change it. */
+static uint64_t _next(const sphinx_sensor_t *sensor, work_t *work)
+{
+    uint64_t tick = sphinx_ticks_deadline(sensor);
+
+    if (!sensor->core->self) {
+        *work = WORK_TELL;
+        return sensor->has_news ? 0 : SPHINX_NEVER;
+    }
+    if (sensor->link.awaiting) {
+        *work = WORK_GIVE_UP;
+        return sensor->link.sent + CONFIG_SPHINX_LISTEN_MS;
+    }
+    if (sensor->fetch.block.waits || sensor->search.offered.endpoint.port) {
+        *work = sensor->fetch.block.waits ? WORK_BLOCK : WORK_ADOPT;
+        return 0;
+    }
+    if (tick > 0 && (sensor->round.phase == PHASE_FOLLOW || sensor->has_news)) {
+        *work = sensor->round.phase == PHASE_FOLLOW ? WORK_FOLLOW : WORK_TELL;
+        return 0;
+    }
+    uint64_t due = _next_on_air(sensor, work);
+    if (tick <= due) {
+        *work = WORK_TICK;
+        return tick;
+    }
+    return due;
 }
 
 static uint64_t _deadline(const void *state)
@@ -261,41 +234,41 @@ static void _step(void *state, uint64_t now, sphinx_output_t *out)
     if (_next(sensor, &work) > now) {
         return;
     }
-    /* a host that comes late may have slept past the round's end */
-    if (work >= WORK_JOIN && sensor->clock.known &&
-        sphinx_sensor_time(sensor, now) >= 1000ULL * sensor->round.end) {
+    /* A host that comes late may have slept past ticks, and past the round's end. */
+    if (work >= WORK_BEGIN && sphinx_ticks_deadline(sensor) <= now) {
+        work = WORK_TICK;
+    }
+    else if (work > WORK_BEGIN && sensor->clock.known &&
+             sphinx_sensor_time(sensor, now) >= 1000ULL * sensor->round.end) {
         work = WORK_BEGIN;
     }
     switch (work) {
-    case WORK_DISCARD:
-        sphinx_sensor_discard(sensor, out);
-        break;
     case WORK_GIVE_UP:
         sphinx_sensor_give_up(sensor, now);
         break;
     case WORK_BLOCK:
         sphinx_sensor_fetch_take(sensor, now, out);
         break;
+    case WORK_ADOPT:
+        sphinx_search_adopt(sensor, now);
+        break;
+    case WORK_TICK:
+        sphinx_ticks_step(sensor, now, out);
+        break;
+    case WORK_FOLLOW:
+        sphinx_sensor_follow_ticket(sensor, out);
+        break;
+    case WORK_TELL:
+        sphinx_sensor_tell(sensor, out);
+        break;
     case WORK_BEGIN:
         _begin(sensor, now);
         break;
-    case WORK_RESULT:
-        sensor->round.phase = PHASE_SAVE;
-        sphinx_sensor_conclude(sensor, now, out);
-        break;
-    case WORK_SAVE:
-        sensor->round.phase += sensor->round.phase == PHASE_SAVE;
-        _save(sensor, out);
-        break;
-    case WORK_ASSIGN:
-        sensor->round.phase = PHASE_BUILD;
-        sphinx_sensor_assign(sensor, now, out);
+    case WORK_TICKET:
+        sphinx_sensor_check_ticket(sensor, now);
         break;
     case WORK_JOIN:
         sphinx_sensor_join(sensor, now, out);
-        break;
-    case WORK_BUILD:
-        _build(sensor, now, out);
         break;
     case WORK_UPLOAD:
         sphinx_sensor_upload(sensor, now, out);
@@ -313,14 +286,40 @@ static bool _listens(const void *state)
     return sensor->link.awaiting;
 }
 
+static int _obstacle(const sphinx_sensor_t *sensor, uint64_t now)
+{
+    uint32_t second = (uint32_t)(sphinx_sensor_time(sensor, now) / 1000);
+    const sphinx_sensor_routes_t *routes = sphinx_sensor_routes(sensor, second);
+
+    if (sensor->link.stranger) {
+        return SPHINX_ERR_NOT_MEMBER;
+    }
+    if (!sensor->clock.known) {
+        return SPHINX_ERR_NO_TIME;
+    }
+    if (second >= routes->expires) {
+        return SPHINX_ERR_EXPIRED;
+    }
+    if (routes->serial < sensor->floor) {
+        return SPHINX_ERR_TIME_BEHIND;
+    }
+    bool is_ready = routes->has_groups ? sensor->ticks.passed : sensor->ticks.count;
+    return is_ready ? 0 : SPHINX_ERR_STARTING;
+}
+
 static void _status(const void *state, uint64_t now, sphinx_status_t *status)
 {
     const sphinx_sensor_t *sensor = state;
+    const sphinx_ticks_t *ticks = &sensor->ticks;
 
     status->has_time = sensor->clock.known;
     status->unix_ms = sensor->clock.known ? sphinx_sensor_time(sensor, now) : 0;
-    status->obstacle = sphinx_sensor_readiness(sensor, now);
+    status->obstacle = _obstacle(sensor, now);
     status->silence_ms = sphinx_sensor_in_contact(sensor) ? 0 : now - sensor->link.heard;
+    status->has_tickets = ticks->count && sensor->search.count == 0 && now < sensor->search.due;
+    status->last_passed = ticks->passed;
+    status->held_back = !sphinx_ticks_flowing(sensor);
+    sphinx_sensor_backlog(sensor, &status->backlog);
 }
 
 const sphinx_engine_t sphinx_sensor_engine = {
@@ -334,6 +333,8 @@ const sphinx_engine_t sphinx_sensor_engine = {
     .step = _step,
     .deadline = _deadline,
     .listens = _listens,
+    .message_size = sphinx_sensor_message_size,
+    .make_room = sphinx_sensor_make_room,
     .send = sphinx_sensor_send,
     .status = _status,
     .import_fact = sphinx_sensor_import,

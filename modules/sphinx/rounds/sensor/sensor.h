@@ -2,168 +2,192 @@
 
 #pragma once
 
-/**
- * @file
- * @brief       The state of a sensor in a network of rounds, whatever the number of sensors
+/* The state of a sensor in a network of rounds. Its size does not depend on the number of sensors.
+ * "Host's time" is the node's clock that never falls, and rounds are named by their Unix seconds.
  */
 
 #include "core/engine.h"
+#include "ring.h"
 #include "rounds/format/datagram.h"
 
-/** @brief  How long a sensor listens for its gateway's answer */
-#ifndef CONFIG_SPHINX_LISTEN_MS
-#  define CONFIG_SPHINX_LISTEN_MS 200
-#endif
+#define SPHINX_ROOT_MARK_SIZE 8 /* bytes of a root that tell key sets apart */
+#define SPHINX_TERMS_SIZE     8 /* bytes of a hash that tell parameters and notices apart */
 
-#define SPHINX_ATTEMPTS_MAX      12     /**< uploads in a round */
-#define SPHINX_FETCHES_MAX       32     /**< fetches in a round */
-#define SPHINX_JOIN_GAP_MAX_MS   300000 /**< longest pause of a sensor that has no gateway */
-#define SPHINX_FIRST_JOIN_MAX_MS 2000   /**< longest wait before the first join */
-#define SPHINX_ROOT_MARK_SIZE    8      /**< bytes of a root that tell key sets apart */
-#define SPHINX_ROUND_S_MAX       86400  /**< longest round that a directory allows */
-#define SPHINX_DATA_MIN          39     /**< smallest data_size that it allows */
+/* Bytes that routes take in the history; see history.c */
+#define SPHINX_STORED_ROUTES_MAX (154 + (CONFIG_SPHINX_CASCADE_MAX - 1) * PKI_KEY_SIZE)
 
-/** @brief  What a sensor needs of one version of the routes */
+#define SPHINX_SENSOR_BUFFER                                              \
+    (SPHINX_EXCHANGE_MAX > SPHINX_STORED_ROUTES_MAX ? SPHINX_EXCHANGE_MAX \
+                                                    : SPHINX_STORED_ROUTES_MAX)
+
+/* What a sensor needs of one version of the routes. Most fields are as in the directory. */
 typedef struct {
-    uint32_t serial;                 /**< as in the directory, like all fields here */
-    uint32_t start;                  /**< first second in force */
-    uint32_t expires;                /**< first second void */
-    uint32_t round_s;                /**< 0 if the entry is free */
-    uint32_t key_period_s;           /**< life of a key set */
-    uint32_t first_period;           /**< of the tree */
-    uint16_t periods;                /**< in the tree */
-    uint8_t mixes;                   /**< in the cascade */
-    uint8_t data_size;               /**< most bytes in a message */
-    uint8_t tries;                   /**< rounds that may carry one message */
-    uint8_t hash[PKI_HASH_SIZE];     /**< of the routes */
-    uint8_t root[PKI_HASH_SIZE];     /**< of the tree */
-    uint8_t first_mix[PKI_KEY_SIZE]; /**< its identity */
+    uint32_t serial;
+    uint32_t start;
+    uint32_t expires;
+    uint32_t round_s; /* 0 if the entry is free */
+    uint32_t key_period_s;
+    uint32_t first_period;
+    uint16_t periods;
+    uint16_t message_size;
+    uint8_t mixes;
+    uint8_t data_size;
+    bool has_groups;
+    uint8_t terms[SPHINX_TERMS_SIZE]; /* stands for the parameters and the notice */
+    uint8_t hash[PKI_HASH_SIZE];
+    uint8_t root[PKI_HASH_SIZE];
+    uint8_t identities[CONFIG_SPHINX_CASCADE_MAX][PKI_KEY_SIZE]; /* of the mixes, by place */
 } sphinx_sensor_routes_t;
 
-/** @brief  The public packet keys of one period */
+/* The public packet keys of one period */
 typedef struct {
-    uint32_t period;                     /**< which one */
-    bool checked;                        /**< else the entry is free, or being fetched */
-    uint8_t root[SPHINX_ROOT_MARK_SIZE]; /**< the start of the root that vouches for them */
-    uint8_t keys[(CONFIG_SPHINX_CASCADE_MAX + 1) * PKI_KEY_SIZE]; /**< by place */
+    uint32_t period;
+    bool checked;                        /* else the entry is free, or being fetched */
+    uint8_t root[SPHINX_ROOT_MARK_SIZE]; /* the start of the root that vouches for them */
+    uint8_t keys[(CONFIG_SPHINX_CASCADE_MAX + 1) * PKI_KEY_SIZE]; /* by place */
 } sphinx_key_set_t;
 
-/** @brief  A message from its acceptance to its result */
+/* The even rounds, or the odd ones */
 typedef struct {
-    sphinx_result_cb_t callback;          /**< handed back with the result */
-    void *arg;                            /**< likewise */
-    uint32_t round;                       /**< in which it was accepted, or last sent */
-    uint32_t sent;                        /**< when, in the low bits of the host's clock */
-    uint8_t state;                        /**< waiting, sent or lost */
-    uint8_t tries;                        /**< rounds that have carried it */
-    uint8_t length;                       /**< bytes of @p data */
-    sphinx_id_t id;                       /**< the same in each try */
-    uint8_t data[CONFIG_SPHINX_DATA_MAX]; /**< the engine's own copy */
-} sphinx_queued_t;
+    sphinx_mark_t mark; /* the last that it has followed */
+    uint32_t built;     /* the round in which it did */
+    uint8_t mixes;      /* of that round's packet; 0 if no reply can come */
+    uint8_t data_size;
+    bool collected; /* `reply` is as it came */
+    bool spoilt;    /* it was noise */
+    uint8_t answer_length;
+    sphinx_hop_keys_t keys;
+    uint8_t reply[SPHINX_ROUND_REPLY_MAX];
+} sphinx_lane_t;
 
-/** @brief  A packet whose reply may still come */
+/* The application's clock. Only valid tickets and the crystal move it. */
 typedef struct {
-    uint32_t round;         /**< its start */
-    uint32_t serial;        /**< of its routes */
-    uint8_t mixes;          /**< of its routes; 0 if no reply can come */
-    uint8_t data_size;      /**< of its routes */
-    bool taken;             /**< the gateway has said that it has the packet */
-    sphinx_hop_keys_t keys; /**< read the reply */
-} sphinx_sensor_ticket_t;
+    uint64_t at;        /* host's time of the last tick */
+    uint64_t origin_at; /* host's time of `origin` */
+    uint32_t origin;    /* the round of the ticket from which it counts */
+    uint32_t count;     /* the round of the last tick; 0 before the first valid ticket */
+    uint32_t target;    /* ticks are due up to this round */
+    uint32_t since;     /* the earliest fresh mark that it follows */
+    uint32_t round_s;   /* as the last start found it */
+    uint32_t passed; /* the last round in which its group got through; 0 if none since the start */
+    uint8_t terms[SPHINX_TERMS_SIZE];
+    uint8_t idle; /* ticks since the last packet */
+    uint8_t busy; /* a bit for each of the latest ticks that stamped something */
+    bool open;    /* the application has had the tick, and its messages await their stamp */
+    bool flowing; /* the application has last heard that the group gets through */
+} sphinx_ticks_t;
 
-/** @brief  A wait after a fetch that brought nothing good */
+/* A gateway, as far as an offer shows it */
 typedef struct {
-    uint8_t rounds;   /**< that have yet to begin before the next try */
-    uint8_t failures; /**< in a row */
+    pki_endpoint_t endpoint; /* its port is 0 if there is none */
+    uint8_t public_key[PKI_KEY_SIZE];
+} sphinx_contact_t;
+
+/* A wait after a fetch that brought nothing good */
+typedef struct {
+    uint8_t rounds;   /* that have yet to begin before the next try */
+    uint8_t failures; /* in a row */
 } sphinx_pause_t;
 
-/** @brief  A sensor */
 typedef struct {
-    sphinx_core_t *core;    /**< the node's */
-    sphinx_queued_t *queue; /**< `options.messages` entries, the oldest first */
-    uint32_t queued;        /**< entries in use */
+    sphinx_core_t *core;
+    sphinx_ring_t ring;
+    bool has_news; /* the ring may hold something that the application has yet to hear */
+    sphinx_lane_t lanes[2];
 
-    /** All that decides what happens on the air */
     sphinx_sensor_routes_t older, newer;
-    sphinx_key_set_t key_sets[2]; /**< likewise: for now, and for the next change */
+    sphinx_key_set_t key_sets[2]; /* for now, and for the next change */
+    uint32_t floor;               /* serial of the routes of the last valid ticket */
+    uint32_t notice;              /* serial of the last notice that the application has heard */
+    uint32_t saved;               /* serial of the routes in the history */
+    uint8_t pieces;               /* of the routes, while the history is imported */
+
+    /* A stop wipes all from here on. */
+    sphinx_ticks_t ticks;
 
     struct {
-        uint32_t serial; /**< of the routes of the last valid reply */
-        uint32_t second; /**< the start of its key period */
-    } floor;             /**< no message goes below it. It must never show to others */
-    uint32_t notice;     /**< serial of the last notice that the application has heard */
-    uint32_t saved;      /**< serial of the routes in the history */
-    bool unsaved;        /**< the floor or the notice is ahead of the history */
-    uint8_t pieces;      /**< of the routes, while the history is imported */
+        uint64_t offset; /* Unix milliseconds minus the host's, modulo 2^64 */
+        bool known;
+    } clock; /* the gateway's time, which only schedules the radio */
 
     struct {
-        uint64_t offset; /**< Unix milliseconds minus the host's, modulo 2^64 */
-        uint64_t steady; /**< follows @p offset, but no faster than a crystal drifts */
-        uint64_t told;   /**< host's time of the last response */
-        bool known;      /**< whether the gateway has told the time */
-    } clock;             /**< network time */
+        uint64_t quiet; /* host's time before which nothing is sent */
+        uint32_t start;
+        uint32_t end; /* the next one's start; 0 before the first */
+        uint32_t round_s;
+        uint8_t phase;
+        bool left;     /* the time has stepped back out of it */
+        bool joined;   /* it has asked for its ticket as often as it will */
+        bool uploaded; /* the gateway has its packet */
+    } round;           /* the current one by that time */
 
     struct {
-        uint64_t quiet;   /**< host's time before which nothing is sent */
-        uint32_t start;   /**< in Unix seconds */
-        uint32_t end;     /**< the next one's start; 0 before the first */
-        uint32_t round_s; /**< its length */
-        uint8_t phase;    /**< what comes next */
-        bool left;        /**< the time has stepped back out of it */
-        uint8_t away;     /**< rounds, with this one, whose packets must not open */
-    } round;              /**< the current one */
+        uint32_t round; /* 0 if there is none */
+        bool refused;   /* it is not valid under the routes that the sensor has */
+        sphinx_ticket_t as_given;
+        sphinx_round_t packets; /* its round, once it is found valid */
+    } ticket;
 
     struct {
-        uint64_t heard;                             /**< host's time of the last answer */
-        uint64_t sent;                              /**< host's time of the last request */
-        uint64_t join_at;                           /**< host's time before which none is sent */
-        uint64_t upload_at;                         /**< host's time of the next attempt */
-        uint16_t turn;                              /**< gives the offset */
-        uint8_t pace;                               /**< exchanges that fit into a turn */
-        uint8_t awaiting;                           /**< type of the open request, or 0 */
-        uint8_t attempts;                           /**< uploads in this round */
-        uint8_t joins;                              /**< in a row that have failed */
-        uint8_t silent;                             /**< rounds begun since the last answer */
-        bool stranger;                              /**< the gateway does not know this sensor */
-        uint8_t key[SPHINX_KEY_SIZE];               /**< shared with the gateway */
-        uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE]; /**< of the open request */
-    } link;                                         /**< to the gateway */
+        uint32_t serial; /* of the routes that they are for; 0 is none */
+        sphinx_mix_keys_t keys;
+    } mixes; /* kept, as each takes a scalar multiplication */
 
     struct {
-        uint64_t due; /**< host's time of the next exchange */
+        uint64_t heard;   /* host's time of the last answer */
+        uint64_t sent;    /* host's time of the last request */
+        uint64_t due;     /* host's time of this round's next join or upload */
+        uint64_t join_at; /* host's time before which a sensor without contact is silent */
+        uint16_t turn;
+        uint8_t pace;
+        uint8_t awaiting; /* type of the open request, or 0 */
+        uint8_t attempts; /* at this join or upload */
+        uint8_t failures; /* joins and seeks in a row, while it lacks the time */
+        uint8_t silent;   /* rounds begun since the last answer */
+        bool stranger;    /* the gateway does not know this sensor */
+        uint8_t key[SPHINX_KEY_SIZE];
+        uint8_t answer_key[SPHINX_ANSWER_KEY_SIZE];
+    } link; /* to the current gateway */
+
+    struct {
+        uint64_t since; /* host's time of the last valid ticket */
+        uint64_t due;   /* host's time from which it looks for another gateway */
+        sphinx_contact_t current;
+        sphinx_contact_t good;    /* gave it that ticket */
+        sphinx_contact_t offered; /* is to become the current one */
+        uint8_t nonce[SPHINX_SEEK_NONCE_SIZE];
+        uint8_t offers; /* to the open seek */
+        uint8_t count;  /* searches since that ticket */
+        uint8_t seeks;  /* picks the next of the directory's gateways */
+    } search;
+
+    struct {
+        uint64_t due; /* host's time of the next exchange */
         struct {
-            uint32_t serial;         /**< as it came */
-            uint16_t size;           /**< of its whole object */
-            uint8_t length;          /**< of its data, which is in the buffer */
-            bool waits;              /**< else there is no block */
-        } block;                     /**< the last answer */
-        uint32_t offered;            /**< serial of the gateway's newest routes */
-        uint32_t serial;             /**< of the proof's routes */
-        uint32_t period;             /**< of the proof */
-        uint16_t offset;             /**< bytes of the proof so far */
-        bool eager;                  /**< fetching goes before the upload */
-        bool late;                   /**< the round's second turn has been taken */
-        uint8_t what;                /**< was asked for last */
-        uint8_t slot;                /**< which key set the proof fills */
-        uint8_t count;               /**< exchanges in this round */
-        uint8_t credit;              /**< exchanges left in this turn */
-        uint8_t misses;              /**< exchanges in a row that failed */
-        sphinx_pause_t routes;       /**< for routes */
-        sphinx_pause_t proofs;       /**< for proofs */
-        uint8_t hash[PKI_HASH_SIZE]; /**< on the way from the leaf to the root */
-    } fetch;                         /**< of routes and proofs */
+            uint32_t serial;
+            uint16_t size;  /* of its whole object */
+            uint8_t length; /* of its data, which is in the buffer */
+            bool waits;     /* else there is no block */
+        } block;            /* the last answer */
+        uint32_t offered;   /* serial of the gateway's newest routes */
+        uint32_t serial;    /* of the proof's routes */
+        uint32_t period;    /* of the proof */
+        uint16_t offset;    /* bytes of the proof so far */
+        bool eager;         /* fetching goes before the packet */
+        bool late;          /* the round's second turn has been taken */
+        uint8_t what;       /* was asked for last */
+        uint8_t slot;       /* which key set the proof fills */
+        uint8_t count;      /* exchanges in this round */
+        uint8_t credit;     /* exchanges left in this turn */
+        uint8_t misses;     /* exchanges in a row that failed */
+        sphinx_pause_t routes;
+        sphinx_pause_t proofs;
+        uint8_t hash[PKI_HASH_SIZE]; /* on the way from the leaf to the root */
+    } fetch;
 
-    struct {
-        uint32_t serial;              /**< of the routes that it is for; 0 is none */
-        uint8_t key[SPHINX_KEY_SIZE]; /**< the member key */
-    } first_mix;                      /**< kept, as it takes a scalar multiplication */
-
-    sphinx_sensor_ticket_t current, previous; /**< of this round and the one before */
-    bool collected;                           /**< @p reply is that of @p previous */
-    uint8_t reply[SPHINX_ROUND_REPLY_MAX];    /**< as it came */
-    uint8_t buffer[SPHINX_EXCHANGE_MAX];      /**< a request, or a block's data */
+    uint8_t buffer[SPHINX_SENSOR_BUFFER]; /* a request, or a block's data */
 } sphinx_sensor_t;
 
-/** @brief  What the sensor's engine allocates for a queue of @p messages */
-#define SPHINX_SENSOR_ROOM(messages) \
-    (SPHINX_ROOM(1, sphinx_sensor_t) + SPHINX_ROOM(messages, sphinx_queued_t))
+/* What the engine allocates, if its longest message in parts has `message_max` bytes */
+#define SPHINX_SENSOR_ROOM(message_max) \
+    (SPHINX_ROOM(1, sphinx_sensor_t) + SPHINX_ROOM(SPHINX_RING_MEMORY(message_max), uint8_t))
