@@ -97,6 +97,8 @@ def test_a_folder_runs_as_linux_nodes_whatever_its_addresses(folder, plan):
         up.until("Error: no node runs here as 'client-9'.*")
         with Up(net) as second:
             assert second.stdout.read() == f"Error: {net} is up already\n"
+        for command in ("directory", "notice", str(net), "hi"), ("reload", str(net), "mix-1"):
+            assert CliRunner().invoke(main, command).exit_code == 0
         up.type("MIX-1 sphinx status")
         up.until("mix-1 sphinx: identity: .*")
         up.send_signal(signal.SIGINT)

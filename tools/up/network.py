@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import fcntl
 import logging
-import os
 import resource
 from collections.abc import Callable
 from functools import partial
@@ -99,11 +98,14 @@ class LocalNetwork(contextlib.AsyncExitStack):
             await self._radio.start(self.boards.values(), self._router, self._tell)
 
     def _claim_folder(self) -> None:
-        self.callback(os.close, descriptor := os.open(self.folder.path, os.O_RDONLY))
+        path = self.folder.path / "state" / "up.lock"
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            path.parent.mkdir(0o700, exist_ok=True)
+            fcntl.flock(self.enter_context(path.open("wb")), fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise SphinxnetError(f"{self.folder.path} is up already") from None
+        except OSError as error:
+            raise SphinxnetError(f"cannot write {path}: {error.strerror}") from None
 
     async def _awaited(self) -> str | None:
         # A sensor on a radio may be asleep, so the first mix speaks for those.
