@@ -13,6 +13,7 @@ _COMMANDS = {
     "bench": ".bench.command",
     "demo": ".demo",
     "directory": ".keygen.directory_command",
+    "export": ".keygen.export_command",
     "key": ".keygen.key_command",
     "keygen": ".keygen.command",
     "node": ".node.command",

@@ -106,6 +106,8 @@ class Board:
     public_key: bytes | None
     own_key: bool
     """Only a reset replaces the key."""
+    stored: bool
+    """The key outlives a reboot."""
     network_id: bytes | None
     serial: int | None
 
@@ -120,9 +122,11 @@ class Board:
         text = "\n".join(lines)
         key = re.search(r"^sphinx: public key: ([0-9a-f]{64})\n.* \((.*)\)$", text, re.M)
         held = re.search(r"^sphinx: directory: network ([0-9a-f]{32}), serial (\d+)", text, re.M)
+        notes = set(key[2].split(", ")) if key else set()
         return cls(
             public_key=bytes.fromhex(key[1]) if key else None,
-            own_key=bool(key and "," in key[2]),
+            own_key=not notes.isdisjoint(("stored", "lost at a reboot", "in the secure element")),
+            stored="stored" in notes,
             network_id=bytes.fromhex(held[1]) if held else None,
             serial=int(held[2]) if held else None,
         )
@@ -199,6 +203,9 @@ def _key_for(
 @click.option("--port", metavar="DEVICE", help="The board's serial line, or socket://HOST:PORT.")
 @click.option("--baud", type=click.IntRange(1), help="By default 115200, then iotlab-m3's 500000.")
 @click.option("--keep", is_flag=True, help="Have the board store the key, as a sensor always does.")
+@click.option(
+    "--leave-key", is_flag=True, help="Leave the key in DIR though the board has stored it."
+)
 @click.option("--reset", is_flag=True, help="First erase the board's key and directory.")
 @click.option(
     "--c-file", type=click.Path(path_type=Path), help="Write the key as C, for SPHINX_KEY."
@@ -209,12 +216,14 @@ def provision(
     port: str | None,
     baud: int | None,
     keep: bool,
+    leave_key: bool,
     reset: bool,
     c_file: Path | None,
 ) -> None:
     """Make a board the node NAME of the network that keygen wrote to DIR.
 
     A board that is this node already gets the latest directory and the time, and keeps running.
+    Once the board has stored its key, that is deleted from DIR.
     """
     if (port is None) == (c_file is None):
         raise click.UsageError("give either --port or --c-file")
@@ -226,10 +235,16 @@ def provision(
     part_for(directory, entry)
     if reset and not folder.has_key(entry):
         raise SphinxnetError(
-            f"there is no {folder.key_file(entry)} to give the board after a reset"
+            f"there is no {folder.key_file(entry)} to give the board after a reset: make a new "
+            f"key with `sphinxnet directory replace {path} {entry.name}`"
         )
     if port is not None:
-        click.echo(asyncio.run(_over_serial(folder, entry, port, baud, keep, reset)))
+        said, board = asyncio.run(_over_serial(folder, entry, port, baud, keep, reset))
+        click.echo(said)
+        is_safe = board.stored and board.public_key == entry.public_key
+        if is_safe and not leave_key and folder.holds_key(entry, directory.suite):
+            files.shred(folder.key_file(entry))
+            click.echo(f"Deleted {folder.key_file(entry)}: the board has stored it", err=True)
     elif c_file:
         _write_source(c_file, key_source(entry, folder.private_key(entry, directory.suite)))
         hand_over(folder, entry)
@@ -244,7 +259,9 @@ def _write_source(path: Path, source: str) -> None:
 
 async def _over_serial(
     folder: Folder, entry: Entry, port: str, baud: int | None, keep: bool, reset: bool
-) -> str:
+) -> tuple[str, Board]:
+    """Returns the board's last words, and what it has in the end."""
+
     def hint() -> None:
         click.echo("No answer yet. A sensor that sleeps listens after a reset: press it.", err=True)
 
@@ -254,11 +271,12 @@ async def _over_serial(
         if reset:
             await _insist(console, lambda: console.command("sphinx key reset", ".*key destroyed"))
         started = await _insist(console, lambda: bring_up_to_date(folder, console, keep=keep))
+        board = await _insist(console, lambda: Board.ask(console))
         if folder.directory().rounds:
             # Only sphinx_console() knows this. If it is lost, that closes by itself.
             with contextlib.suppress(Refused, Unresponsive):
-                return f"{started}\n{(await console.command('sphinx sleep', _ASLEEP, 3))[0]}"
-        return started
+                started += f"\n{(await console.command('sphinx sleep', _ASLEEP, 3))[0]}"
+        return started, board
 
 
 async def _insist(console: SerialConsole, work: Callable[[], Awaitable[T]]) -> T:

@@ -3,11 +3,15 @@
 import re
 import socket
 import threading
+import tracemalloc
 
+import cbor2
 import pytest
 from keys.tools import Operator, listed, run
 
 from sphinxnet.keygen import command, generate
+from sphinxnet.model import files
+from sphinxnet.model.directory.authorities import envelope
 from sphinxnet.model.errors import SphinxnetError
 from sphinxnet.model.plan import Plan
 
@@ -23,6 +27,30 @@ def test_a_gigabyte_is_not_read(operator, name):
         file.truncate(2**30)
 
     run("directory", "verify", operator.path, fails=f"{name} is too large: the limit is")
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_millions_of_items_are_refused_before_they_are_made(operator, tmp_path, signed):
+    operator.keygen()
+    count = 15_000_000
+    items = b"\x9a" + count.to_bytes(4) + b"\x80" * count
+    (file := tmp_path / "file").write_bytes(cbor2.dumps(envelope(items, {})) if signed else items)
+
+    tracemalloc.start()
+    run("directory", "review", operator.path, file, fails=f"{file} is refused")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert peak < 4 * count
+
+
+def test_verify_takes_a_directory_c_that_is_larger_than_other_text(operator, monkeypatch):
+    operator.keygen()
+    monkeypatch.setattr(files, "TEXT_SIZE_MAX", limit := 1000)
+    monkeypatch.setattr(files.read_text, "__defaults__", (limit,))
+
+    assert operator.folder.source_file.stat().st_size > limit
+    assert "verified" in operator("verify")
 
 
 def test_a_plan_without_an_end(tmp_path):

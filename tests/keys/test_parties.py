@@ -182,6 +182,21 @@ def test_each_renews_with_one_command(parties, monkeypatch):
     assert alice.folder.directory().routes.expires > then + 399 * 86_400
 
 
+def test_the_renewal_of_an_expired_network_starts_at_once(parties, monkeypatch):
+    alice, bob, carol = parties
+    then = time.time() + 410 * 86_400
+    monkeypatch.setattr(time, "time", lambda: then)
+
+    for operator in (bob, carol):
+        run("key", "renew", operator.path)
+    alice("renew", *public(bob, carol))
+    bob("sign", alice.folder.proposal_file, "--yes")
+    alice("accept")
+
+    assert alice.folder.directory().routes.start <= then + 60
+    assert "verified" in alice("verify")
+
+
 def test_files_that_do_not_belong(parties, tmp_path, operator):
     alice, bob, _ = parties
     operator.keygen(nodes=PLAN.partition("[network]")[0], network="round_s = 60")

@@ -134,3 +134,21 @@ async def test_the_c_files_make_a_node(operator, device, link_device, tmp_path, 
     assert (await device.ask("time 1800000000", "started as")).startswith("mix-2, refusing")
     assert source.stat().st_mode & 0o777 == 0o600
     assert "state/mix-2.state" not in operator.files()
+
+
+def test_a_key_that_the_board_has_stored_leaves_the_folder(operator, line):
+    operator.keygen()
+    key = operator.folder.key_file("client-1")
+    line.provision("client-1")
+    line.provision("client-1", "--keep", "--leave-key")
+    assert key.exists()
+
+    assert f"Deleted {key}" in line.provision("client-1", "--keep")
+
+    assert not key.exists()
+    operator("rekey", "mix-1")
+    line.boot()
+    assert line.provision("client-1", "--keep").startswith("sphinx: started as client-1")
+    line.provision("client-1", "--reset", fails="sphinxnet directory replace")
+    operator("replace", "client-1")
+    assert "Deleted" in line.provision("client-1", "--keep", "--reset")

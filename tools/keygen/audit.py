@@ -9,6 +9,7 @@ from ..model import files
 from ..model.directory import Directory, Entry, authority_point
 from ..model.directory.expiry import expiry_warning
 from ..model.errors import SphinxnetError
+from ..model.seeds import Seed
 from .c_source import directory_source
 from .folder import AuthorityFolder
 from .issued import Issued
@@ -30,7 +31,8 @@ def audit(folder: AuthorityFolder, directory: Directory, now: float) -> list[str
     checks |= {
         folder.key_file(n): partial(_key, folder, directory, n, now) for n in directory.nodes
     }
-    checks |= {path: partial(_private, path) for path in folder.seed_files("*")}
+    checks |= {path: partial(_seed, path) for path in folder.seed_files("*")}
+    checks |= {path: partial(_leftover, path) for path in folder.leftovers()}
     faults = []
     for path, check in checks.items():
         try:
@@ -85,6 +87,17 @@ def _key(folder: AuthorityFolder, directory: Directory, node: Entry, now: float)
         raise SphinxnetError(
             f"{folder.path / 'keys'} has no seed for the packet keys of {node.name}"
         )
+
+
+def _seed(path: Path) -> None:
+    _private(path)
+    Seed.load(path)
+    if path.stat().st_uid != (owner := path.parent.stat().st_uid) and owner != 0:
+        raise SphinxnetError(f"{path} has another owner than its folder, so no node can read it")
+
+
+def _leftover(path: Path) -> None:
+    raise SphinxnetError(f"{path} is a copy of a secret, from a write that was cut off: delete it")
 
 
 def _stray(path: Path) -> None:

@@ -77,7 +77,10 @@ def keygen(
         click.echo(f"Enrolled {name}: fingerprint {directory.suite.fingerprint(keys.public_key)}")
     click.echo("\n".join(_facts(directory)))
     if keyring.seeds:
-        click.echo("Move keys/*.seed to where their nodes run: a copy keeps old traffic open.")
+        click.echo(
+            "Move each node that runs elsewhere with `sphinxnet export`: a copy of its seed "
+            "keeps old traffic open."
+        )
     if lacking:
         options.tell_lacking(folder.proposal_file, lacking)
     options.warn([*advice.warnings(plan, members), expiry_warning(directory, time.time())])

@@ -58,7 +58,7 @@ class AuthorityFolder(Folder):
                 self.clear()
             self.refuse_keys()
             self.write_keys(keyring, progress)
-            pem.write(self.authority_key_file, keyring.authority)
+            self.write_signing_key(keyring.authority)
             public = keyring.authority.public_key()
             pem_key = public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
             files.write(self.authority_file, pem_key)
@@ -113,7 +113,7 @@ class AuthorityFolder(Folder):
 
     @contextlib.contextmanager
     def locked(self, *, make: bool = False) -> Iterator[None]:
-        """Wait until no other process is changing the folder."""
+        """Wait until no other process is changing the folder, and clear up after a killed one."""
         try:
             if make:
                 self.path.mkdir(parents=True, exist_ok=True)
@@ -123,9 +123,26 @@ class AuthorityFolder(Folder):
             raise SphinxnetError(f"cannot {verb} {self.path}: {error.strerror}") from error
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
+            for path in self.leftovers():
+                with contextlib.suppress(SphinxnetError):  # `directory verify` tells of it
+                    files.shred(path)
             yield
         finally:
             os.close(descriptor)
+
+    def leftovers(self) -> list[Path]:
+        """Copies of secrets, from a write that was killed."""
+        places = (self.path, self.path / "keys", self.proposed.path / "keys")
+        return [
+            path
+            for place in places
+            for pattern in ("*.key", "*.seed")
+            for path in files.leftovers(place, pattern)
+        ]
+
+    def write_signing_key(self, key: ec.EllipticCurvePrivateKey) -> None:
+        """No node needs it, so it stays root's if root makes it in a service's folder."""
+        pem.write(self.authority_key_file, key, own=True)
 
     def signing_key(self) -> ec.EllipticCurvePrivateKey:
         return P256.wrap(pem.read(self.authority_key_file, P256)[1])

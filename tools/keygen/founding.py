@@ -1,6 +1,7 @@
 """A new network whose keys, or some of them, were made on the operators' own machines."""
 
 import os
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from .folder import AuthorityFolder
 from .generate import Keyring, NodeKeys, is_linked
 from .issued import Issued
 from .public import Operators
+from .review import own_faults
 
 
 def enrolled(plan: Plan, members: Sequence[Member], operators: Operators) -> dict[str, NodeKeys]:
@@ -47,6 +49,8 @@ def propose(
             raise SphinxnetError(
                 f"{folder.key_file(taken[0])} exists, but is in no operator's file that was given"
             )
+        if fault := next(own_faults(folder, directory, time.time()), None):
+            raise SphinxnetError(f"{fault}: run `sphinxnet key make` again")
         if os.path.lexists(folder.authority_key_file):
             key = folder.signing_key()
             if authority_point(key.public_key()) not in authorities.values():

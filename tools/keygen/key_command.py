@@ -74,28 +74,30 @@ def make(
     nodes: tuple[str, ...],
     public: Path | None,
 ) -> None:
-    """Make an operator's keys in DIR, and the one public file to hand over."""
+    """Make an operator's keys in DIR, and the one public file to hand over.
+
+    It keeps the keys that DIR has, so it can be run again.
+    """
     if not (authority or nodes):
         raise click.UsageError("give --authority or --node")
     params, known = _network(folder, plan) if nodes else (None, {})
     # In rounds, a node that the network does not have yet may be a new mix.
     wanted = dict(known.get(name.lower(), (name, Role.MIX)) for name in nodes)
     paths = [*map(folder.key_file, wanted), *[folder.authority_key_file] * bool(authority)]
+    public = public or folder.public_file
     with folder.locked(make=True):
-        if taken := next(filter(os.path.lexists, paths), None):
-            raise SphinxnetError(f"{taken} exists: a key is never overwritten")
-        secrets = {name: _Secrets(params, roles) for name, roles in wanted.items() if params}
-        signing_key = P256.wrap(P256.generate(os.urandom))
-        point = authority_point(signing_key.public_key())
-        signer = PublicAuthority(name=authority, key=point) if authority else None
-        file = PublicFile(authority=signer, nodes=[s.public(name) for name, s in secrets.items()])
-        public = _write_public(folder, public, file)
-        if authority:
-            pem.write(folder.authority_key_file, signing_key)
-        for name, secret in secrets.items():
-            folder.write_key(name, secret.suite, secret.private_key)
-            if secret.seed:
-                Seeds(folder, name).add(secret.seed)
+        kept = list(filter(os.path.lexists, paths))
+        if kept and os.path.lexists(folder.directory_file):
+            _refuse_enrolled(folder, kept)
+        older = _older(public)
+        # The public file comes last: it never names a key whose secret is not on the disk.
+        file = PublicFile(
+            authority=_authority(folder, authority) if authority else None,
+            nodes=[_node(folder, name, params, roles) for name, roles in wanted.items() if params],
+        )
+        files.write(public, older.updated(file).encode())
+    for path in kept:
+        click.echo(f"Kept {path}: a key is never overwritten")
     _tell(file, public)
 
 
@@ -115,36 +117,58 @@ def renew(folder: AuthorityFolder, key_period_s: int | None, public: Path | None
         params = replace(
             directory.params, key_period_s=key_period_s or directory.params.key_period_s
         )
-        secrets = {
-            node.name: _Secrets(params, node.roles, folder.private_key(node, directory.suite))
-            for node in directory.cascade
-            if folder.has_key(node)
-        }
-        if not secrets:
+        own = list(filter(folder.has_key, directory.cascade))
+        if not own:
             raise SphinxnetError(f"{folder.path} has no mix or server of a network of rounds")
-        for name, secret in secrets.items():
-            assert secret.seed
-            Seeds(folder, name).add(secret.seed)
-        file = PublicFile(nodes=[secret.public(name) for name, secret in secrets.items()])
-        _tell(file, _write_public(folder, public, file))
+        public = public or folder.public_file
+        older, nodes = _older(public), []
+        for node in own:
+            private_key, seed = folder.private_key(node, directory.suite), _new_seed(params)
+            Seeds(folder, node).add(seed)
+            keys = NodeKeys.of(directory.suite, private_key, True, seed)
+            nodes.append(PublicNode.of(node.name, params, keys))
+        file = PublicFile(nodes=nodes)
+        files.write(public, older.updated(file).encode())
+    _tell(file, public)
 
 
-class _Secrets:
-    """One node's."""
+def _refuse_enrolled(folder: AuthorityFolder, paths: list[Path]) -> None:
+    """Whoever asks for the keys of a node or an authority that is in use wants new ones."""
+    directory = folder.directory()
+    in_use = {folder.key_file(node) for node in directory.nodes} | {folder.authority_key_file}
+    for path in in_use.intersection(paths):
+        if path == folder.authority_key_file:
+            point = authority_point(folder.signing_key().public_key())
+            enrolled = point in directory.routes.authorities.keys
+        else:
+            enrolled = folder.holds_key(directory.find(path.stem), directory.suite)
+        if enrolled:
+            raise SphinxnetError(f"{path} is in use: a key is never overwritten")
 
-    def __init__(self, params: Params, roles: Role, private_key: bytes | None = None) -> None:
-        self._params, self.suite = params, BY_ID[params.suite]
-        self.private_key = private_key or self.suite.generate(os.urandom)
-        self.seed = None
-        if in_cascade(params, roles):
-            period_s = params.key_period_s
-            self.seed = Seed.starting(
-                time.time(), os.urandom(32), self.suite, period_s, PERIODS_MAX
-            )
 
-    def public(self, name: str) -> PublicNode:
-        keys = NodeKeys.of(self.suite, self.private_key, True, self.seed)
-        return PublicNode.of(name, self._params, keys)
+def _authority(folder: AuthorityFolder, name: str) -> PublicAuthority:
+    if not os.path.lexists(folder.authority_key_file):
+        folder.write_signing_key(P256.wrap(P256.generate(os.urandom)))
+    return PublicAuthority(name=name, key=authority_point(folder.signing_key().public_key()))
+
+
+def _node(folder: AuthorityFolder, name: str, params: Params, roles: Role) -> PublicNode:
+    suite, seeds, seed = BY_ID[params.suite], Seeds(folder, name), None
+    if not os.path.lexists(folder.key_file(name)):
+        folder.write_key(name, suite, suite.generate(os.urandom))
+    _, private_key = pem.read(folder.key_file(name), suite)
+    if in_cascade(params, roles):
+        fresh = _new_seed(params)
+        like = {"secret": fresh.secret}
+        seed = next((s for s in seeds.load().values() if s.model_copy(update=like) == fresh), None)
+        if not seed:
+            seeds.add(seed := fresh)
+    return PublicNode.of(name, params, NodeKeys.of(suite, private_key, True, seed))
+
+
+def _new_seed(params: Params) -> Seed:
+    suite = BY_ID[params.suite]
+    return Seed.starting(time.time(), os.urandom(32), suite, params.key_period_s, PERIODS_MAX)
 
 
 def _network(
@@ -160,17 +184,12 @@ def _network(
     return directory.params, {n.name.lower(): (n.name, n.roles) for n in directory.nodes}
 
 
-def _write_public(folder: AuthorityFolder, path: Path | None, file: PublicFile) -> Path:
-    """It adds to an older public file, and replaces no other file."""
-    path = path or folder.public_file
+def _older(path: Path) -> PublicFile:
+    """New keys are added to a public file, and replace no other file."""
     try:
-        older = PublicFile.load(path) if os.path.lexists(path) else PublicFile()
+        return PublicFile.load(path) if os.path.lexists(path) else PublicFile()
     except SphinxnetError:
         raise SphinxnetError(f"{path} exists, and is no public file: choose another name") from None
-    kept = [node for node in older.nodes if all(node.name != new.name for new in file.nodes)]
-    whole = PublicFile(authority=file.authority or older.authority, nodes=kept + file.nodes)
-    files.write(path, whole.encode())
-    return path
 
 
 def _tell(file: PublicFile, path: Path) -> None:

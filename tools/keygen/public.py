@@ -77,6 +77,10 @@ class PublicFile(Document):
     authority: PublicAuthority | None = None
     nodes: list[PublicNode] = Field(default_factory=list)
 
+    def updated(self, newer: "PublicFile") -> "PublicFile":
+        kept = [node for node in self.nodes if all(node.name != new.name for new in newer.nodes)]
+        return PublicFile(authority=newer.authority or self.authority, nodes=kept + newer.nodes)
+
 
 @dataclass
 class Operators:

@@ -23,6 +23,6 @@ def read(path: Path, *suites: Suite) -> tuple[Suite, bytes]:
     raise SphinxnetError(f"{path} is damaged, or not an unencrypted {names} private key")
 
 
-def write(path: Path, key: PrivateKey, *, sync: bool = True) -> None:
+def write(path: Path, key: PrivateKey, *, sync: bool = True, own: bool = False) -> None:
     contents = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-    files.write(path, contents, private=True, sync=sync)
+    files.write(path, contents, private=True, sync=sync, own=own)

@@ -11,6 +11,7 @@ from pydantic import Field
 from . import files, suites
 from .directory import PERIODS_MAX, Entry, PacketKeys
 from .document import Document, Hex
+from .errors import SphinxnetError
 from .folder import Folder
 
 _KEY_LABEL, _NEXT_LABEL = b"sphinx period key", b"sphinx next seed"
@@ -72,8 +73,19 @@ class Seeds:
         self._folder = folder
         self._name = node if isinstance(node, str) else node.name
 
+    def read(self) -> tuple[dict[Path, Seed], list[SphinxnetError]]:
+        """The good files, and what is wrong with the others."""
+        seeds, faults = {}, []
+        for path in self._folder.seed_files(self._name):
+            try:
+                seeds[path] = Seed.load(path)
+            except SphinxnetError as error:
+                faults.append(error)
+        return seeds, faults
+
     def load(self) -> dict[Path, Seed]:
-        return {path: Seed.load(path) for path in self._folder.seed_files(self._name)}
+        """A bad file takes nothing from the good ones."""
+        return self.read()[0]
 
     def add(self, seed: Seed) -> Path:
         path = self._folder.new_seed_file(self._name)
@@ -89,8 +101,18 @@ class Seeds:
         return None
 
     def erase_until(self, unix_s: int) -> None:
-        """Destroy the keys of all periods that have ended by then."""
-        for path, seed in self.load().items():
-            left = seed.at(unix_s // seed.key_period_s)
-            if left != seed:
-                files.shred(path, left.encode() if left else None)
+        """Destroy the keys of all periods that have ended by then, and what a crash has left.
+
+        It raises SphinxnetError for a file that may still hold some, but only after the others.
+        """
+        seeds, faults = self.read()
+        left = {path: seed.at(unix_s // seed.key_period_s) for path, seed in seeds.items()}
+        left |= dict.fromkeys(files.leftovers(self._folder.path / "keys", f"{self._name}.*.seed"))
+        for path, seed in left.items():
+            try:
+                if not seed or seed != seeds[path]:
+                    files.shred(path, seed.encode() if seed else None)
+            except SphinxnetError as error:
+                faults.append(error)
+        if faults:
+            raise faults[0]

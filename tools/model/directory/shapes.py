@@ -57,6 +57,8 @@ def parse(data: bytes) -> Any:
             wanted += 1
         elif kind != _UNSIGNED:
             break
+        if wanted > _ITEMS_MAX:
+            break
         if not (wanted := wanted - 1):
             if at == len(data):
                 return cbor2.loads(data)

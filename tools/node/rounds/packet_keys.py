@@ -12,7 +12,7 @@ from ...model import files
 from ...model.directory import Directory
 from ...model.document import Document
 from ...model.errors import SphinxnetError
-from ...model.seeds import Seed, Seeds
+from ...model.seeds import Seeds
 from ..status.report import Fault
 from .host import WireHost
 
@@ -83,18 +83,9 @@ class PacketKeys:
     def _derive(self, directory: Directory, period: int) -> bytes:
         if not (key := self._seeds.private_key(period, self._public_key(directory, period))):
             pattern = self._host.folder.key_file(self._entry).with_suffix(".*.seed")
-            faults = "".join(f"; {fault}" for fault in self._read_seeds()[1])
+            faults = "".join(f"; {fault}" for fault in self._seeds.read()[1])
             raise SphinxnetError(f"no file {pattern} has the packet key of period {period}{faults}")
         return key
-
-    def _read_seeds(self) -> tuple[list[Seed], list[SphinxnetError]]:
-        seeds, faults = [], []
-        for path in self._host.folder.seed_files(self._entry.name):
-            try:
-                seeds.append(Seed.load(path))
-            except SphinxnetError as error:
-                faults.append(error)
-        return seeds, faults
 
     def _start_erasing(self) -> None:
         assert self._due
@@ -115,7 +106,7 @@ class PacketKeys:
     def _erase(self, period: int, period_s: int) -> None:
         """A clock that skips a period may be wrong, and then the old seed is needed again."""
         begins = period * period_s
-        seeds, _ = self._read_seeds()
+        seeds = self._seeds.load().values()
         skips = any((seed.period + 2) * seed.key_period_s <= begins for seed in seeds)
         if skips and self._wait_s(period_s) < period_s:
             self._seeds.erase_until(0)  # only what a crash has left over
