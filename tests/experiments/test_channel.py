@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import math
 import statistics
 
 import pytest
@@ -126,6 +127,17 @@ def test_fades_have_the_plans_share_and_length():
     fades = [len(list(run)) * gap_s for is_lost, run in itertools.groupby(lost) if is_lost]
     assert statistics.fmean(lost) == pytest.approx(0.2, abs=0.06)
     assert statistics.fmean(fades) == pytest.approx(0.2, rel=0.3)
+
+
+def test_foreign_bursts_hold_back_and_destroy_frames_by_their_share():
+    count, sends = 2000, one_a_second(2000)
+    channel = play(sends, foreign=0.2, foreign_burst_ms=4, csma_retries=0, mac_retries=0)
+    pause_us = 16_000
+
+    clear = 0.8 * math.exp(-128 / pause_us)
+    assert 1 - channel.counters.access_failures / count == pytest.approx(clear, abs=0.03)
+    whole = math.exp(-(32 + FRAME_US) / pause_us)
+    assert len(channel.heard[2]) / count == pytest.approx(clear * whole, abs=0.03)
 
 
 def test_the_estimate_of_a_datagrams_time_is_the_channels():

@@ -16,6 +16,7 @@ from ..model import mac
 from ..model.airtime import ACK_US, ACK_WAIT_US, BACKOFF_US, CCA_US, SPACING_US, TURNAROUND_US
 from ..model.boards import BOARDS
 from ..model.plan.experiment import Radio
+from .foreign import Foreign
 from .links import Links
 
 _QUEUE_MAX = 16
@@ -79,6 +80,9 @@ class Channel:
         self._retries = self._driver.retries if radio.mac_retries is None else radio.mac_retries
         self._random = random.Random(f"channel {seed}")
         self._links = Links(radio, self._random)
+        self._foreign = Foreign(
+            radio.foreign, radio.foreign_burst_ms, random.Random(f"foreign {seed}")
+        )
         self._capture = capture
         self._loop = asyncio.get_running_loop()
         self._now = 0
@@ -137,7 +141,7 @@ class Channel:
             )
             return
         self._signals = [s for s in self._signals if s.end > self._now - CCA_US]
-        if not any(
+        if not self._foreign.overlaps(self._now - CCA_US, self._now) and not any(
             signal.start < self._now and self._links.senses(station, signal.sender)
             for signal in self._signals
         ):
@@ -154,6 +158,7 @@ class Channel:
 
     def _emit(self, sender: Station, after_us: int, duration_us: int) -> _Signal:
         signal = _Signal(sender, self._now + after_us, self._now + after_us + duration_us)
+        signal.collided = self._foreign.overlaps(signal.start, signal.end)
         for other in self._signals:
             if other.end > signal.start:
                 other.collided = signal.collided = True

@@ -25,6 +25,8 @@ class Radio(Section):
     frame_loss: float = Field(0, ge=0, le=1)
     loss_burst_ms: float = Field(0, ge=0, le=3_600_000)
     hidden: float = Field(0, ge=0, le=1)
+    foreign: float = Field(0, ge=0, le=0.99)
+    foreign_burst_ms: float = Field(5, ge=0.1, le=60_000)
     drift_ppm: float = Field(20, ge=0, le=10_000)
     uplink_ms: float = Field(2, ge=0, le=10_000)
     mac_retries: int | None = Field(None, ge=0, le=7)
