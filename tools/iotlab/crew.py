@@ -141,6 +141,9 @@ class Crew:
                 if not left:
                     raise
                 await asyncio.sleep(self._patience.answer_s / _PROBES / 10)
+        # The flash outlives an experiment. An image that cannot reset it stores nothing.
+        with contextlib.suppress(Refused):
+            await line.command("sphinx key reset", "sphinx: key destroyed", self._patience.answer_s)
         if channel := self._run.plan.iotlab.channel:
             await line.command(
                 f"testbed channel {channel}",

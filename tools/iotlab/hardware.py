@@ -15,6 +15,8 @@ class Hardware:
     """How many there are by the documentation, most first. A real run asks the API."""
     needs_power_cycle: bool = False
     """Its serial line works only after one, which the testbed omits if no image was booked."""
+    burst: int | None = None
+    """The most bytes that its debugger passes on at once, if there is a limit."""
 
 
 HARDWARE = {
@@ -24,6 +26,8 @@ HARDWARE = {
         "m3",
         {"grenoble": 380, "lille": 264, "paris": 69, "strasbourg": 64},
     ),
-    "samr21": Hardware("samr21:at86rf233", "samr21-xpro", "custom", {"saclay": 15, "lille": 5}),
+    "samr21": Hardware(
+        "samr21:at86rf233", "samr21-xpro", "custom", {"saclay": 15, "lille": 5}, burst=64
+    ),
     "nrf52840dk": Hardware("nrf52840dk:multi", "nrf52840dk", "custom", {"saclay": 10}, True),
 }

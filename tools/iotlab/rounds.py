@@ -20,11 +20,14 @@ from .api import Api, Node
 from .booking import Booking
 from .crew import Crew
 from .front_end import FrontEnd, Writer
+from .hardware import HARDWARE
 from .image import RouterImage
 from .notes import Notes
 from .waiting import Patience
 
 _READ_MAX = 4096
+_BURST_GAP_S = 0.01  # 64 bytes take 5.6 ms at 115,200 baud
+_PENDING_MAX = 4096
 
 
 class BorderRouter:
@@ -42,12 +45,15 @@ class BorderRouter:
         self._api, self._booking, self._front_end = api, booking, front_end
         self._image, self._notes, self._patience = image, notes, patience
         self._writer: Writer | None = None
+        self._burst: int | None = None
+        self._pending = b""
+        self._pausing = False
 
     async def start(
         self, run: Run, stack: contextlib.AsyncExitStack, host: UplinkHost, node: Node
     ) -> None:
         """It stays connected until the stack unwinds."""
-        self._node = node
+        self._node, self._burst = node, HARDWARE[run.plan.iotlab.board].burst
         with self._image.copy() as path:
             await self._command("flash", str(path))
         with contextlib.ExitStack() as attempt:
@@ -65,9 +71,20 @@ class BorderRouter:
         await self._command("reset")
 
     def send(self, frame: bytes) -> None:
+        if self._writer and len(self._pending) < _PENDING_MAX:
+            self._pending += ethos.encode(frame)
+            if not self._pausing:
+                self._write_burst()
+
+    def _write_burst(self) -> None:
+        burst = self._pending[: self._burst]
+        self._pending = self._pending[len(burst) :]
+        self._pausing = bool(self._burst and burst)
+        if self._pausing:
+            asyncio.get_running_loop().call_later(_BURST_GAP_S, self._write_burst)
         with contextlib.suppress(OSError):  # the reading side finds out too
-            if self._writer:
-                self._writer.write(ethos.encode(frame))
+            if self._writer and burst:
+                self._writer.write(burst)
 
     async def _command(self, command: str, option: str | None = None) -> None:
         if await self._api.command(command, self._booking.number, [self._node], option):
