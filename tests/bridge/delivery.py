@@ -1,12 +1,15 @@
-"""A spool and its courier without a node, and a relay that stands between them and a broker."""
+"""A spool with or without its node, and a relay that stands between it and a broker."""
 
 import asyncio
 import contextlib
 import os
 import time
 
+from sphinxnet import Node
 from sphinxnet.node.bridge.spool.courier import Courier
+from sphinxnet.node.bridge.spool.spooler import Settings, Spooler
 from sphinxnet.node.bridge.spool.store import Arrival, Spool
+from sphinxnet.node.bridge.url import Url
 from sphinxnet.node.tally import Tally
 from support.services import PATIENCE_S, free_port
 
@@ -19,6 +22,19 @@ async def until(condition):
     async with asyncio.timeout(PATIENCE_S):
         while not condition():
             await asyncio.sleep(0.002)
+
+
+class Server(Node):
+    def _take_messages(self, linux):
+        self.spooler.attach(linux)
+
+
+@contextlib.asynccontextmanager
+async def serving(folder, url, **settings):
+    server = Server(folder, "server-1")
+    server.spooler = Spooler(Settings(Url.parse(url), **settings), server._tally)
+    async with server.spooler, server:
+        yield server
 
 
 class Delivery:

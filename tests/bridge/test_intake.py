@@ -1,34 +1,18 @@
 """A server with a spool, and what its senders are told."""
 
 import asyncio
-import contextlib
 import errno
 import json
 import logging
 
 import pytest
 from aiohttp import web
-from bridge.delivery import until
+from bridge.delivery import serving, until
 
 from sphinxnet import NoAnswer, Node, SphinxnetError
-from sphinxnet.node.bridge.spool.spooler import Settings, Spooler
 from sphinxnet.node.bridge.spool.store import Spool, SpoolError
-from sphinxnet.node.bridge.url import Url
 from sphinxnet.tasks import all_of
 from support.services import free_port, mosquitto, subscriber
-
-
-class Server(Node):
-    def _take_messages(self, linux):
-        self.spooler.attach(linux)
-
-
-@contextlib.asynccontextmanager
-async def serving(folder, url, **settings):
-    server = Server(folder, "server-1")
-    server.spooler = Spooler(Settings(Url.parse(url), **settings), server._tally)
-    async with server.spooler, server:
-        yield server
 
 
 @pytest.fixture

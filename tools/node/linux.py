@@ -187,6 +187,9 @@ class LinuxNode(Host):
             self._joined.clear()
             await self._joined.wait()
 
+    def takes_batch(self, packets: int) -> bool:
+        return not self.spool or self.spool.intake.takes_batch(packets)
+
     def command(self, line: str) -> None:
         try:
             with self.turn():

@@ -32,6 +32,9 @@ class WireHost(Protocol):
     def offer(self, signed: bytes, source: str, *, in_force: bool = False) -> bool:
         """Check a directory from another node and store it, or count and log why not."""
 
+    def takes_batch(self, packets: int) -> bool:
+        """False at a server that has no room for them."""
+
     def turn(self) -> AbstractContextManager[None]: ...
 
     def print(self, line: str) -> None: ...

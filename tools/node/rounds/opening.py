@@ -76,6 +76,8 @@ class Opener:
         self._batches.remove(batch)
         self.keys.erase_before(batch.period, self._host.directory)
         late_ms = self._host.now() - batch.deadline
+        if not self._host.takes_batch(batch.count):
+            batch.refuse()
         with self._host.turn():
             batch.commit()
         if fault:

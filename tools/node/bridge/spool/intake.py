@@ -74,7 +74,7 @@ class Intake:
                 node.reply_failed(message_id)
                 return True
             arrived = self._present_round()
-            sent = node.message_round if self._in_rounds and node.message_round else arrived
+            sent = node.message_round if self._in_rounds else arrived
             self._arrivals.append(Arrival(message_id, sent, time.time(), data, arrived))
             self._arrived_bytes += len(data) + OVERHEAD
         if not self._service_answers:
