@@ -146,7 +146,7 @@ def opens(cascade, stolen, request):
     """The messages that the thief reads in a gateway's recorded request."""
     round_, messages = round_of(cascade.directory, request.round), []
     for entry in request.entries:
-        sender, layer = int.from_bytes(entry[:2]), entry[10:]
+        sender, layer = int.from_bytes(entry[:2]), entry[-round_.packet_size :]
         for place in range(3):
             peeled = None
             for key in stolen:
@@ -154,7 +154,7 @@ def opens(cascade, stolen, request):
                     peeled, _ = packet.peel(round_, place, key, layer, sender)
             layer = peeled or b""
         if layer:
-            messages.append(packet.read_payload(layer).data)
+            messages += [record.data for record in packet.read_records(layer)]
     return messages
 
 

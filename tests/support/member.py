@@ -2,48 +2,30 @@
 
 import random
 
-from reference import MESSAGE, Payload
-from reference.rounds import datagrams, keys, packet
+from reference.rounds import datagrams
 
-GATEWAY = "gateway-1"
-
-
-def round_of(directory, start):
-    params = directory.params
-    return packet.Round(
-        start, directory.routes_hash, params.max_mixes, params.data_size, params.suite
-    )
+from .batches import build, member_key, submit
 
 
 class Member:
-    def __init__(self, rig, name="client-1"):
+    def __init__(self, rig, name="client-1", gateway="gateway-1"):
         self._rig, self.name, self.entry = rig, name, rig.directory.find(name)
-        self._draw = random.Random(name).randbytes
-        self.key = self._key_with(keys.GATEWAY, rig.directory.by_id[self.entry.gateway])
-
-    def _key_with(self, peer, other):
-        directory, private_key = self._rig.directory, self._rig.keyring.keys[self.name]
-        return keys.member_key(
-            directory.params.suite, directory.network_id, peer, private_key, other.public_key
-        )
+        self._draw, self._gateway = random.Random(name).randbytes, gateway
+        self.key = member_key(rig.keyring, name, rig.directory.find(gateway))
 
     def create(self, data=b"hello", start=None):
-        """A packet and its hop keys."""
-        directory, start = self._rig.directory, start or self._rig.round
-        key_set = directory.key_set(start // directory.params.key_period_s)
-        payload = Payload(self._draw(7), MESSAGE, data)
-        return packet.create(
-            round_of(directory, start), self.entry.id, list(key_set), payload, self._draw(32)
-        )
+        """A packet and its layers."""
+        return build(self._rig.directory, start or self._rig.round, self.name, data)
 
-    def join(self):
-        return datagrams.Join(self.entry.id, self.entry.public_key, self._draw(16))
+    def join(self, flags=0, start=None):
+        start = self._rig.round if start is None else start
+        return datagrams.Join(self.entry.id, start, flags, self.entry.public_key, self._draw(16))
 
-    def upload(self, sent, start=None, attempt=0):
+    def upload(self, built, start=None, flags=0):
+        """Of what create() has returned."""
         start = start or self._rig.round
-        key = self._key_with(keys.MIX, self._rig.directory.cascade[0])
-        mac = datagrams.mix_mac(key, start, sent)
-        return datagrams.Upload(self.entry.id, start, attempt, mac, sent)
+        submission = submit(self._rig.keyring, start, self.name, built)
+        return datagrams.Upload(self.entry.id, start, flags, submission.encode())
 
     def fetch(self, what, serial, period=0, offset=0):
         return datagrams.Fetch(self.entry.id, what, serial, period, offset, self._draw(8))
@@ -51,7 +33,7 @@ class Member:
     def ask(self, request):
         """The gateway's answer, or None."""
         signed = datagrams.sign_request(self.key, request)
-        answer = self._rig.exchange(GATEWAY, signed, self.name)
+        answer = self._rig.exchange(self._gateway, signed, self.name)
         return answer and datagrams.read_answer(self.key, signed, answer)
 
     def download(self, what, serial, period=0):
@@ -66,9 +48,9 @@ class Member:
         rig, before = self._rig, self._rig.tamper
 
         def tamper(datagram):
-            if datagram.destination != self.name:
+            if datagram.destination != self.name or datagram.data[0] == datagrams.OFFER:
                 return before(datagram)
-            request = rig.sent_by(self.name)[-1].data
+            request = next(d.data for d in reversed(rig.air) if d.source == self.name)
             answer = datagrams.read_answer(self.key, request, datagram.data)
             answer = change(datagrams.read_request(self.key, request), answer)
             return answer and datagrams.sign_answer(self.key, request, answer)

@@ -10,6 +10,7 @@ import os
 import time
 from dataclasses import replace
 
+from reference.rounds.wired import REQUEST, RESPONSE, Message
 from sphinxnet.keygen import AuthorityFolder, generate, revision
 from sphinxnet.keygen.generate import NodeKeys, entry_of
 from sphinxnet.model import suites
@@ -22,7 +23,7 @@ from sphinxnet.node.rounds.listener import Listener
 from sphinxnet.node.rounds.neighbours import peer_of
 from sphinxnet.ports import free_base_port
 
-from .batches import REQUEST, RESPONSE, Message, build, vouch
+from .batches import members_of, parse, vouch
 from .networks import PATIENCE_S
 
 ANY_SIZE = 1 << 24
@@ -59,10 +60,9 @@ class Cascade(contextlib.AsyncExitStack):
 
     def request(self, start=None):
         """A gateway's, with a packet of each sensor."""
-        start, names = start or self.round, [n.name for n in self.directory.nodes if n.gateway]
-        packets = (build(self.directory, start, n, n.encode(), n.encode()[-7:])[0] for n in names)
-        entries = (vouch(self.keyring, start, *pair) for pair in zip(names, packets, strict=True))
-        return Message(REQUEST, start, tuple(entries))
+        start, names = start or self.round, (entry.name for entry in members_of(self.directory))
+        entries = tuple(vouch(self.keyring, start, name, name.encode()) for name in names)
+        return Message(REQUEST, start, self.directory.serial, entries=entries)
 
     async def call(self, caller, name, serial=None):
         """A link on which both ends have said hello, by default with the same serial."""
@@ -76,7 +76,7 @@ class Cascade(contextlib.AsyncExitStack):
     async def exchange(self, request, caller="gateway-1", name="mix-1"):
         called = await self.call(caller, name)
         await called.send(Frame.BATCH, request.encode())
-        return Message.parse(await called.receive(Frame.REPLIES, ANY_SIZE))
+        return parse(self.directory, await called.receive(Frame.REPLIES, ANY_SIZE), name)
 
     def play(self, name):
         """Listen as that node, and answer with zeros. Returns the list of its requests."""
@@ -84,9 +84,12 @@ class Cascade(contextlib.AsyncExitStack):
 
         async def serve(caller):
             await caller.send(Frame.HELLO, (await caller.receive(Frame.HELLO, 8))[:4])
-            requests.append(request := Message.parse(await caller.receive(Frame.BATCH, ANY_SIZE)))
+            requests.append(
+                request := parse(self.directory, await caller.receive(Frame.BATCH, ANY_SIZE), name)
+            )
             zeros = (bytes(18 + self.directory.params.data_size),) * len(request.entries)
-            await caller.send(Frame.REPLIES, Message(RESPONSE, request.round, zeros).encode())
+            response = Message(RESPONSE, request.round, request.serial, entries=zeros)
+            await caller.send(Frame.REPLIES, response.encode())
             await caller.finish(PATIENCE_S)
 
         address = Address.resolve(self.directory.find(name).place)

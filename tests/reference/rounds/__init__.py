@@ -1,1 +1,1 @@
-"""docs/rounds.md in plain Python: the packet, the reply, the keys and the datagrams."""
+"""docs/rounds.md and docs/cascade.md in plain Python, written from those pages alone."""
