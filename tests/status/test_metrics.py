@@ -57,7 +57,7 @@ async def test_each_trouble_fires_its_own_alert_and_no_other(tmp_path):
     quiet = {
         "healthy": {},
         "starting": {"rounds": []},
-        "a restart": {"rounds": rounds(("void", ""))},
+        "a restart": {"rounds": rounds(("no_batch", ""))},
     }
     cases = {name: facts for name, (_, facts, _) in TROUBLES.items()} | quiet
     series = []

@@ -53,15 +53,16 @@ def test_times_are_local_and_relative(monkeypatch):
 def test_an_absence_lasts_if_it_comes_twice_running_or_every_other_round(misses, lasting):
     attendance = Attendance()
     for mark in misses:
-        attendance.note({7: None} if mark == "x" else {})
-    assert list(attendance.missing()) == ([] if lasting is None else [(7, None, lasting)])
+        attendance.note({7: 0} if mark == "x" else {})
+    assert list(attendance.missing()) == ([] if lasting is None else [(7, 0, lasting)])
 
 
-def test_small_batches_are_excused_only_for_a_while_after_a_start_or_an_outage():
-    journal = Journal()
+def test_small_batches_are_excused_only_for_a_while_after_a_start_or_an_outage(rounds_folder):
+    journal, directory = Journal(), rounds_folder.directory()
 
-    def add(cause, count=1):
-        return [journal.add(Round(start=1, cause=cause)).cause for _ in range(count)]
+    def add(cause, count=1, at="mix-2", start=directory.routes.start):
+        round_ = Round(start=start, cause=cause, at=at)
+        return [journal.add(round_, directory).cause for _ in range(count)]
 
     excused = [Cause.WARMING_UP] * WARM_UP_ROUNDS
     assert add(Cause.TOO_SMALL, WARM_UP_ROUNDS + 1) == [*excused, Cause.TOO_SMALL]
@@ -70,6 +71,10 @@ def test_small_batches_are_excused_only_for_a_while_after_a_start_or_an_outage()
     add(Cause.THROUGH)
     assert add(Cause.TOO_SMALL) == [Cause.TOO_SMALL] and journal.is_fair
     assert journal.lost == {"warming_up": 7, "too_small": 2, "no_response": 1}
+    add(Cause.NO_RESPONSE, at="server-1")  # the tickets come all the same
+    assert journal.is_fair
+    add(Cause.THROUGH, start=directory.routes.start - 1)
+    assert add(Cause.TOO_SMALL) == excused[:1]
 
 
 @pytest.mark.parametrize(
@@ -79,8 +84,8 @@ def test_small_batches_are_excused_only_for_a_while_after_a_start_or_an_outage()
         ("no_response:a no_response:b no_response:c no_batch:c", "no_response:c"),
         ("no_batch:a no_batch:b no_batch:c", "no_batch:a"),
         ("no_response:b too_late:b no_batch:b", "too_late:b"),
-        ("void: no_key:b void: void:", "no_key:b"),
-        ("too_small:a void: void:", "too_small:a"),
+        ("too_small:a no_key:b too_small:a", "no_key:b"),
+        ("too_small:a too_small:a", "too_small:a"),
     ],
 )
 def test_the_fault_that_explains_the_others_is_named(accounts, root):

@@ -168,6 +168,9 @@ class CNode:
             Backlog(status.backlog.waiting, status.backlog.unstamped, status.backlog.room),
         )
 
+    def strerror(self, errno: int) -> str:
+        return str(self._ffi.string(self._lib.sphinx_strerror(-errno)).decode())
+
     def counters(self) -> dict[str, int]:
         """Those of `sphinx stats` that the node keeps itself."""
         value, counters = self._ffi.new("uint32_t *"), {}
@@ -274,7 +277,7 @@ class CNode:
 
     def _check(self, function: Any, *arguments: Any) -> None:
         if code := self._call(function, *arguments):
-            raise NodeError(-code, self._ffi.string(self._lib.sphinx_strerror(code)).decode())
+            raise NodeError(-code, self.strerror(-code))
 
 
 class NodeError(SphinxnetError):

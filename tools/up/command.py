@@ -75,7 +75,7 @@ class _Session:
     def _hint(self, what: str) -> None:
         if (now := asyncio.get_running_loop().time()) >= self._next_hint:
             self._next_hint = now + _HINT_GAP_S
-            self._out.write(f"waiting for {what}")
+            self._out.write(f"waiting: {what}")
 
     async def _obey(self, line: str) -> None:
         try:

@@ -5,7 +5,7 @@ import contextlib
 import fcntl
 import logging
 import resource
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -13,6 +13,8 @@ from typing import Self
 from ..model.directory import Entry, Role
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
+from ..node.status import words
+from ..node.status.report import Fault, Report
 from .boards import Board, Radio
 from .border import BorderRouter
 from .console import SharedConsole
@@ -29,6 +31,18 @@ _WARNINGS = Warnings(logging.WARNING)
 def _place_in_line(entry: Entry) -> tuple[int, int]:
     """A node starts after those that it calls, so that it finds them at once."""
     return 0 if entry.in_routes else 1 if entry.roles == Role.GATEWAY else 2, -entry.id
+
+
+def _hindrance(report: Report, hopeless: Collection[int]) -> str | None:
+    """What keeps messages from getting through, other than those of the `hopeless` groups."""
+    if report.own and report.own.group in hopeless:
+        return None
+    flows = report.kind == "free" or (report.hidden_among and report.hidden_among.message)
+    if not flows or not report.running or Fault.NOT_READY in report.faults:
+        return report.verdict
+    if absent := [each.name for each in report.absent if each.group not in (0, *hopeless)]:
+        return f"{words.some(absent)} did not send."
+    return None
 
 
 class LocalNetwork(contextlib.AsyncExitStack):
@@ -108,15 +122,14 @@ class LocalNetwork(contextlib.AsyncExitStack):
             raise SphinxnetError(f"cannot write {path}: {error.strerror}") from None
 
     async def _awaited(self) -> str | None:
+        hopeless = {node.group for node in self.layout.keyless if node.group}
+        for node in sorted(self.layout.linux, key=lambda node: (_place_in_line(node)[0], node.id)):
+            if what := _hindrance(self.linux[node.name].linux.monitor.report(), hopeless):
+                return f"{node.name}: {what}"
         # A sensor on a radio may be asleep, so the first mix speaks for those.
-        asked = self.linux if self.directory.rounds else self.consoles
-        for node in asked.values():
-            if what := await node.awaited():
+        for board in () if self.directory.rounds else self.boards.values():
+            if what := await board.awaited():
                 return what
-        if self.directory.rounds and (first := self.linux.get(self.directory.cascade[0].name)):
-            stats = first.linux.stats()
-            if not stats["rounds"] or not stats["batch_out"] or stats["groups_held"]:
-                return f"a round with every group; one takes {self.directory.params.round_s} s"
         return None
 
     def _tell(self, name: str, line: str) -> None:

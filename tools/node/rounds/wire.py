@@ -19,6 +19,7 @@ from .link import HANDSHAKE_S, Frame, Link, LinkError, Peer, Refusal
 from .listener import Listener
 from .neighbours import Neighbours
 from .opening import Opener
+from .outlook import Outlook
 
 CALL_AHEAD_S = 10
 """Or a quarter of a round. It keeps look-ups, handshakes and directories out of the mixing time."""
@@ -50,11 +51,12 @@ class Wire:
         self._neighbours = Neighbours(host, identity, self._spawn)
         self._opener = Opener(host) if address else None
         self._inquiry = Inquiry(host, self._neighbours)
-        keys = self._opener.keys if self._opener else None
-        self._health = Health(host, self._wired, self._inquiry, keys)
+        self._health = Health(host, self._wired, self._inquiry)
+        self._outlook = Outlook(host, self._opener.keys if self._opener else None)
         self._listener = address and Listener(address, identity, self._serve, self._refused)
         self._spawn(self._each_round())
         self._spawn(self._health.keep_journal())
+        self._spawn(self._outlook.keep_checking())
 
     def flush(self) -> None:
         if self._directory_changes != self._host.node.directory_changes:
@@ -62,7 +64,7 @@ class Wire:
             if self._listener:
                 self._listener.admit(self._neighbours.all())
             self._neighbours.spread()
-            self._health.check_keys()
+            self._outlook.check()
         for output in self._wired.outputs():
             if isinstance(output, Batch):
                 assert self._opener
@@ -83,7 +85,7 @@ class Wire:
             self._opener.close()
 
     def counters(self) -> dict[str, int]:
-        return self._wired.counters() | self._health.gauges()
+        return self._wired.counters() | self._outlook.gauges()
 
     def _trace(self, peer: int) -> None:
         if origins := self._wired.origins():

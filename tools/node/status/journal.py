@@ -3,14 +3,15 @@
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping
 
+from ...model.directory import Directory
 from .report import Cause, Fault, GroupState, Round
 
 ROUNDS_KEPT = 60
 WARM_UP_ROUNDS = 5
-"""After a start or an outage, clients need up to so many to have their tickets and marks."""
+"""That clients may need for tickets and marks after a start, an outage or a change-over."""
 
 _LACK_OF_CLIENTS = (Cause.TOO_SMALL, Cause.NO_TICKET, Cause.HELD_BACK)
-_OUTAGES = (Cause.NO_RESPONSE, Cause.NO_BATCH, Cause.OTHER_SERIAL, Cause.INCOMPLETE)
+_WITH_TICKETS = (*_LACK_OF_CLIENTS, Cause.THROUGH, Cause.WRONG_SUM, Cause.NO_KEY)
 _ROLLS_KEPT = 6
 
 
@@ -18,17 +19,17 @@ class Attendance:
     """Who is missing, by id. A radio loses a single packet now and then, and that is no news."""
 
     def __init__(self) -> None:
-        self._rolls: deque[Mapping[int, int | None]] = deque(maxlen=_ROLLS_KEPT)
+        self._rolls: deque[Mapping[int, int]] = deque(maxlen=_ROLLS_KEPT)
 
     @property
     def is_kept(self) -> bool:
         return bool(self._rolls)
 
-    def note(self, missing: Mapping[int, int | None]) -> None:
-        """Those who missed a round, each with the last one in which it was seen."""
+    def note(self, missing: Mapping[int, int]) -> None:
+        """Those who missed a round, each with the last one in which it was seen, or 0."""
         self._rolls.appendleft(missing)
 
-    def missing(self) -> Iterator[tuple[int, int | None, bool]]:
+    def missing(self) -> Iterator[tuple[int, int, bool]]:
         """For the latest round: each id, when it was last seen, and whether its absence lasts."""
         for node_id, last_seen in self._rolls[0].items() if self._rolls else ():
             misses = [node_id in roll for roll in self._rolls]
@@ -43,6 +44,10 @@ class Journal:
         self.last_through: int | None = None
         self.failing_since: int | None = None
         self.members, self.gateways = Attendance(), Attendance()
+        self.joining: Collection[int] = ()
+        """Missing members that are heard."""
+        self.batch = 0
+        """The senders in the latest round, if the node knows."""
         self.low_batteries: Collection[int] = ()
         self.groups: Mapping[int, GroupState] = {}
         self.silent_servers: Collection[int] = ()
@@ -56,14 +61,13 @@ class Journal:
         """Whether every client has had its chance to be in the latest round."""
         return not self._grace
 
-    def has(self, start: int) -> bool:
-        return any(round_.start == start for round_ in self.rounds)
-
-    def add(self, round_: Round) -> Round:
-        """Returns it as it is kept."""
+    def add(self, round_: Round, directory: Directory) -> Round:
+        """Returns it as it is kept. `directory` is the one in force by now."""
+        at_server = [node.name for node in directory.cascade[-1:]] == [round_.at]
+        is_outage = round_.cause not in _WITH_TICKETS and not at_server
         # Nodes that start together still do so one after the other.
-        excused = not self.rounds and round_.cause == Cause.NO_BATCH
-        if round_.cause in _OUTAGES:
+        excused = is_outage and not self.rounds
+        if is_outage:
             self._grace = WARM_UP_ROUNDS
         elif round_.cause == Cause.THROUGH:
             self._grace = 0
@@ -72,6 +76,8 @@ class Journal:
             excused = round_.cause in _LACK_OF_CLIENTS
         if excused:
             round_ = round_.model_copy(update={"cause": Cause.WARMING_UP, "at": "", "detail": ""})
+        if directory.routes.start > round_.start:  # new routes may start all anew
+            self._grace = WARM_UP_ROUNDS
         self.rounds.append(round_)
         if round_.cause == Cause.THROUGH:
             self.last_through, self.failing_since = round_.start, None

@@ -1,10 +1,8 @@
 """Watches a Linux node, and gathers the facts of its report."""
 
 import asyncio
-import errno
-import os
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...model.directory import NEVER, Directory, Entry, Role
@@ -23,9 +21,9 @@ from .report import (
     Hiding,
     Member,
     Report,
-    Round,
     Spool,
 )
+from .tracker import Tracker
 
 if TYPE_CHECKING:
     from ..linux import LinuxNode
@@ -53,6 +51,7 @@ class Monitor:
         self._timer: asyncio.TimerHandle | None = None
         self._counters: dict[str, int] = {}
         self._rose_at: dict[str, float] = {}
+        self._tracker = Tracker(linux.node, linux.journal)
         self._control: Control | None = None
         self.reload: Callable[[], Awaitable[bool]] = linux.reload_gently
 
@@ -90,11 +89,12 @@ class Monitor:
             hidden_among=self._hiding(),
             caveats=list(self._caveats()),
             sees_members=journal.members.is_kept,
-            absent=_absentees(journal.members, directory),
+            absent=_absentees(journal.members, directory, journal.joining),
             silent_gateways=_absentees(journal.gateways, directory),
             silent_servers=[node.name for node in _listed(journal.silent_servers, directory)],
             low_batteries=[_member(node) for node in _listed(journal.low_batteries, directory)],
             groups=self._groups(),
+            waiting=linux.node.status().backlog.waiting if is_client and directory.rounds else None,
             spool=self._spool(),
             deadlines=list(self._deadlines()),
             faults=journal.faults | dict(self._faults()),
@@ -102,7 +102,7 @@ class Monitor:
         return problems.judge(facts)
 
     @property
-    def _round_s(self) -> float:
+    def _round_s(self) -> int:
         return self._linux.directory.params.round_s
 
     async def _on_status(self) -> object:
@@ -121,12 +121,8 @@ class Monitor:
         rose = {name for name, value in counters.items() if value != self._counters.get(name, 0)}
         self._counters = counters
         self._rose_at |= dict.fromkeys(rose, time.monotonic())
-        if (round_s := int(self._round_s)) and not self._linux.entry.link_key:
-            start = int(time.time()) // round_s * round_s - round_s
-            if not self._journal.has(start):
-                through = any(map(self._is_recent, ("acknowledged", "decoys_acknowledged")))
-                cause = Cause.THROUGH if through else Cause.HELD_BACK
-                self._journal.add(Round(start=start, cause=cause))
+        if self._round_s and not self._linux.entry.link_key and self._linux.node.running:
+            self._tracker.sample(self._round_s)
 
     def _is_recent(self, counter: str) -> bool:
         latest = self._linux.tally.latest.get(counter)
@@ -157,12 +153,10 @@ class Monitor:
 
     def _awaited(self) -> str | None:
         status, start = self._linux.node.status(), self._linux.directory.routes.start
-        if start > time.time():
+        if start > time.time() and self._linux.directory.rounds:
             return f"its routes start {words.relative(start, int(time.time()))}"
         if status.wait_ms:
             return f"it refuses packets for {words.span(status.wait_ms // 1000)}, as replays"
-        if status.obstacle and status.obstacle != errno.ETIME:
-            return os.strerror(status.obstacle)
         return None
 
     def _hiding(self) -> Hiding | None:
@@ -174,9 +168,7 @@ class Monitor:
         last = self._journal.rounds[-1] if self._journal.rounds else None
         if not last or last.cause != Cause.THROUGH:
             return Hiding(message=None, message_is_exact=True, stream=stream)
-        # A gateway's packets are only its own share of the batch.
-        exact = last.packets_out if self._linux.entry.in_routes else None
-        least = max(directory.min_batch, stream)
+        exact, least = self._journal.batch, max(directory.min_batch, stream)
         return Hiding(message=exact or least, message_is_exact=bool(exact), stream=stream)
 
     def _caveats(self) -> Iterator[str]:
@@ -223,9 +215,16 @@ def _member(node: Entry) -> Member:
     return Member(name=node.name, zone=node.zone, group=node.group)
 
 
-def _absentees(attendance: Attendance, directory: Directory) -> list[Absentee]:
+def _absentees(
+    attendance: Attendance, directory: Directory, heard: Collection[int] = ()
+) -> list[Absentee]:
     return [
-        Absentee(**dict(_member(node)), last_seen=last_seen, lasting=lasting)
+        Absentee(
+            **dict(_member(node)),
+            last_seen=last_seen or None,
+            heard=node_id in heard,
+            lasting=lasting,
+        )
         for node_id, last_seen, lasting in attendance.missing()
         if (node := directory.by_id.get(node_id))
     ]

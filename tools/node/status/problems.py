@@ -44,7 +44,6 @@ _CURES = {
         "replace`."
     ),
     Cause.NO_BATCH: "Start {at}, or mend the way from there.",
-    Cause.VOID: "`sphinxnet status` at each mix and the server shows which.",
     Cause.INCOMPLETE: "Check that each mix and server runs, and that they hear each other.",
     Cause.NO_TICKET: "Check its gateway, and `sphinxnet status` there.",
     Cause.HELD_BACK: f"Its messages wait. {_ASK_FIRST_MIX}, or where the cascade fails.",
@@ -134,7 +133,7 @@ def _silent_nodes(facts: Facts) -> Iterator[Problem]:
 
 
 def _rounds(facts: Facts) -> Iterator[Problem]:
-    if facts.kind == "free":
+    if facts.kind == "free" or Fault.NOT_READY in facts.faults:
         return
     beat, last = words.beat(facts), facts.rounds[-1] if facts.rounds else None
     if not last or last.cause == Cause.WARMING_UP:
@@ -189,13 +188,14 @@ def _absent_zone(facts: Facts, zone: str, members: list[Absentee]) -> Problem:
 def _absent_member(facts: Facts, member: Absentee) -> Problem:
     who = f"{member.name} in {member.zone}" if member.zone else member.name
     effect = f", which holds back group {member.group}" if member.group else ""
+    state = "is heard but sends no packet" if member.heard else "is absent"
+    check = "Give it three rounds to join" if member.heard else "Check its battery and its radio"
     return Problem(
         kind="member_absent",
         level=Level.CRITICAL if member.group else Level.WARNING,
         subject=member.name,
-        text=f"{who} is absent{effect}.",
-        remedy=f"Check its battery and its radio, or run `sphinxnet directory replace DIR "
-        f"{member.name}`.",
+        text=f"{who} {state}{effect}.",
+        remedy=f"{check}, or run `sphinxnet directory replace DIR {member.name}`.",
         since=member.last_seen,
     )
 

@@ -35,7 +35,6 @@ class Cause(enum.StrEnum):
     REFUSED = "refused"
     NO_RESPONSE = "no_response"
     NO_BATCH = "no_batch"
-    VOID = "void"
     INCOMPLETE = "incomplete"
     NO_TICKET = "no_ticket"
     HELD_BACK = "held_back"
@@ -91,6 +90,8 @@ class Member(_Record):
 class Absentee(Member):
     last_seen: int | None
     """None if the node has not seen it since its own start."""
+    heard: bool = False
+    """It asks its gateway for tickets, but sends no packet."""
     lasting: bool
     """It has missed more than a radio does now and then."""
 

@@ -18,7 +18,6 @@ _CAUSES = {
     Cause.REFUSED: "{at} refuses the batch",
     Cause.NO_RESPONSE: "{at} does not answer",
     Cause.NO_BATCH: "no batch comes from {at}",
-    Cause.VOID: "another node of the cascade gives the batch up",
     Cause.INCOMPLETE: "a packet or a reply does not get through the cascade",
     Cause.NO_TICKET: "no gateway has a valid ticket for this sensor",
     Cause.HELD_BACK: "this client's group does not get through",
@@ -28,7 +27,8 @@ _CAUSES = {
 def cause(round_: Round) -> str:
     nameless = "any gateway" if round_.cause == Cause.NO_BATCH else "a node of the cascade"
     text = _CAUSES[round_.cause].format(at=round_.at or nameless)
-    return f"{text} ({round_.detail})" if round_.detail else text
+    adds_nothing = round_.detail.removeprefix("it ") in text
+    return text if adds_nothing else f"{text} ({round_.detail})"
 
 
 def beat(facts: Facts) -> str:
