@@ -14,8 +14,10 @@ import click
 
 from .console import Console, Refused, Unresponsive
 from .console.serial_port import Garbled, SerialConsole, open_serial
-from .keygen import Keyring
+from .keygen import AuthorityFolder, Keyring
+from .keygen.authority import caught_up
 from .keygen.c_source import key_source
+from .keygen.issued import Issued
 from .model import files
 from .model.directory import Directory, Entry, Form, Role, Trust
 from .model.errors import SphinxnetError
@@ -138,6 +140,9 @@ async def bring_up_to_date(folder: Folder, console: Console, *, keep: bool = Fal
     entry = directory.find(console.name)
     part = part_for(directory, entry)
     board = await Board.ask(console)
+    if _is_retired(board, folder, directory) and folder.holds_key(entry, directory.suite):
+        await _reset(console)
+        board = await Board.ask(console)
     key = _key_for(board, folder, directory, entry, keep or directory.rounds)
 
     await give_entropy(console)
@@ -148,17 +153,27 @@ async def bring_up_to_date(folder: Folder, console: Console, *, keep: bool = Fal
         await console.command("sphinx stop", "sphinx: stopped$")
         unused = hand_over(folder, entry)
         try:
-            await give_key(console, key, unused=unused, keep=keep or directory.rounds)
+            await give_key(console, key, unused=unused, keep=True)
         except Refused as refusal:
             if keep or "cannot store a key" not in refusal.cause:
                 raise
-            click.echo("This image stores nothing, so a reboot will lose the key.", err=True)
             await give_key(console, key, unused=unused)
         if _serves(directory, entry):  # the key has taken the place of the directory's bytes
             await _update(console, board, folder, directory, part)
     if not directory.rounds:
         await give_time(console)
     return (await console.command("sphinx start", "sphinx: started.*"))[0]
+
+
+def _is_retired(board: Board, folder: Folder, directory: Directory) -> bool:
+    """Whether the board keeps a key that a change has made void."""
+    if not (board.own_key and board.public_key and folder.issued_file.exists()):
+        return False
+    return board.public_key.hex() in Issued.read(folder.issued_file, directory).retired_keys
+
+
+async def _reset(console: Console) -> None:
+    await console.command("sphinx key reset", ".*key destroyed")
 
 
 async def _update(
@@ -202,7 +217,7 @@ def _key_for(
 @click.argument("name")
 @click.option("--port", metavar="DEVICE", help="The board's serial line, or socket://HOST:PORT.")
 @click.option("--baud", type=click.IntRange(1), help="By default 115200, then iotlab-m3's 500000.")
-@click.option("--keep", is_flag=True, help="Have the board store the key, as a sensor always does.")
+@click.option("--keep", is_flag=True, help="Fail if the board cannot store the key.")
 @click.option(
     "--leave-key", is_flag=True, help="Leave the key in DIR though the board has stored it."
 )
@@ -229,8 +244,12 @@ def provision(
         raise click.UsageError("give either --port or --c-file")
     if c_file and (keep or reset):
         raise click.UsageError(f"{'--keep' if keep else '--reset'} goes with --port")
-    folder = Folder(path)
-    directory = folder.directory()
+    folder = AuthorityFolder(path)
+    directory = caught_up(folder)
+    if folder.proposed.key_file(name).exists():
+        raise SphinxnetError(
+            f"the key of {name} waits for {folder.proposal_file}: have that signed and accepted"
+        )
     entry = directory.find(name)
     part_for(directory, entry)
     if reset and not folder.has_key(entry):
@@ -241,8 +260,9 @@ def provision(
     if port is not None:
         said, board = asyncio.run(_over_serial(folder, entry, port, baud, keep, reset))
         click.echo(said)
-        is_safe = board.stored and board.public_key == entry.public_key
-        if is_safe and not leave_key and folder.holds_key(entry, directory.suite):
+        if not board.stored:
+            click.echo("The board has not stored the key, so a reboot may lose it.", err=True)
+        elif not leave_key and folder.holds_key(entry, directory.suite):
             files.shred(folder.key_file(entry))
             click.echo(f"Deleted {folder.key_file(entry)}: the board has stored it", err=True)
     elif c_file:
@@ -269,9 +289,11 @@ async def _over_serial(
     async with open_serial(entry.name, port, bauds[0]) as console:
         await console.find_shell(bauds, hint)
         if reset:
-            await _insist(console, lambda: console.command("sphinx key reset", ".*key destroyed"))
+            await _insist(console, lambda: _reset(console))
         started = await _insist(console, lambda: bring_up_to_date(folder, console, keep=keep))
         board = await _insist(console, lambda: Board.ask(console))
+        if board.public_key != entry.public_key:
+            raise SphinxnetError(f"the board has started, but lacks the key of {entry.name}")
         if folder.directory().rounds:
             # Only sphinx_console() knows this. If it is lost, that closes by itself.
             with contextlib.suppress(Refused, Unresponsive):

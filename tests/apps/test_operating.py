@@ -1,7 +1,7 @@
 """Three operators in separate folders follow docs/operating.md."""
 
 import asyncio
-import os
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -30,7 +30,11 @@ def test_its_commands_do_what_it_says():
     manual = Manual(7000, lead_s=7200)
 
     assert "Warning" not in manual.follow(3)
-    told = manual.follow(3)
+    told = ""
+    for _ in range(3):
+        told += manual.follow()
+        for folder in ("carol", "dave"):  # as their mixes would
+            shutil.copy("alice/directory.cbor", f"{folder}/state/mix.directory")
 
     directory = manual.directory
     assert not manual.blocks
@@ -50,8 +54,7 @@ async def start(net, name):
 async def walk(net, manual, *, set_up, reboot, gets_through):
     """Nobody touches the sensor `hall` after it is set up, but to cut its power."""
 
-    async def hand_out():
-        os.kill(net.nodes["gateway"].pid, signal.SIGHUP)
+    async def change_over():
         await asyncio.sleep(manual.directory.routes.start + 2 * ROUND_S - time.time())
 
     manual.follow(3)
@@ -64,19 +67,19 @@ async def walk(net, manual, *, set_up, reboot, gets_through):
 
     manual.follow()  # Dave for Bob
     await start(net, "mix-d")
-    await hand_out()
+    await change_over()
     await net.nodes["mix-b"].stop()
     await gets_through()
     await reboot()
     await gets_through()
 
     manual.follow()  # without yard
-    await hand_out()
+    await change_over()
     await net.wait("yard", "sphinx: not joined: the network does not know this node")
 
     await net.nodes["hall"].stop(signal.SIGKILL)
     manual.follow()  # new packet keys, signed by the new authorities, while hall is off
-    await hand_out()
+    await change_over()
     await start(net, "mix-a")
     await reboot()
     await gets_through()

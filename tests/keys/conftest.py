@@ -1,11 +1,13 @@
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
-from keys.tools import Operator
+from keys.parties import NODES, PLAN, make, public
+from keys.tools import Operator, run
 
 from sphinxnet.console import ProcessConsole
 from support.objects import objects
@@ -87,3 +89,26 @@ async def device(device_image, tmp_path):
 @pytest.fixture
 def operator(tmp_path):
     return Operator(tmp_path / "net")
+
+
+@pytest.fixture(scope="session")
+def founded(tmp_path_factory):
+    path = tmp_path_factory.mktemp("parties")
+    (path / "net.toml").write_text(PLAN)
+    alice, bob, carol = (make(path, name, *nodes) for name, nodes in NODES.items())
+    options = ["--base-port", 7000, *public(alice, bob, carol)]
+    told = run("keygen", path / "net.toml", "--out", alice.path, *options)
+    assert "needs the signatures of 1 of bob, carol" in told
+    alice("accept", fails="needs the signatures of 1 of bob, carol")
+    bob("sign", alice.folder.proposal_file, *public(alice, carol), input="y\n")
+    bob("accept", alice.folder.proposal_file)
+    carol("accept", alice.folder.proposal_file, fails="give --yes")
+    carol("accept", alice.folder.proposal_file, "--yes")
+    alice("accept")
+    return path
+
+
+@pytest.fixture
+def parties(founded, tmp_path):
+    shutil.copytree(founded, tmp_path, dirs_exist_ok=True)
+    return [Operator(tmp_path / name) for name in NODES]

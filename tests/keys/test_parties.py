@@ -6,47 +6,11 @@ import shutil
 import time
 from dataclasses import replace
 
-import pytest
-from keys.tools import Operator, run
+from keys.parties import NODES, PLAN, make, public
+from keys.tools import run
 
 from sphinxnet.keygen import proposal, revision
 from sphinxnet.model.directory import Signatures
-
-PLAN = "[nodes]\nclients = 3\nmixes = 3\nservers = 1\n[network]\nround_s = 60\n"
-NODES = {"alice": ["mix-1"], "bob": ["mix-2"], "carol": ["mix-3", "server-1"]}
-
-
-def make(path, name, *nodes):
-    words = [word for node in nodes for word in ("--node", node)]
-    run("key", "make", path / name, "--plan", path / "net.toml", "--authority", name, *words)
-    return Operator(path / name)
-
-
-def public(*operators):
-    return [word for one in operators for word in ("--operator", one.path / "public.json")]
-
-
-@pytest.fixture(scope="module")
-def founded(tmp_path_factory):
-    path = tmp_path_factory.mktemp("parties")
-    (path / "net.toml").write_text(PLAN)
-    alice, bob, carol = (make(path, name, *nodes) for name, nodes in NODES.items())
-    options = ["--base-port", 7000, *public(alice, bob, carol)]
-    told = run("keygen", path / "net.toml", "--out", alice.path, *options)
-    assert "needs the signatures of 1 of bob, carol" in told
-    alice("accept", fails="needs the signatures of 1 of bob, carol")
-    bob("sign", alice.folder.proposal_file, *public(alice, carol), input="y\n")
-    bob("accept", alice.folder.proposal_file)
-    carol("accept", alice.folder.proposal_file, fails="give --yes")
-    carol("accept", alice.folder.proposal_file, "--yes")
-    alice("accept")
-    return path
-
-
-@pytest.fixture
-def parties(founded, tmp_path):
-    shutil.copytree(founded, tmp_path, dirs_exist_ok=True)
-    return [Operator(tmp_path / name) for name in NODES]
 
 
 def test_no_secret_leaves_its_machine(parties):
@@ -180,21 +144,6 @@ def test_each_renews_with_one_command(parties, monkeypatch):
 
     assert "Warning" not in told + alice("accept")
     assert alice.folder.directory().routes.expires > then + 399 * 86_400
-
-
-def test_the_renewal_of_an_expired_network_starts_at_once(parties, monkeypatch):
-    alice, bob, carol = parties
-    then = time.time() + 410 * 86_400
-    monkeypatch.setattr(time, "time", lambda: then)
-
-    for operator in (bob, carol):
-        run("key", "renew", operator.path)
-    alice("renew", *public(bob, carol))
-    bob("sign", alice.folder.proposal_file, "--yes")
-    alice("accept")
-
-    assert alice.folder.directory().routes.start <= then + 60
-    assert "verified" in alice("verify")
 
 
 def test_files_that_do_not_belong(parties, tmp_path, operator):

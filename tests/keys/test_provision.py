@@ -40,6 +40,9 @@ class Line:
         port = os.ttyname(self._near)
         return run("provision", self._operator.path, name, "--port", port, *options, fails=fails)
 
+    def starts(self, name):
+        return self.provision(name).splitlines()[0] == f"sphinx: started as {name}"
+
 
 @pytest.fixture
 def line(operator, device_image, tmp_path):
@@ -51,7 +54,7 @@ def line(operator, device_image, tmp_path):
 
 def test_a_key_spares_its_node_the_wait_only_once(operator, line):
     operator.keygen()
-    assert line.provision("mix-1") == "sphinx: started as mix-1\n"
+    assert line.starts("mix-1")
     line.boot()
     assert "refusing packets" in line.provision("mix-1")
 
@@ -60,9 +63,9 @@ def test_a_running_board_is_updated_without_its_key(operator, line):
     operator.keygen()
     line.provision("mix-1")
     operator("change", "mix-1", "--roles", "mix,server")
-    (operator.path / "keys/mix-1.key").unlink()
+    assert not (operator.path / "keys/mix-1.key").exists()
 
-    assert line.provision("mix-1") == "sphinx: started as mix-1\n"
+    assert line.starts("mix-1")
 
 
 def test_a_clock_is_left_with_the_whole_file_to_serve(operator, line, monkeypatch):
@@ -75,7 +78,7 @@ def test_a_clock_is_left_with_the_whole_file_to_serve(operator, line, monkeypatc
         if change:
             operator(*change)
         staged.clear()
-        assert line.provision("clock-1") == "sphinx: started as clock-1\n"
+        assert line.starts("clock-1")
         assert staged[-1] == operator.folder.directory_file.read_bytes()
 
 
@@ -84,7 +87,7 @@ def test_a_board_takes_its_new_key(operator, line):
     line.provision("mix-1")
     operator("rekey", "mix-1")
 
-    assert line.provision("mix-1") == "sphinx: started as mix-1\n"
+    assert line.starts("mix-1")
 
 
 def test_a_board_that_cannot_be_the_node_is_left_alone(operator, line):
@@ -139,16 +142,15 @@ async def test_the_c_files_make_a_node(operator, device, link_device, tmp_path, 
 def test_a_key_that_the_board_has_stored_leaves_the_folder(operator, line):
     operator.keygen()
     key = operator.folder.key_file("client-1")
-    line.provision("client-1")
-    line.provision("client-1", "--keep", "--leave-key")
+    line.provision("client-1", "--leave-key")
     assert key.exists()
 
-    assert f"Deleted {key}" in line.provision("client-1", "--keep")
+    assert f"Deleted {key}" in line.provision("client-1")
 
     assert not key.exists()
     operator("rekey", "mix-1")
     line.boot()
-    assert line.provision("client-1", "--keep").startswith("sphinx: started as client-1")
+    assert line.provision("client-1").startswith("sphinx: started as client-1")
     line.provision("client-1", "--reset", fails="sphinxnet directory replace")
     operator("replace", "client-1")
-    assert "Deleted" in line.provision("client-1", "--keep", "--reset")
+    assert "Deleted" in line.provision("client-1")

@@ -217,8 +217,6 @@ def test_a_mix_on_another_machine_renews_there(net, tmp_path, monkeypatch):
     expires = net.folder.directory().routes.expires
     later(monkeypatch, 100 * DAY_S)
 
-    assert "mix-2 keep their packet keys" in net("renew")
-    assert net.folder.directory().routes.expires == expires
     run("key", "renew", away)
     net("renew", "--operator", away / "public.json")
 

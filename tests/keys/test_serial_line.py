@@ -81,7 +81,7 @@ def stray_byte(before, times=1):
 )
 def test_a_stray_byte_is_got_over(cable, provision, way, before):
     setattr(cable, way, stray_byte(before))
-    assert provision() == STARTED
+    assert provision().startswith(STARTED)
 
 
 def test_a_line_that_stays_noisy_is_named(cable, provision):
@@ -94,7 +94,7 @@ def test_the_baud_rate_is_found_or_named(cable, provision, monkeypatch):
         return data if termios.tcgetattr(cable.near)[4] == termios.B500000 else b""
 
     cable.down = at_500000
-    assert provision() == STARTED
+    assert provision().startswith(STARTED)
     monkeypatch.setattr(serial_port, "TIMEOUT_S", 0.5)
     provision("--baud", "9600", fails="at 9600 baud")
 

@@ -16,12 +16,12 @@ from pathlib import Path
 from keys.tools import Operator, version_1
 
 from sphinxnet.keygen import generate
-from sphinxnet.model import pem
+from sphinxnet.model import control, pem
 from sphinxnet.model.directory import NEVER, Form, Trust
 from sphinxnet.model.plan import Plan
 from sphinxnet.model.seeds import Seeds
 from sphinxnet.model.suites import P256, X25519
-from sphinxnet.provision import bring_up_to_date, give_key
+from sphinxnet.provision import bring_up_to_date, give_key, give_time
 from sphinxnet.tasks import all_of
 
 ROOT = Path(__file__).parents[2]
@@ -75,7 +75,8 @@ async def test_the_c_of_version_1_makes_a_node_that_takes_version_2(
     device.image = link_device(tmp_path / "image", operator.folder.source_file)
     await device.boot()
     await give_key(device, keys_of_version_1()["mix-1"], unused=True)
-    assert (await device.ask("time 2000000000", "started as")).startswith("mix-1")
+    await give_time(device)
+    assert (await device.ask("start", "started as")).startswith("mix-1")
 
     operator("set", "tries=3")
 
@@ -114,11 +115,12 @@ def test_version_2_is_read(operator, monkeypatch):
     assert compiles(operator.folder.source_file)
 
 
-async def test_a_running_network_upgrades_in_the_documented_order(linux):
+async def test_a_running_network_upgrades_in_the_documented_order(linux, monkeypatch):
     await linux.up(NODES, without=["client-1", "mix-1", "mix-2", "server-1", "clock-1"])
     linux.folder.directory_file.write_bytes(version_1(linux.directory, linux.keyring.authority))
     await all_of(linux.start(node.name) for node in linux.directory.nodes)
     operator = Operator(linux.folder.path)
+    monkeypatch.setattr(control, "running", lambda _: [])  # as if each had a machine of its own
 
     async def has(name, serial):
         while (

@@ -41,4 +41,4 @@ class Manual:
 
     @property
     def directory(self):
-        return Folder(Path("carol")).directory()
+        return Folder(Path("alice")).directory()

@@ -118,8 +118,8 @@ def _routes(old: Directory | None, new: Directory) -> Iterator[str]:
         yield f"The routes are new, and start at {moment(routes.start)}"
 
 
-def needs(old: Directory, new: Directory) -> Iterator[str]:
-    """Which nodes need what, now that `new` has followed `old`."""
+def needs(old: Directory, new: Directory, reached: Sequence[Entry]) -> Iterator[str]:
+    """Which nodes need what, now that `new` has followed `old`, and has `reached` some."""
     fresh, rekeyed, moved = list[Entry](), list[Entry](), list[Entry]()
     for node in new.nodes:
         before = old.by_id.get(node.id)
@@ -127,7 +127,7 @@ def needs(old: Directory, new: Directory) -> Iterator[str]:
             (rekeyed if before else fresh).append(node)
         elif new.rounds and node.gateway and _place(old, before) != _place(new, node):
             moved.append(node)
-    yield _handing_out(old, new)
+    yield _handing_out(old, new, reached)
 
     start = new.routes.start if new.routes != old.routes else 0
     when = f"after {moment(start + old.params.round_s)}" if start else "now"
@@ -152,14 +152,24 @@ def _place(directory: Directory, sensor: Entry) -> object:
     return sensor.endpoint, gateway.id, gateway.endpoint, gateway.public_key
 
 
-def _handing_out(old: Directory, new: Directory) -> str:
+def _handing_out(old: Directory, new: Directory, reached: Sequence[Entry]) -> str:
+    have = f"{_names(reached)} {'has' if len(reached) == 1 else 'have'} it"
     if not (old.rounds or old.params.refresh_s):
-        return "Give this directory to every node"
+        if reached:
+            return f"{have}; give it to every other node"
+        return "give this directory to every node"
+    serving = ~Role.CLIENT if old.rounds else Role.CLOCK
+    if any(node.roles & serving for node in reached):
+        return f"{have}, and the other nodes get it from there"
     hub = "a gateway" if old.rounds else "a clock"
     known = {node.link_key for node in old.having(Role.GATEWAY)}
     if old.rounds and not any(node.link_key in known for node in new.having(Role.GATEWAY)):
         hub = old.cascade[0].name  # it would hang up on a gateway whose key it does not have
-    return f"Give directory.cbor to {hub}, and send it SIGHUP: the other nodes get it from there"
+    board = "" if old.rounds else ", or `sphinxnet provision` for a board"
+    return (
+        f"give directory.cbor to {hub}, with `sphinxnet directory accept` in its folder{board}. "
+        "The other nodes get it from there"
+    )
 
 
 def _names(nodes: Sequence[Entry]) -> str:

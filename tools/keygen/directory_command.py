@@ -10,6 +10,7 @@ from ..model.directory.expiry import expiry_warning, moment
 from ..model.errors import SphinxnetError
 from . import changes, member_commands, network_commands, options, signing_commands
 from .audit import audit
+from .authority import caught_up
 from .folder import AuthorityFolder
 
 _FAULTS_TOLD = 20
@@ -30,7 +31,7 @@ def directory() -> None:
 @options.folder
 def show(folder: AuthorityFolder) -> None:
     """List the parameters and the nodes."""
-    current = folder.directory()
+    current = caught_up(folder)
     click.echo(options.headline(current))
     click.echo(", ".join(f"{key} {value}" for key, value in changes.settings(current).items()))
     click.echo("".join(f"{line}\n" for line in _routes(current)))
@@ -66,7 +67,7 @@ def _routes(current: Directory) -> Iterator[str]:
 @options.folder
 def verify(folder: AuthorityFolder) -> None:
     """Check the signatures, the entries, the expiry and every file that is there."""
-    current, now = folder.directory(), time.time()
+    current, now = caught_up(folder), time.time()
     if faults := audit(folder, current, now):
         more = len(faults) - _FAULTS_TOLD
         raise SphinxnetError("\n".join(faults[:_FAULTS_TOLD]) + f"\nand {more} more" * (more > 0))

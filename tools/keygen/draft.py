@@ -11,7 +11,6 @@ from ..model.directory import (
     NAME_PATTERN,
     NAME_RULE,
     NOTICE_MAX,
-    PERIODS_MAX,
     Directory,
     Entry,
     PacketKeys,
@@ -19,13 +18,13 @@ from ..model.directory import (
 )
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
-from ..model.folder import Folder
 from ..model.plan.member import PORT, Address, Member, default_endpoint
 from ..model.plan.nodes import check_members
 from ..model.seeds import Seed
 from . import groups, parameters, revision
 from .addresses import resolved
-from .generate import NodeKeys, entry_of, in_cascade, is_linked
+from .folder import AuthorityFolder
+from .generate import NodeKeys, entry_of, in_cascade, is_linked, new_seed
 from .public import Operators
 
 KeySource = Operators | bytes | None
@@ -175,7 +174,9 @@ class Draft:
         nodes = [replace(node, group=into) if node.id in moved else node for node in nodes]
         self._set_nodes(groups.merged(nodes, merge) if merge else nodes)
 
-    def set(self, settings: Mapping[str, float], operators: Operators, folder: Folder) -> None:
+    def set(
+        self, settings: Mapping[str, float], operators: Operators, folder: AuthorityFolder
+    ) -> None:
         old, new = self.directory.params, parameters.changed(self.directory, settings)
         self.directory = replace(self.directory, params=new)
         if new.group != old.group:
@@ -187,7 +188,7 @@ class Draft:
                 "--operator"
             )
 
-    def renew(self, lifetime_s: float, operators: Operators, folder: Folder) -> None:
+    def renew(self, lifetime_s: float, operators: Operators, folder: AuthorityFolder) -> None:
         self._lifetime_s = lifetime_s
         kept = self._new_seeds(operators, folder)
         advice = "their operators run `sphinxnet key renew`. Give those files with --operator"
@@ -289,14 +290,11 @@ class Draft:
         return self._entry(member, keys)
 
     def _new_seed(self, name: str) -> Seed:
-        suite, key_period_s = self.directory.suite, self.directory.params.key_period_s
-        self.seeds[name] = Seed.starting(
-            self._now, os.urandom(32), suite, key_period_s, PERIODS_MAX
-        )
+        self.seeds[name] = new_seed(self.directory.params, self._now)
         return self.seeds[name]
 
-    def _new_seeds(self, operators: Operators, folder: Folder) -> list[str]:
-        """Fresh packet keys for whoever has sent some or has its key here. Returns the others."""
+    def _new_seeds(self, operators: Operators, folder: AuthorityFolder) -> list[str]:
+        """Fresh packet keys for whoever has sent some or runs here. Returns the others."""
         kept = []
         for node in map(self.directory.by_id.__getitem__, self._cascade):
             keys: PacketKeys | None = None
@@ -304,7 +302,7 @@ class Draft:
                 if public.public_key != node.public_key:
                     raise SphinxnetError(f"the operator's file has another key for {node.name}")
                 keys = public.keys(self.directory.params, node.roles).packet_keys
-            elif folder.holds_key(node, self.directory.suite):
+            elif folder.runs(node, self.directory.suite):
                 keys = self._new_seed(node.name).public_keys()
             if keys:
                 self._cascade[node.id] = keys

@@ -14,6 +14,7 @@ from ..model.directory import Directory, Entry
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
 from . import options
+from .authority import caught_up
 from .folder import AuthorityFolder
 
 
@@ -29,6 +30,7 @@ def export(folder: AuthorityFolder, name: str, destination: Path) -> None:
     target = Folder(destination)
     if destination.resolve().is_relative_to(folder.path.resolve()):
         raise SphinxnetError(f"{destination} is within {folder.path}, where no secret is to stay")
+    caught_up(folder)
     with folder.locked():
         directory = folder.directory()
         entry = directory.find(name)

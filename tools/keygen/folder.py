@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from ..model import files, pem
-from ..model.directory import Directory
+from ..model.directory import Directory, Entry
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
 from ..model.history import History
@@ -28,6 +28,11 @@ class AuthorityFolder(Folder):
     @property
     def proposal_file(self) -> Path:
         return self.path / "proposal.cbor"
+
+    @property
+    def seen_file(self) -> Path:
+        """The directory at which the operator last looked, while the folder is ahead of that."""
+        return self.path / "seen.cbor"
 
     @property
     def public_file(self) -> Path:
@@ -66,8 +71,9 @@ class AuthorityFolder(Folder):
             self.publish(keyring.directory, keyring.signed)
 
     def clear(self) -> None:
-        others = [self.directory_file, self.proposal_file, *self.path.glob("keys/*.seal")]
-        _remove([*others, *self._secrets(), *self.path.glob("state/*.*")])
+        others = [self.directory_file, self.in_force_file, self.seen_file]
+        others += self.path.glob("keys/*.seal")
+        remove([*others, *self._secrets(), *self.path.glob("state/*.*")])
         self.drop_proposal()
 
     def _secrets(self) -> list[Path]:
@@ -85,7 +91,7 @@ class AuthorityFolder(Folder):
 
     def write_key(self, name: str, suite: Suite, key: bytes, *, sync: bool = True) -> None:
         """The key has just been made."""
-        _remove([self.path / "state" / f"{name}.journal"])
+        remove([self.path / "state" / f"{name}.journal"])
         pem.write(self.key_file(name), suite.wrap(key), sync=sync)
         History(suite.public_key(key)).save(self.state_file(name), sync=sync)
 
@@ -96,17 +102,17 @@ class AuthorityFolder(Folder):
     def forget_key(self, name: str) -> None:
         """The node keeps its history, which has the messages that it has delivered."""
         journal = self.path / "state" / f"{name}.journal"
-        _remove([self.key_file(name), self.state_file(name), journal])
+        remove([self.key_file(name), self.state_file(name), journal])
 
     def forget(self, name: str) -> None:
-        _remove([*self.path.glob(f"keys/{name}.*"), *self.path.glob(f"state/{name}.*")])
+        remove([*self.path.glob(f"keys/{name}.*"), *self.path.glob(f"state/{name}.*")])
 
     def publish(self, directory: Directory, signed: bytes) -> None:
         files.write(self.source_file, directory_source(directory).encode())
         files.write(self.directory_file, signed)
 
     def drop_proposal(self) -> None:
-        _remove([self.proposal_file, *self.proposed.path.glob("*/*")])
+        remove([self.proposal_file, *self.proposed.path.glob("*/*")])
         for folder in [*self.proposed.path.glob("*"), self.proposed.path]:
             with contextlib.suppress(OSError):
                 folder.rmdir()
@@ -130,6 +136,11 @@ class AuthorityFolder(Folder):
         finally:
             os.close(descriptor)
 
+    def runs(self, node: Entry, suite: Suite) -> bool:
+        """Whether a mix or server runs from here. One whose seed was moved away does not."""
+        is_here = bool(self.seed_files(node.name)) or self.history_file(node).exists()
+        return is_here and self.holds_key(node, suite)
+
     def leftovers(self) -> list[Path]:
         """Copies of secrets, from a write that was killed."""
         places = (self.path, self.path / "keys", self.proposed.path / "keys")
@@ -148,5 +159,5 @@ class AuthorityFolder(Folder):
         return P256.wrap(pem.read(self.authority_key_file, P256)[1])
 
 
-def _remove(paths: list[Path]) -> None:
+def remove(paths: list[Path]) -> None:
     files.remove(*(path for path in paths if os.path.lexists(path) and not path.is_dir()))

@@ -97,6 +97,11 @@ def in_cascade(params: Params, roles: Role) -> bool:
     return params.rounds and roles in (Role.MIX, Role.SERVER)
 
 
+def new_seed(params: Params, now: float) -> Seed:
+    suite = suites.BY_ID[params.suite]
+    return Seed.starting(now, os.urandom(32), suite, params.key_period_s, PERIODS_MAX)
+
+
 def entry_of(member: Member, params: Params, keys: NodeKeys) -> Entry:
     host = member.host if in_cascade(params, member.roles) else ""
     endpoint = Endpoint(bytes(16), member.endpoint.port) if host else member.endpoint

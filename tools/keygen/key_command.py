@@ -8,15 +8,16 @@ from pathlib import Path
 import click
 
 from ..model import files, pem
-from ..model.directory import PERIODS_MAX, Params, Role, authority_point
+from ..model.directory import Params, Role, authority_point
 from ..model.directory.expiry import moment
 from ..model.errors import SphinxnetError
 from ..model.plan import Study
-from ..model.seeds import Seed, Seeds
+from ..model.seeds import Seeds
 from ..model.suites import BY_ID, BY_NAME, P256, Suite, fingerprint
 from . import options
+from .authority import caught_up
 from .folder import AuthorityFolder
-from .generate import NodeKeys, in_cascade
+from .generate import NodeKeys, in_cascade, new_seed
 from .public import PublicAuthority, PublicFile, PublicNode
 
 _public = click.option(
@@ -112,8 +113,8 @@ def make(
 @_public
 def renew(folder: AuthorityFolder, key_period_s: int | None, public: Path | None) -> None:
     """Make new packet keys for the mixes and the server of DIR, from fresh seeds."""
+    directory = caught_up(folder)
     with folder.locked():
-        directory = folder.directory()
         params = replace(
             directory.params, key_period_s=key_period_s or directory.params.key_period_s
         )
@@ -123,7 +124,10 @@ def renew(folder: AuthorityFolder, key_period_s: int | None, public: Path | None
         public = public or folder.public_file
         older, nodes = _older(public), []
         for node in own:
-            private_key, seed = folder.private_key(node, directory.suite), _new_seed(params)
+            private_key, seed = (
+                folder.private_key(node, directory.suite),
+                new_seed(params, time.time()),
+            )
             Seeds(folder, node).add(seed)
             keys = NodeKeys.of(directory.suite, private_key, True, seed)
             nodes.append(PublicNode.of(node.name, params, keys))
@@ -158,17 +162,12 @@ def _node(folder: AuthorityFolder, name: str, params: Params, roles: Role) -> Pu
         folder.write_key(name, suite, suite.generate(os.urandom))
     _, private_key = pem.read(folder.key_file(name), suite)
     if in_cascade(params, roles):
-        fresh = _new_seed(params)
+        fresh = new_seed(params, time.time())
         like = {"secret": fresh.secret}
         seed = next((s for s in seeds.load().values() if s.model_copy(update=like) == fresh), None)
         if not seed:
             seeds.add(seed := fresh)
     return PublicNode.of(name, params, NodeKeys.of(suite, private_key, True, seed))
-
-
-def _new_seed(params: Params) -> Seed:
-    suite = BY_ID[params.suite]
-    return Seed.starting(time.time(), os.urandom(32), suite, params.key_period_s, PERIODS_MAX)
 
 
 def _network(

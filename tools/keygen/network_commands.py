@@ -9,7 +9,8 @@ import click
 from ..model.directory import NEVER, Role
 from ..model.directory.authorities import AUTHORITIES_MAX
 from ..model.errors import SphinxnetError, brief
-from . import options, revision
+from . import options, renewing, revision
+from .authority import Authority, caught_up
 from .folder import AuthorityFolder
 from .public import Operators
 
@@ -70,13 +71,29 @@ def renew(
     operators: Operators | None,
     start: float | None,
 ) -> None:
-    """Put off the expiry. Mixes and a server whose keys are in DIR get new packet keys."""
+    """Put off the expiry, and in rounds give the mixes and the server new packet keys.
+
+    Where some of them run from other folders, the proposal collects their keys as it is signed.
+    """
+    current = caught_up(folder)
+    if forever and (days or current.rounds):
+        raise SphinxnetError("--forever is for a continuous network, and goes without --days")
+    lifetime_s = 86_400 * days if days else revision.LIFETIME_S
+    if not operators and not all(folder.runs(node, current.suite) for node in current.cascade):
+        _propose_renewal(folder, lifetime_s, start)
+        return
     with options.changing(folder, start) as draft:
-        if forever and (days or draft.directory.rounds):
-            raise SphinxnetError("--forever is for a continuous network, and goes without --days")
         stays = not days and draft.directory.routes.expires == NEVER
-        lifetime_s = 86_400 * days if days else revision.LIFETIME_S
         draft.renew(math.inf if forever or stays else lifetime_s, operators or Operators(), folder)
+
+
+def _propose_renewal(folder: AuthorityFolder, lifetime_s: int, start: float | None) -> None:
+    with Authority.of(folder) as authority:
+        unseen = authority.unseen()
+        request = renewing.propose(authority, lifetime_s, start)
+    assert authority.current
+    click.echo("\n".join([*unseen, *renewing.describe(request, authority.current)]))
+    click.echo(f"{folder.proposal_file} {'; '.join(renewing.needs(request, authority.current))}")
 
 
 @click.command()

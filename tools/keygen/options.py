@@ -14,7 +14,7 @@ from ..model.directory import NAME_PATTERN, NAME_RULE, Directory
 from ..model.directory.expiry import expiry_warning
 from ..model.errors import brief
 from ..model.plan import Member, advice
-from . import changes, groups, proposal
+from . import changes, groups, own_nodes, proposal
 from .authority import Authority
 from .draft import Draft
 from .folder import AuthorityFolder
@@ -75,9 +75,12 @@ def headline(directory: Directory) -> str:
     return f"Network {directory.network_id.hex()}, serial {directory.serial}, {count} nodes"
 
 
-def tell_needs(old: Directory | None, new: Directory) -> None:
-    first, *others = changes.needs(old, new) if old else ["The nodes can start with it"]
-    click.echo("\n".join([f"{headline(new)}: {first[0].lower()}{first[1:]}", *others]))
+def put_into_force(place: AuthorityFolder, old: Directory | None, new: Directory) -> None:
+    """Hand the folder's new directory to its running nodes, and say what the others need."""
+    reached, faults = own_nodes.hand_out(place, old or new, new)
+    first, *others = changes.needs(old, new, reached) if old else ["the nodes can start with it"]
+    click.echo("\n".join([f"{headline(new)}: {first}", *others]))
+    warn(faults)
 
 
 def tell_lacking(path: Path, lacking: list[str]) -> None:
@@ -94,18 +97,22 @@ def tell_lacking(path: Path, lacking: list[str]) -> None:
 def changing(place: AuthorityFolder, when: float | None) -> Iterator[Draft]:
     """Issues what the body makes of the draft, and says what came of it."""
     with Authority.of(place) as authority:
-        draft = authority.draft()
+        draft, unseen = authority.draft(), authority.unseen()
         yield draft
         new, old = authority.issue(draft, when), authority.current
     assert old
-    for line in [*draft.remarks, *changes.describe(old, new)]:
+    for line in [*unseen, *draft.remarks, *changes.describe(old, new)]:
         click.echo(line)
     if lacking := proposal.lacking(new, old):
         tell_lacking(place.proposal_file, lacking)
     else:
-        tell_needs(old, new)
-    for name in filter(old.get, draft.seeds):
-        click.echo(f"If {name} runs from another folder, move keys/{name}.*.seed there")
+        put_into_force(place, old, new)
+    for node in filter(None, map(old.get, draft.seeds)):
+        if not place.history_file(node).exists():
+            click.echo(
+                f"{node.name} has never run from {place.path}. If it runs from a copy, give it "
+                f"its new seed with `sphinxnet export {place.path} {node.name} COPY`"
+            )
     if when and new.routes == old.routes:
         warn(["--start has no effect, as the routes stay: this holds as soon as a node has it"])
     warn(risks(old, new, authority.now))

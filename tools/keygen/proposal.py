@@ -13,6 +13,7 @@ from ..model.directory.routes import ROUTES_SIZE_MAX
 from ..model.directory.version_1 import is_version_1
 from ..model.errors import SphinxnetError
 from ..model.suites import fingerprint
+from .renewal import is_renewal
 
 _SIGNATURE_SIZE = 78
 
@@ -44,6 +45,8 @@ def check_fit(directory: Directory) -> None:
 def read(path: Path) -> Directory:
     data = files.read(path, SIZE_MAX)
     try:
+        if is_renewal(path):
+            raise SphinxnetError("it is a renewal, which goes with no other proposal")
         if is_version_1(data) or (proposal := decode(data)).form != Form.FILE:
             raise SphinxnetError("it is no proposal, and no directory.cbor of version 2")
         proposal.check()
