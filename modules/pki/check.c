@@ -12,6 +12,34 @@ static bool _within(uint32_t value, uint32_t low, uint32_t high)
 static const char _geometry[] = "packet geometry out of range";
 static const char _timing[] = "timing parameter out of range";
 
+static const char *_check_free_routes(const pki_params_t *p)
+{
+    if (p->delay_ms > 600000 || p->cover_ms > 1000 * DAY_S ||
+        !_within(p->timeout_ms, 1, 1000 * DAY_S) || !_within(p->link_tries, 1, 16)) {
+        return _timing;
+    }
+    if (1000 * p->epoch_s < 2000 * p->skew_s + p->timeout_ms) {
+        return "epoch shorter than a round trip";
+    }
+    return NULL;
+}
+
+/* An epoch is a period. */
+static const char *_check_cascade(const pki_params_t *p)
+{
+    if (p->min_mixes != p->max_mixes) {
+        return _geometry;
+    }
+    if (!_within(p->phase_ms, 50, 1000 * DAY_S) || p->timeout_ms != 1000 * p->epoch_s ||
+        (p->delay_ms | p->cover_ms | p->link_tries)) {
+        return _timing;
+    }
+    if (1000 * p->epoch_s < (2 * p->max_mixes + 2) * p->phase_ms + p->answer_ms) {
+        return "period shorter than its phases";
+    }
+    return NULL;
+}
+
 static const char *_check_continuous(const pki_directory_t *dir)
 {
     const pki_params_t *p = &dir->params;
@@ -21,17 +49,12 @@ static const char *_check_continuous(const pki_directory_t *dir)
         p->group > PKI_ID_MAX) {
         return _geometry;
     }
-    if (!_within(p->epoch_s, 1, DAY_S) || !_within(p->skew_s, 1, 3600) || p->delay_ms > 600000 ||
-        p->cover_ms > 1000 * DAY_S || p->answer_ms > 600000 ||
-        !_within(p->timeout_ms, 1, 1000 * DAY_S) || !_within(p->link_ms, 1, 60000) ||
-        !_within(p->link_tries, 1, 16) || p->refresh_s > 7 * DAY_S ||
+    if (!_within(p->epoch_s, 1, DAY_S) || !_within(p->skew_s, 1, 3600) || p->answer_ms > 600000 ||
+        !_within(p->link_ms, 1, 60000) || p->refresh_s > 7 * DAY_S ||
         (p->key_period_s | dir->routes.periods)) {
         return _timing;
     }
-    if (1000 * p->epoch_s < 2000 * p->skew_s + p->timeout_ms) {
-        return "epoch shorter than a round trip";
-    }
-    return NULL;
+    return pki_is_cascade(dir) ? _check_cascade(p) : _check_free_routes(p);
 }
 
 static const char *_check_rounds(const pki_directory_t *dir)

@@ -104,6 +104,16 @@ const pki_node_t *pki_by_endpoint(const pki_directory_t *dir, const pki_endpoint
     return _only(dir, dir->index.endpoints, _compare_endpoint, endpoint);
 }
 
+const pki_node_t *pki_first(const pki_directory_t *dir, unsigned role)
+{
+    for (size_t i = 0; i < dir->count; i++) {
+        if (dir->nodes[i].roles & role) {
+            return &dir->nodes[i];
+        }
+    }
+    return NULL;
+}
+
 size_t pki_count(const pki_directory_t *dir, unsigned role)
 {
     size_t count = 0;

@@ -3,6 +3,23 @@
 SPHINX_SMALL := $(filter 0x00008000 0x8000 32K,$(RAM_LEN))
 SPHINX_HOP := $(filter sphinx_mix sphinx_server,$(USEMODULE))
 SPHINX_ROUTER := $(filter sphinx_rpl,$(USEMODULE))
+SPHINX_RAM_64K := $(shell echo $$(($(subst K,*1024,$(or $(RAM_LEN),256K)) / 65536)))
+
+# A hop of a cascade holds a packet for each client: 64 take half of 64 kB, and 16 a third of 32 kB.
+# Packets come one at a time there, so it makes the room with a shorter queue and fewer X25519
+# tables. A router's buffers, or a directory that is staged in RAM, leave room for fewer clients.
+SPHINX_STAGES := $(if $(filter sphinx_flash,$(USEMODULE)),,$(filter pki_cbor,$(USEMODULE)))
+ifneq (,$(and $(SPHINX_HOP),$(SPHINX_SMALL)))
+  SPHINX_QUEUE_EXP ?= 1
+  SPHINX_CLIENTS := $(if $(SPHINX_ROUTER),6,$(if $(SPHINX_STAGES),10,16))
+else ifneq (,$(and $(SPHINX_HOP),$(filter 1,$(SPHINX_RAM_64K))))
+  ifneq (,$(SPHINX_ROUTER)$(SPHINX_STAGES))
+    SPHINX_CLIENTS := 20
+  else ifeq (,$(CONFIG_SPHINX_CLIENTS_MAX)$(filter -DCONFIG_SPHINX_CLIENTS_MAX=%,$(CFLAGS)))
+    SPHINX_CRAMPED := 1
+    SPHINX_QUEUE_EXP ?= 2
+  endif
+endif
 
 ifneq (,$(filter sphinx_sleep,$(USEMODULE)))
   # one exchange at a time
@@ -11,6 +28,8 @@ ifneq (,$(filter sphinx_sleep,$(USEMODULE)))
 endif
 
 include $(dir $(lastword $(MAKEFILE_LIST)))gnrc.mk
+
+$(if $(SPHINX_CLIENTS),$(call sphinx_default,CONFIG_SPHINX_CLIENTS_MAX,$(SPHINX_CLIENTS)))
 
 # the node's key, one scalar, the benchmark's key; one HMAC, ChaCha20 or verification key
 $(call sphinx_default,CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT,$(if $(filter sphinx_bench,$(USEMODULE)),3,2))
@@ -44,7 +63,6 @@ ifneq (,$(and $(SPHINX_SMALL),$(filter pki_cbor,$(USEMODULE)),$(if $(filter sphi
 endif
 
 # X25519 tables of 1.5 kB: a sensor's for a whole cascade, and a client's as far as there is room
-SPHINX_RAM_64K := $(shell echo $$(($(subst K,*1024,$(or $(RAM_LEN),256K)) / 65536)))
 ifeq (,$(filter sphinx_client sphinx_sensor,$(USEMODULE)))
   SPHINX_RAM_TABLES := 0
 else ifeq (,$(filter sphinx_client,$(USEMODULE)))
@@ -52,7 +70,7 @@ else ifeq (,$(filter sphinx_client,$(USEMODULE)))
 else ifeq (0,$(SPHINX_RAM_64K))
   SPHINX_RAM_TABLES := $(if $(SPHINX_ROUTER),0,1)
 else ifeq (1,$(SPHINX_RAM_64K))
-  SPHINX_RAM_TABLES := $(if $(SPHINX_ROUTER),1,5)
+  SPHINX_RAM_TABLES := $(if $(SPHINX_ROUTER)$(SPHINX_CRAMPED),1,5)
 else
   SPHINX_RAM_TABLES := 16
 endif

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "continuous/internal.h"
 #include "subject.h"
 
 #define RECEIPT_SIZE (1 + SPHINX_MAC_SIZE)
@@ -11,7 +12,7 @@
 static void _receipt(input_t *input)
 {
     const sphinx_cell_t *cell =
-        &subject_engine()->cells[input_byte(input) % subject.core.options.pool];
+        sphinx_pool_cell(subject_engine(), input_byte(input) % subject.core.options.pool);
     uint8_t receipt[RECEIPT_SIZE] = { 1 };
     uint8_t damage = input_byte(input);
     uint8_t state = cell->state;

@@ -12,11 +12,13 @@ NODES = {"clients": 1, "mixes": 4, "servers": 1}
 class Node(BaseNode):
     def __init__(self, rig, entry, tables, keeps_files):
         super().__init__(rig, entry)
-        self.saved = None
+        self.saved = self.stored = None
         self.engine = CNode(rig.binding, self, tables, ask_clocks=True, keeps_files=keeps_files)
 
     def open(self, entry):
         self.entry = entry
+        if self.stored:
+            self.engine.import_history(self.stored, complete=False)
 
     def save_directory(self, signed):
         self.saved = signed
@@ -48,11 +50,22 @@ class Rig(BaseRig):
         """Scalar multiplications so far, by all nodes."""
         return self.binding.lib.sim_work.agreements
 
-    def boot(self, name, *, unused=True, offset_ms=0, with_time=True, keeps_files=False, **sizes):
+    def boot(
+        self,
+        name,
+        *,
+        unused=True,
+        offset_ms=0,
+        with_time=True,
+        keeps_files=False,
+        stored=None,
+        **sizes,
+    ):
         """A node that is running loses its power first."""
         self.power_off(name)
         tables = board_tables(**{"staged_bytes": 4096} | sizes)
         node = self.nodes[name] = Node(self, self.directory.find(name), tables, keeps_files)
+        node.stored = stored
         node.engine.set_directory(self._directory)
         node.engine.set_key(self.keyring.keys[name], unused=unused)
         if with_time:

@@ -188,8 +188,8 @@ class Callbacks:
 def _topics(lib: Any) -> dict[int, Topic]:
     kinds = ("SENT", "RETRANSMITTED", "ACKNOWLEDGED", "DISCARDED", "RECEIVED")
     messages = {getattr(lib, f"SPHINX_EVENT_{kind}"): Topic.MESSAGE for kind in kinds}
-    troubles = (lib.SPHINX_EVENT_DROPPED, lib.SPHINX_EVENT_REFUSED, lib.SPHINX_EVENT_STRANGER)
-    return messages | dict.fromkeys(troubles, Topic.TROUBLE)
+    troubles = ("DROPPED", "REFUSED", "STRANGER", "HELD_BACK")
+    return messages | {getattr(lib, f"SPHINX_EVENT_{kind}"): Topic.TROUBLE for kind in troubles}
 
 
 @cache

@@ -30,6 +30,17 @@ class Backlog(NamedTuple):
     """Bytes that it can accept before it drops what has yet to get through."""
 
 
+class Periods(NamedTuple):
+    """How a continuous cascade goes. Nodes are given by their ids."""
+
+    paused: frozenset[int]
+    """At a client or a mix: servers that get nothing for now, as they have not replied."""
+    absent: dict[int, int]
+    """At the first mix: for how many periods in a row each missing client has been."""
+    held: frozenset[int]
+    """At the first mix: the clients that were not admitted in the latest period."""
+
+
 class Status(NamedTuple):
     running: bool
     listed: bool
@@ -44,7 +55,8 @@ class Status(NamedTuple):
     has_tickets: bool
     held_back: bool
     last_passed: int
-    """The last round in which the client's group got through; 0 if none since it started anew."""
+    """The Unix second of the last round or period in which the client's group got through, or that
+    has passed this hop of a continuous cascade; 0 if none has since the node started anew."""
     backlog: Backlog
 
 
@@ -170,6 +182,17 @@ class CNode:
 
     def strerror(self, errno: int) -> str:
         return str(self._ffi.string(self._lib.sphinx_strerror(-errno)).decode())
+
+    def periods(self) -> Periods:
+        status = self._ffi.new("sphinx_status_t *")
+        self._call(self._lib.sphinx_node_status, self._node, status)
+        periods = status.periods
+        seats = [periods.seats[i] for i in range(periods.seat_count)]
+        return Periods(
+            paused=frozenset(filter(None, periods.paused)),
+            absent={seat.id: seat.absent for seat in seats if seat.absent},
+            held=frozenset(seat.id for seat in seats if not seat.admitted),
+        )
 
     def counters(self) -> dict[str, int]:
         """Those of `sphinx stats` that the node keeps itself."""

@@ -35,9 +35,9 @@ def describe(old: Directory | None, new: Directory) -> Iterator[str]:
 def settings(directory: Directory) -> dict[str, object]:
     """The parameters that count in its kind of network."""
     params = directory.params
-    unused = ("round_s", "key_period_s") + (
-        () if params.group else ("min_batch", "group", "phase_ms")
-    )
+    unused = ("round_s", "key_period_s") + (() if params.group else ("min_batch", "group"))
+    free_only = ("min_mixes", "delay_ms", "cover_ms", "timeout_ms", "link_tries")
+    unused += free_only if params.cascade else ("phase_ms",)
     named = {k: v for k, v in params.named().items() if k not in unused or params.rounds}
     if "min_batch" in named:
         named["min_batch"] = directory.min_batch

@@ -57,11 +57,12 @@ def keygen(
     if not force:
         folder.refuse_keys(own=bool(operators.authorities))
     members = _members(plan, base_port)
-    advice.check(members, plan.params)
+    params = plan.params_at(members)
+    advice.check(members, params)
     enrolled = founding.enrolled(plan, members, operators)
 
     with _progress("Making keys", len(members)) as step:
-        keyring = generate(members, plan.params, enrolled=enrolled, progress=step)
+        keyring = generate(members, params, enrolled=enrolled, progress=step)
     directory = keyring.directory
     with _progress("Writing keys", len(keyring.keys)) as step:
         if operators.authorities:
@@ -104,6 +105,8 @@ def _facts(directory: Directory) -> Iterator[str]:
             f"Every {params.round_s} s a sensor sends {params.upload_size} bytes, which carry "
             f"{params.data_size}. A round passes with a batch of {directory.min_batch} or more."
         )
+    elif params.cascade:
+        yield from advice.cascade_facts(list(map(Member.of, directory.nodes)), params)
     else:
         yield (
             f"Packets have {params.packet_size} bytes and carry {params.data_size}. An epoch lasts "

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..model.directory import (
@@ -18,8 +18,9 @@ from ..model.directory import (
 )
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
+from ..model.plan import periods
 from ..model.plan.member import PORT, Address, Member, default_endpoint
-from ..model.plan.nodes import check_members
+from ..model.plan.nodes import check_members, with_clock
 from ..model.seeds import Seed
 from . import groups, parameters, revision
 from .addresses import resolved
@@ -39,10 +40,13 @@ class Draft:
         self.remarks: list[str] = []
         self._last_id, self._now = last_id, now
         self._cascade = {node.id: directory.packet_keys(node) for node in directory.cascade}
+        self._timed_for = list(map(Member.of, directory.nodes))
         self._first_cascade = dict(self._cascade)
         self._lifetime_s: float = revision.LIFETIME_S
 
     def finish(self) -> Directory:
+        if self.directory.params.cascade:
+            self._follow_the_nodes()
         directory, params = self.directory, self.directory.params
         try:
             check_members(list(map(Member.of, directory.nodes)), params)
@@ -175,7 +179,7 @@ class Draft:
         self._set_nodes(groups.merged(nodes, merge) if merge else nodes)
 
     def set(
-        self, settings: Mapping[str, float], operators: Operators, folder: AuthorityFolder
+        self, settings: parameters.Settings, operators: Operators, folder: AuthorityFolder
     ) -> None:
         old, new = self.directory.params, parameters.changed(self.directory, settings)
         self.directory = replace(self.directory, params=new)
@@ -225,6 +229,13 @@ class Draft:
             grown = len(keys) > len(current.keys)
             threshold = max(current.threshold, len(keys) // 2 + 1) if grown else current.threshold
         self.directory = revision.with_authorities(self.directory, threshold, keys)
+
+    def _follow_the_nodes(self) -> None:
+        """A continuous cascade always has a clock, and phases for its number of clients."""
+        self._set_nodes(with_clock(self.directory.nodes))
+        members = list(map(Member.of, self.directory.nodes))
+        params = periods.following(self.directory.params, self._timed_for, members)
+        self.directory, self._timed_for = replace(self.directory, params=params), members
 
     def _set_nodes(self, nodes: Iterable[Entry]) -> None:
         self.directory = replace(self.directory, nodes=tuple(sorted(nodes, key=lambda n: n.id)))

@@ -17,20 +17,22 @@ from .public import Operators
 _renewed = options.operators("Take the packet keys that `sphinxnet key renew` wrote to this file.")
 
 
-def parse_setting(text: str) -> tuple[str, float]:
+def parse_setting(text: str) -> tuple[str, float | str]:
+    if found := re.fullmatch(r"\s*routing\s*=\s*(cascade|free)\s*", text.lower()):
+        return "routing", found[1]
     if not (found := re.fullmatch(r"\s*(\w{1,32})\s*=\s*([0-9]{1,10}(\.[0-9]{1,6})?)\s*", text)):
-        raise ValueError(f"{brief(text)} is not like round_s=120")
+        raise ValueError(f"{brief(text)} is not like round_s=120 or routing=cascade")
     return found[1].lower(), float(found[2]) if found[3] else int(found[2])
 
 
 @click.command("set")
 @options.folder
-@click.argument("settings", metavar="KEY=NUMBER...", nargs=-1, required=True, type=parse_setting)
+@click.argument("settings", metavar="KEY=VALUE...", nargs=-1, required=True, type=parse_setting)
 @_renewed
 @options.start
 def set_(
     folder: AuthorityFolder,
-    settings: tuple[tuple[str, float], ...],
+    settings: tuple[tuple[str, float | str], ...],
     operators: Operators | None,
     start: float | None,
 ) -> None:

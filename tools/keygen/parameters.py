@@ -6,36 +6,37 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..model.directory import Directory, Params, Role
+from ..model.directory import Directory, Params
 from ..model.errors import SphinxnetError
+from ..model.plan.member import Member
 from ..model.plan.model import describe
 from ..model.plan.network import Network
 
-_ROUNDS = ("round_s", "key_period_s")
-_CONTINUOUS = (
-    "min_mixes",
-    "max_mixes",
-    "delay_ms",
-    "cover_s",
-    "timeout_ms",
-    "link_ms",
-    "link_tries",
-    "skew_s",
-    "epoch_s",
-    "refresh_s",
-)
+Settings = Mapping[str, float | str]
+
 _BOTH = ("data_size", "message_size", "answer_ms", "tries", "min_batch", "group")
+_ROUNDS = (*_BOTH, "round_s", "key_period_s")
+_KEPT_BY_ROUTING = (*_BOTH, "refresh_s")
+_CONTINUOUS = (*_KEPT_BY_ROUTING, "routing", "max_mixes", "link_ms", "skew_s")
+_CASCADE = (*_CONTINUOUS, "phase_ms")
+_FREE = (*_CONTINUOUS, "min_mixes", "delay_ms", "cover_s", "timeout_ms", "link_tries", "epoch_s")
 _ZERO_IS_UNSET = ("min_batch", "group")
-_DERIVED = ("timeout_ms", "message_size")
+_DERIVED = ("timeout_ms", "message_size", "phase_ms")
 
 
-def changed(directory: Directory, settings: Mapping[str, float]) -> Params:
+def changed(directory: Directory, settings: Settings) -> Params:
     """What keygen derived is derived again, but an epoch stays while it is long enough."""
     params = directory.params
-    keys = _BOTH + (_ROUNDS if params.rounds else _CONTINUOUS)
+    routing = "cascade" if params.cascade else "free"
+    wanted = settings.get("routing", routing)
+    keys = _ROUNDS if params.rounds else _CASCADE if wanted == "cascade" else _FREE
     if stray := [key for key in settings if key not in keys]:
         raise SphinxnetError(f"{stray[0]} cannot be set in this network, but {', '.join(keys)} can")
-    values: dict[str, float] = {**params.named(), "cover_s": params.cover_ms / 1000}
+    values: dict[str, Any] = {**params.named(), "cover_s": params.cover_ms / 1000}
+    values["routing"] = routing
+    if wanted != routing:
+        table = {key: values[key] for key in _KEPT_BY_ROUTING if values[key]}
+        return _params(directory, table | dict(settings))
     table = {key: values[key] for key in keys if values[key] or key not in _ZERO_IS_UNSET}
 
     for key in _DERIVED + (("answer_ms",) if params.rounds else ()):
@@ -48,7 +49,7 @@ def changed(directory: Directory, settings: Mapping[str, float]) -> Params:
         return _params(directory, _without(table, "epoch_s") | dict(settings))
 
 
-def _without(table: dict[str, float], key: str) -> dict[str, float]:
+def _without(table: dict[str, Any], key: str) -> dict[str, Any]:
     return {name: value for name, value in table.items() if name != key}
 
 
@@ -57,4 +58,4 @@ def _params(directory: Directory, table: dict[str, Any]) -> Params:
         network = Network.model_validate(table | {"suite": directory.suite.name})
     except ValidationError as error:
         raise SphinxnetError(describe(error)) from None
-    return network.params(len(directory.having(Role.MIX)))
+    return network.params_at(list(map(Member.of, directory.nodes)))

@@ -1,13 +1,20 @@
 """What the simulator and keygen's warnings assume about each board, with app/'s default build."""
 
+import math
 import operator
 from dataclasses import astuple, dataclass, replace
 
+from . import suites
+from .directory import Params
 from .tables import Tables
 
 PACE_MS = 40
-_LARGE = Tables(pool=16, recent=32, tags=256, ids=256, answers=4, messages=8, reply_keys=12)
-_SMALL = replace(_LARGE, pool=6, tags=128, ids=128, answers=2, messages=4, reply_keys=6)
+_DATA_MAX = 128
+_CELL_EXTRA, _CELL_OF_TWO, _IDS_A_CLIENT = 24, 320, 8
+_LARGE = Tables(
+    pool=16, recent=32, tags=256, ids=256, answers=4, messages=8, reply_keys=12, clients=64
+)
+_SMALL = replace(_LARGE, pool=6, tags=128, ids=128, answers=2, messages=4, reply_keys=6, clients=16)
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,9 @@ class Board:
     tables: Tables = _LARGE
     reassembly_slots: int = 8
     socket_queue: int = 8
+    nodes_max: int = 64
+    """In a directory that it loads."""
+    has_p256: bool = True
     key_tables: int = 16
     """Mixes and servers for whose keys a client has a table."""
     sensor_key_tables: int = 6
@@ -75,6 +85,18 @@ class Board:
     def forward_s(self) -> float:
         """From taking a packet in to the start of its delay."""
         return self.work_s(2, 11, hops=1)
+
+    def runs(self, nodes: int, clients: int, params: Params) -> bool:
+        """Whether it can be any node of such a cascade, as in continuous/cascade/tables.c."""
+        room = self.tables.clients
+        cells = (room + 1) * _CELL_OF_TWO // (8 * math.ceil((params.packet_size + _CELL_EXTRA) / 8))
+        return (
+            nodes <= self.nodes_max
+            and clients < cells
+            and clients * params.tries <= room * _IDS_A_CLIENT
+            and params.data_size <= _DATA_MAX
+            and (self.has_p256 or params.suite != suites.P256.id)
+        )
 
     def work_s(self, agreements: int, symmetric: int, tabled: int = 0, hops: int = 0) -> float:
         """Of the agreements, `tabled` have a table, and two belong to each of `hops`."""
@@ -107,6 +129,8 @@ BOARDS = {
         _SMALL,
         reassembly_slots=5,
         socket_queue=4,
+        nodes_max=16,
+        has_p256=False,
         key_tables=1,
         sensor_key_tables=4,
     ),

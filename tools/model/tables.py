@@ -14,6 +14,8 @@ class Tables:
     answers: int
     messages: int
     reply_keys: int
+    clients: int = 0
+    """Unless 0, a cascade sizes the tables above itself, for so many clients."""
     transfers: int = 8
     assemblies: int = 64
     message_max: int = 8192

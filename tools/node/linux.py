@@ -84,6 +84,7 @@ class LinuxNode(Host):
         self._left_stopped = False
         """By a command of the shell. Only then does a node that is not running live on."""
         self._clock_offset: int | None = None
+        self._asked_of: tuple[Directory | None, bool] = None, False
         self._open_error: OSError | None = None
         self._pump = Pump(transmits=not self.detour.switch)
         self.failure: SphinxnetError | None = None
@@ -377,7 +378,17 @@ class LinuxNode(Host):
                 self._timer.cancel()
             self._timer = self._loop.call_at(when, self._on_timer)
 
+    def _asks_a_clock(self) -> bool:
+        """In a cascade, the system's time serves only until the network's first clock answers."""
+        directory = self.directory
+        if self._asked_of[0] is not directory:
+            clocks = directory.having(Role.CLOCK) if directory.params.cascade else []
+            self._asked_of = directory, bool(clocks) and clocks[0].id != self.entry.id
+        return self._asked_of[1]
+
     def _follow_clock(self) -> None:
+        if self._clock_offset is not None and self._asks_a_clock():
+            return
         unix_ms = time.time_ns() // 1_000_000
         offset = unix_ms - self.now()
         if self._clock_offset is None or abs(offset - self._clock_offset) > _CLOCK_STEP_MS:

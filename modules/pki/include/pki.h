@@ -160,6 +160,12 @@ static inline bool pki_is_rounds(const pki_directory_t *dir)
     return dir->params.round_s != 0;
 }
 
+/** @brief  Whether @p dir is that of a continuous network with a cascade, and not free routes */
+static inline bool pki_is_cascade(const pki_directory_t *dir)
+{
+    return dir->params.phase_ms != 0;
+}
+
 /** @brief  Whether @p dir is void at the Unix second @p now */
 static inline bool pki_is_expired(const pki_directory_t *dir, uint64_t now)
 {
@@ -189,6 +195,9 @@ const pki_node_t *pki_by_key(const pki_directory_t *dir, const uint8_t key[PKI_K
  * @return  NULL unless exactly one node matches
  */
 const pki_node_t *pki_by_endpoint(const pki_directory_t *dir, const pki_endpoint_t *endpoint);
+
+/** @brief  The node with @p role that has the lowest id; NULL if there is none */
+const pki_node_t *pki_first(const pki_directory_t *dir, unsigned role);
 
 /** @brief  Counts the nodes that have @p role */
 size_t pki_count(const pki_directory_t *dir, unsigned role);

@@ -28,7 +28,9 @@ typedef struct {
     pki_directory_t directory;
     pki_node_t nodes[4];
     size_t used; /* bytes of memory */
-    uint64_t memory[SPHINX_CONTINUOUS_ROOM(2, 1, SPHINX_HOPS_MAX, 1, 1, 1, 1) / 8];
+    uint64_t memory[SPHINX_CONTINUOUS_ROOM(2, SPHINX_CELL_SIZE(SPHINX_PACKET_MAX), 0, 1,
+                                           SPHINX_HOPS_MAX, 1, 1, 1, 1) /
+                    8];
 } sphinx_bench_trip_t;
 
 /* A sensor in two rounds, the one before and the one that is measured. All hops have one key. */

@@ -29,7 +29,7 @@ static const pki_params_t _params = {
 
 static const uint8_t _data[CONFIG_SPHINX_DATA_MAX] = "sphinx";
 
-static const sphinx_engine_t *const _engine = &sphinx_continuous_engine;
+static const sphinx_engine_t *const _engine = &sphinx_free_routes_engine;
 
 static void *_allocate(void *arg, size_t size)
 {

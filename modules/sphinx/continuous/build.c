@@ -23,7 +23,7 @@ const pki_node_t *sphinx_build_next_hop(const sphinx_continuous_t *engine)
     return pki_by_id(engine->core->directory, builder->path.ids[builder->done]);
 }
 
-int sphinx_build_seal(sphinx_continuous_t *engine, uint64_t now, uint32_t epoch, uint8_t kind,
+int sphinx_build_seal(sphinx_continuous_t *engine, uint64_t now, uint32_t epoch,
                       sphinx_reply_keys_entry_t *entry)
 {
     const sphinx_message_t *message = engine->carrying;
@@ -34,7 +34,8 @@ int sphinx_build_seal(sphinx_continuous_t *engine, uint64_t now, uint32_t epoch,
         return SPHINX_ERR_CRYPTO;
     }
     if (message) {
-        payload = (sphinx_payload_t){ message->id, kind, message->length, message->data };
+        payload =
+            (sphinx_payload_t){ message->id, SPHINX_KIND_MESSAGE, message->length, message->data };
     }
     if (sphinx_builder_finish(engine->builder, &engine->format, epoch, &payload,
                               engine->building->packet, &entry->keys)) {
@@ -42,6 +43,7 @@ int sphinx_build_seal(sphinx_continuous_t *engine, uint64_t now, uint32_t epoch,
         return SPHINX_ERR_CRYPTO;
     }
     entry->sent = now;
+    entry->epoch = epoch;
     entry->id = payload.id;
     entry->kind = payload.kind;
     return 0;
@@ -80,6 +82,9 @@ void sphinx_build_abort(sphinx_continuous_t *engine)
     }
     if (engine->builder) {
         sphinx_wipe(engine->builder, sizeof(*engine->builder));
+    }
+    if (engine->carrying == &engine->cascade.sender.carried) {
+        sphinx_wipe(engine->carrying, sizeof(*engine->carrying));
     }
     engine->building = NULL;
     engine->carrying = NULL;

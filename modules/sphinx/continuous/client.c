@@ -6,14 +6,27 @@
 
 #include "internal.h"
 
-sphinx_message_t *sphinx_client_room(const sphinx_continuous_t *engine)
+sphinx_message_t *sphinx_client_room(sphinx_continuous_t *engine)
 {
+    sphinx_message_t *expired = NULL;
+
     for (size_t i = 0; i < engine->core->options.messages; i++) {
-        if (!engine->messages[i].recipient) {
-            return &engine->messages[i];
+        sphinx_message_t *message = &engine->messages[i];
+        if (!message->recipient) {
+            return message;
+        }
+        if (message->expires == 0 && message != engine->carrying) {
+            expired = message;
         }
     }
-    return NULL;
+    if (!expired || engine->evictions == SPHINX_BACKLOG) {
+        return NULL;
+    }
+    /* only a step can tell its result, and the caller may not let one run before it sends again */
+    engine->evicted[engine->evictions++] =
+        (sphinx_evicted_t){ expired->callback, expired->arg, expired->id };
+    sphinx_wipe(expired, sizeof(*expired));
+    return expired;
 }
 
 int sphinx_client_accept(sphinx_continuous_t *engine, sphinx_message_t *message,
@@ -120,6 +133,17 @@ static uint64_t _discard_at(const sphinx_continuous_t *engine, const sphinx_mess
 
 bool sphinx_client_discard_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
+    if (engine->evictions > 0) {
+        sphinx_evicted_t *evicted = &engine->evicted[--engine->evictions];
+
+        engine->core->stats.discarded++;
+        out->event.kind = SPHINX_EVENT_DISCARDED;
+        out->event.id = evicted->id;
+        out->event.callback = evicted->callback;
+        out->event.arg = evicted->arg;
+        sphinx_wipe(evicted, sizeof(*evicted));
+        return true;
+    }
     for (size_t i = 0; i < engine->core->options.messages; i++) {
         if (_discard_at(engine, &engine->messages[i]) <= now) {
             engine->core->stats.discarded++;
@@ -132,7 +156,7 @@ bool sphinx_client_discard_step(sphinx_continuous_t *engine, uint64_t now, sphin
 
 uint64_t sphinx_client_discard_deadline(const sphinx_continuous_t *engine)
 {
-    uint64_t due = SPHINX_NEVER;
+    uint64_t due = engine->evictions > 0 ? 0 : SPHINX_NEVER;
 
     for (size_t i = 0; i < engine->core->options.messages; i++) {
         due = sphinx_earlier(due, _discard_at(engine, &engine->messages[i]));

@@ -46,11 +46,77 @@ static void _send(sphinx_output_t *out, uint8_t type, const pki_endpoint_t *to)
     out->to = *to;
 }
 
-/* Clocks do not ask each other, so no error can go round in a circle. */
+/* Clocks do not ask each other, so no error can go round in a circle. But the nodes of a cascade
+ * must agree to a fraction of a phase, whatever their hosts' clocks say. There the other clocks
+ * follow the first, and that one asks only while it has no time at all. */
 static bool _asks(const sphinx_core_t *core)
 {
-    return core->options.ask_clocks && !(core->self->roles & PKI_ROLE_CLOCK) &&
-           pki_count(core->directory, PKI_ROLE_CLOCK) > 0;
+    const pki_node_t *first = pki_first(core->directory, PKI_ROLE_CLOCK);
+
+    if (pki_is_cascade(core->directory)) {
+        return first && (first != core->self || !core->has_time);
+    }
+    return first && core->options.ask_clocks && !(core->self->roles & PKI_ROLE_CLOCK);
+}
+
+static const pki_node_t *_draw_teller(const sphinx_continuous_t *engine)
+{
+    const sphinx_core_t *core = engine->core;
+    const sphinx_clock_t *clock = &engine->clock;
+
+    if (!(core->self->roles & PKI_ROLE_CLOCK)) {
+        const bool second_opinion =
+            !clock->ask.clock && pki_count(core->directory, PKI_ROLE_CLOCK) > 1;
+        return sphinx_draw_node(engine, PKI_ROLE_CLOCK, second_opinion ? clock->ask.doubted : 0);
+    }
+    if (core->has_time) {
+        return pki_first(core->directory, PKI_ROLE_CLOCK);
+    }
+    return sphinx_draw_node(engine, PKI_ROLE_CLOCK | PKI_ROLE_MIX, core->self->id);
+}
+
+/* The mixes of a cascade give a clock that has restarted its time back. */
+static bool _tells(const sphinx_core_t *core, const pki_node_t *asker)
+{
+    return SPHINX_PLAYS(core, PKI_ROLE_CLOCK) ||
+           (SPHINX_PLAYS(core, PKI_ROLE_MIX) && pki_is_cascade(core->directory) && asker &&
+            (asker->roles & PKI_ROLE_CLOCK));
+}
+
+static bool _is_first_clock(const sphinx_core_t *core)
+{
+    return SPHINX_PLAYS(core, PKI_ROLE_CLOCK) && pki_is_cascade(core->directory) &&
+           core->self == pki_first(core->directory, PKI_ROLE_CLOCK);
+}
+
+void sphinx_clock_import(sphinx_continuous_t *engine, const sphinx_fact_t *fact)
+{
+    if (fact->kind == SPHINX_FACT_TIME) {
+        engine->clock.tell.stored = (uint32_t)sphinx_get(fact->value, 4);
+    }
+}
+
+void sphinx_clock_export(const sphinx_continuous_t *engine)
+{
+    sphinx_fact_t fact = { .kind = SPHINX_FACT_TIME };
+
+    if (engine->clock.tell.stored) {
+        sphinx_put(fact.value, engine->clock.tell.stored, 4);
+        sphinx_remember(engine->core, &fact);
+    }
+}
+
+/* After a power cut no node may have the time. A board that is the first clock then goes on from
+ * one that it has stored. That is ahead of any that it has told, so no old packet becomes valid. */
+static void _store_time(sphinx_continuous_t *engine, uint64_t now)
+{
+    const uint64_t time_s = sphinx_time(engine->core, now) / 1000;
+    const uint64_t ahead_s = engine->clock.tell.stored - time_s;
+
+    if (ahead_s < SPHINX_TIME_STORED_S / 2 || ahead_s > SPHINX_TIME_STORED_S) {
+        engine->clock.tell.stored = (uint32_t)(time_s + SPHINX_TIME_STORED_S);
+        sphinx_clock_export(engine);
+    }
 }
 
 void sphinx_clock_start(sphinx_continuous_t *engine, uint64_t now)
@@ -78,19 +144,35 @@ void sphinx_clock_follow(sphinx_continuous_t *engine, uint64_t now)
     }
 }
 
+void sphinx_clock_check(sphinx_continuous_t *engine, uint64_t now, uint32_t within_ms)
+{
+    sphinx_clock_t *clock = &engine->clock;
+
+    if (clock->ask.due != SPHINX_NEVER && clock->ask.due > now + within_ms) {
+        clock->ask.due = now + sphinx_draw_jitter(within_ms);
+    }
+}
+
 static void _ask(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
     sphinx_clock_t *clock = &engine->clock;
-    const bool second_opinion =
-        !clock->ask.clock && pki_count(engine->core->directory, PKI_ROLE_CLOCK) > 1;
-    const pki_node_t *node =
-        sphinx_draw_node(engine, PKI_ROLE_CLOCK, second_opinion ? clock->ask.doubted : 0);
+    sphinx_core_t *core = engine->core;
 
     clock->ask.unanswered = clock->ask.clock ? clock->ask.unanswered + 1 : 0;
-    if (clock->ask.unanswered == SPHINX_TIME_PROBE_AFTER) {
-        clock->ask.unanswered = 0;
+    if (clock->ask.unanswered >= SPHINX_TIME_RESUME_AFTER && !core->has_time &&
+        _is_first_clock(core) && clock->tell.stored) {
+        sphinx_adjust_time(core, now, 1000 * (uint64_t)clock->tell.stored);
+        out->event.kind = SPHINX_EVENT_TIME;
+    }
+    if (!_asks(core)) {
+        sphinx_wipe(&clock->ask, sizeof(clock->ask));
+        clock->ask.due = SPHINX_NEVER;
+        return;
+    }
+    if (clock->ask.unanswered > 0 && clock->ask.unanswered % SPHINX_TIME_PROBE_AFTER == 0) {
         sphinx_refresh_probe(engine);
     }
+    const pki_node_t *node = _draw_teller(engine);
     clock->ask.clock = 0;
     clock->ask.offset = engine->core->time_offset;
     clock->ask.due = now + _longest_exchange_ms(engine) + sphinx_draw_jitter(SPHINX_TIME_RETRY_MS);
@@ -180,14 +262,15 @@ void sphinx_clock_request(sphinx_continuous_t *engine, uint64_t now, const pki_e
 {
     sphinx_clock_t *clock = &engine->clock;
     uint16_t asker = (uint16_t)sphinx_get(&request[REQUEST_ID], 2);
+    const pki_node_t *node = pki_by_id(engine->core->directory, asker);
 
-    if (!SPHINX_PLAYS(engine->core, PKI_ROLE_CLOCK)) {
+    if (!_tells(engine->core, node)) {
         sphinx_drop(engine->core, SPHINX_DROP_wrong_role, out);
     }
     else if (!engine->core->has_time) {
         sphinx_drop(engine->core, SPHINX_DROP_no_time, out);
     }
-    else if (asker == engine->core->self->id || !pki_by_id(engine->core->directory, asker)) {
+    else if (asker == engine->core->self->id || !node) {
         sphinx_drop(engine->core, SPHINX_DROP_unknown_asker, out);
     }
     else if (clock->tell.asker || now < clock->tell.free_at) {
@@ -226,7 +309,11 @@ static void _tell(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *ou
 
 bool sphinx_clock_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
-    if (IS_USED(MODULE_SPHINX_CLOCK) && engine->clock.tell.asker) {
+    if (engine->core->has_time && engine->core->options.ask_clocks &&
+        _is_first_clock(engine->core)) {
+        _store_time(engine, now);
+    }
+    if (SPHINX_PLAYS(engine->core, PKI_ROLE_CLOCK | PKI_ROLE_MIX) && engine->clock.tell.asker) {
         _tell(engine, now, out);
         return true;
     }

@@ -6,18 +6,24 @@
 
 #include "internal.h"
 
-#define IS_HOP (IS_USED(MODULE_SPHINX_MIX) || IS_USED(MODULE_SPHINX_SERVER))
+#define IS_HOP      (IS_USED(MODULE_SPHINX_MIX) || IS_USED(MODULE_SPHINX_SERVER))
+#define HAS_HISTORY (IS_HOP || IS_USED(MODULE_SPHINX_CLOCK))
 
-static bool _serves(const pki_directory_t *dir, const pki_node_t *self)
+static bool _serves_free_routes(const pki_directory_t *dir, const pki_node_t *self)
 {
     (void)self;
-    return !pki_is_rounds(dir);
+    return !pki_is_rounds(dir) && !pki_is_cascade(dir);
+}
+
+static bool _serves_cascade(const pki_directory_t *dir, const pki_node_t *self)
+{
+    (void)self;
+    return pki_is_cascade(dir);
 }
 
 static const sphinx_routing_t *_routing_of(const pki_directory_t *dir)
 {
-    (void)dir;
-    return &sphinx_free_routing;
+    return pki_is_cascade(dir) ? &sphinx_cascade_routing : &sphinx_free_routing;
 }
 
 static int _check(const pki_directory_t *dir, const pki_node_t *self)
@@ -34,6 +40,8 @@ static int _check(const pki_directory_t *dir, const pki_node_t *self)
 static void *_create(sphinx_core_t *core)
 {
     const sphinx_options_t *options = &core->options;
+    const size_t seats =
+        IS_USED(MODULE_SPHINX_MIX) && pki_is_cascade(core->directory) ? options->pool : 0;
     bool ok = true;
     sphinx_continuous_t *engine = sphinx_allocate(core, sizeof(*engine), &ok);
 
@@ -41,8 +49,11 @@ static void *_create(sphinx_core_t *core)
         return NULL;
     }
     engine->core = core;
+    engine->routing = _routing_of(core->directory);
     engine->notice_serial = core->directory->routes.notice_serial;
-    engine->cells = sphinx_allocate(core, options->pool * sizeof(*engine->cells), &ok);
+    engine->cells = sphinx_allocate(core, sphinx_pool_bytes(options, core->directory), &ok);
+    engine->seats = sphinx_allocate(core, seats * sizeof(*engine->seats), &ok);
+    engine->owing = sphinx_allocate(core, seats * sizeof(*engine->owing), &ok);
     engine->recent = sphinx_allocate(core, options->recent * sizeof(*engine->recent), &ok);
     engine->messages = sphinx_allocate(core, options->messages * sizeof(*engine->messages), &ok);
     engine->reply_keys =
@@ -54,11 +65,7 @@ static void *_create(sphinx_core_t *core)
     if (IS_USED(MODULE_SPHINX_SERVER)) {
         sphinx_deliveries_init(&engine->deliveries, core, &ok);
     }
-    if (!ok) {
-        return NULL;
-    }
-    sphinx_pool_init(engine);
-    return engine;
+    return ok ? engine : NULL;
 }
 
 static void _follow_time(sphinx_continuous_t *engine, uint64_t now)
@@ -77,7 +84,7 @@ static void _start(void *state, uint64_t now)
 
     engine->routes_serial = engine->core->directory->routes.serial;
     sphinx_format_init(&engine->format, engine->core->directory);
-    engine->routing = _routing_of(engine->core->directory);
+    sphinx_pool_init(engine);
     engine->routing->start(engine);
     sphinx_clock_start(engine, now);
     sphinx_refresh_start(engine, now);
@@ -90,10 +97,8 @@ static void _drop_packets(sphinx_continuous_t *engine)
         sphinx_build_abort(engine);
         sphinx_reply_keys_expire(engine, SPHINX_NEVER);
     }
-    for (size_t i = 0; i < engine->core->options.pool; i++) {
-        if (engine->cells[i].state != SPHINX_CELL_FREE) {
-            sphinx_pool_drop(engine, &engine->cells[i], SPHINX_DROP_stopped, NULL);
-        }
+    for (sphinx_cell_state_t state = SPHINX_CELL_RECEIVED; state < SPHINX_CELL_STATES; state++) {
+        sphinx_pool_drop_all(engine, state, SPHINX_DROP_stopped);
     }
 }
 
@@ -107,6 +112,7 @@ static void _follow(void *state, uint64_t now)
     if (memcmp(format.context, engine->format.context, sizeof(format.context)) != 0) {
         _drop_packets(engine);
         engine->format = format;
+        sphinx_pool_init(engine);
         _follow_time(engine, now);
     }
     const bool rerouted = dir->routes.serial != engine->routes_serial;
@@ -137,6 +143,9 @@ static void _status(const void *state, uint64_t now, sphinx_status_t *status)
                                                         : 0;
     if (SPHINX_PLAYS(engine->core, PKI_ROLE_MIX | PKI_ROLE_SERVER) && engine->core->has_time) {
         status->wait_ms = sphinx_replay_wait(&engine->replay, now);
+    }
+    if (engine->routing->status) {
+        engine->routing->status(engine, status);
     }
 }
 
@@ -247,7 +256,10 @@ static void _import_fact(void *state, const sphinx_fact_t *fact)
 {
     sphinx_continuous_t *engine = state;
 
-    sphinx_replay_import(&engine->replay, fact);
+    sphinx_clock_import(engine, fact);
+    if (IS_HOP) {
+        sphinx_replay_import(&engine->replay, fact);
+    }
     if (IS_USED(MODULE_SPHINX_SERVER)) {
         sphinx_deliveries_import(&engine->deliveries, fact);
     }
@@ -257,25 +269,25 @@ static void _export_history(const void *state)
 {
     const sphinx_continuous_t *engine = state;
 
-    sphinx_replay_export(&engine->replay);
+    sphinx_clock_export(engine);
+    if (IS_HOP) {
+        sphinx_replay_export(&engine->replay);
+    }
     if (IS_USED(MODULE_SPHINX_SERVER)) {
         sphinx_deliveries_export(&engine->deliveries);
     }
 }
 
-const sphinx_engine_t sphinx_continuous_engine = {
-    .serves = _serves,
-    .check = _check,
-    .create = _create,
-    .start = _start,
-    .follow = _follow,
-    .stop = _stop,
-    .input = _input,
-    .step = _step,
-    .deadline = _deadline,
-    .send = _send,
-    .reply = _reply,
-    .status = _status,
-    .import_fact = IS_HOP ? _import_fact : NULL,
-    .export_history = IS_HOP ? _export_history : NULL,
+#define SHARED                                                                             \
+    .check = _check, .create = _create, .start = _start, .follow = _follow, .stop = _stop, \
+    .input = _input, .step = _step, .deadline = _deadline, .send = _send, .reply = _reply, \
+    .status = _status, .import_fact = HAS_HISTORY ? _import_fact : NULL,                   \
+    .export_history = HAS_HISTORY ? _export_history : NULL
+
+/* To the node they are two, so a change of routing starts it anew, with other tables. */
+const sphinx_engine_t sphinx_free_routes_engine = { SHARED, .serves = _serves_free_routes };
+const sphinx_engine_t sphinx_lockstep_engine = {
+    SHARED,
+    .serves = _serves_cascade,
+    .fit = sphinx_cascade_fit,
 };

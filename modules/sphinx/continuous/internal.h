@@ -22,6 +22,7 @@ enum {
     SPHINX_TYPE_TIME_ANSWER,
     SPHINX_TYPE_BLOCK_REQUEST,
     SPHINX_TYPE_BLOCK_ANSWER,
+    SPHINX_TYPE_NOTE,
 };
 
 #define SPHINX_RECEIPT_SIZE (1 + SPHINX_MAC_SIZE)
@@ -34,7 +35,7 @@ enum {
 struct sphinx_routing {
     /* 0, or why the node cannot run as `self` */
     int (*check)(const pki_directory_t *dir, const pki_node_t *self);
-    /* The node starts, or takes up this routing. The pool is empty. */
+    /* The node starts. The pool is empty. */
     void (*start)(sphinx_continuous_t *engine);
     /* The directory has changed, and with `rerouted` its routes have. May be NULL. */
     void (*follow)(sphinx_continuous_t *engine, uint64_t now, bool rerouted);
@@ -50,9 +51,16 @@ struct sphinx_routing {
     /* As the engine's `send`, for a client that has the time. NULL if none is built. */
     int (*accept)(sphinx_continuous_t *engine, uint64_t now, const sphinx_request_t *request,
                   sphinx_id_t *id);
+    /* may be NULL */
+    void (*status)(const sphinx_continuous_t *engine, sphinx_status_t *status);
 };
 
+extern const sphinx_routing_t sphinx_cascade_routing;
 extern const sphinx_routing_t sphinx_free_routing;
+
+/* cascade/tables.c: the engine's `fit` */
+bool sphinx_cascade_fit(sphinx_options_t *options, const pki_directory_t *dir,
+                        const pki_node_t *self);
 
 static inline bool sphinx_is_expired(const sphinx_continuous_t *engine, uint64_t now)
 {
@@ -69,8 +77,15 @@ const pki_node_t *sphinx_draw_node(const sphinx_continuous_t *engine, unsigned r
 
 /* pool.c */
 
-/* links the cells of a new engine */
+/* the memory that it takes, and how many packets of this directory fit into that */
+size_t sphinx_pool_bytes(const sphinx_options_t *options, const pki_directory_t *dir);
+size_t sphinx_pool_capacity(const sphinx_options_t *options, const pki_directory_t *dir);
+/* cuts an empty pool into cells for the engine's format */
 void sphinx_pool_init(sphinx_continuous_t *engine);
+static inline sphinx_cell_t *sphinx_pool_cell(const sphinx_continuous_t *engine, size_t index)
+{
+    return (sphinx_cell_t *)(void *)(engine->cells + index * engine->cell_size);
+}
 /* NULL if the pool is full */
 sphinx_cell_t *sphinx_pool_take(sphinx_continuous_t *engine, sphinx_cell_state_t state);
 /* the cell in this state with the lowest `at`, or NULL */
@@ -91,6 +106,9 @@ void sphinx_trace(const sphinx_continuous_t *engine, const sphinx_cell_t *cell,
 /* counts a drop and releases the cell */
 void sphinx_pool_drop(sphinx_continuous_t *engine, sphinx_cell_t *cell, sphinx_drop_t reason,
                       sphinx_output_t *out);
+void sphinx_pool_drop_all(sphinx_continuous_t *engine, sphinx_cell_state_t state,
+                          sphinx_drop_t reason);
+size_t sphinx_pool_count(const sphinx_continuous_t *engine, sphinx_cell_state_t state);
 /* the packet that has waited longest to be processed, or NULL; `out` traces it */
 sphinx_cell_t *sphinx_pool_next_received(const sphinx_continuous_t *engine, sphinx_output_t *out);
 
@@ -133,8 +151,8 @@ uint64_t sphinx_server_deadline(const sphinx_continuous_t *engine);
 
 /* client.c */
 
-/* a free entry for a message, or NULL */
-sphinx_message_t *sphinx_client_room(const sphinx_continuous_t *engine);
+/* a free entry for a message, which one whose `expires` is 0 gives up if need be; or NULL */
+sphinx_message_t *sphinx_client_room(sphinx_continuous_t *engine);
 /* fills that in; 0 or SPHINX_ERR_CRYPTO */
 int sphinx_client_accept(sphinx_continuous_t *engine, sphinx_message_t *message,
                          const sphinx_request_t *request, sphinx_id_t *id);
@@ -153,8 +171,8 @@ uint64_t sphinx_client_discard_deadline(const sphinx_continuous_t *engine);
 int sphinx_build_begin(sphinx_continuous_t *engine);
 /* NULL once every hop has been added */
 const pki_node_t *sphinx_build_next_hop(const sphinx_continuous_t *engine);
-/* writes the packet, and into the free `entry` what reads its reply; `kind` is a message's */
-int sphinx_build_seal(sphinx_continuous_t *engine, uint64_t now, uint32_t epoch, uint8_t kind,
+/* writes the packet, and into the free `entry` what reads its reply */
+int sphinx_build_seal(sphinx_continuous_t *engine, uint64_t now, uint32_t epoch,
                       sphinx_reply_keys_entry_t *entry);
 /* The sealed packet is to leave at `due`. Its message's `tries` already count it. */
 void sphinx_build_hold(sphinx_continuous_t *engine, uint64_t due, sphinx_output_t *out);
@@ -191,6 +209,10 @@ uint64_t sphinx_refresh_deadline(const sphinx_continuous_t *engine);
 
 void sphinx_clock_start(sphinx_continuous_t *engine, uint64_t now);
 void sphinx_clock_follow(sphinx_continuous_t *engine, uint64_t now);
+/* makes sure of the time within `within_ms`, if the node takes it from a clock */
+void sphinx_clock_check(sphinx_continuous_t *engine, uint64_t now, uint32_t within_ms);
+void sphinx_clock_import(sphinx_continuous_t *engine, const sphinx_fact_t *fact);
+void sphinx_clock_export(const sphinx_continuous_t *engine);
 void sphinx_clock_stop(sphinx_continuous_t *engine);
 void sphinx_clock_request(sphinx_continuous_t *engine, uint64_t now, const pki_endpoint_t *from,
                           const uint8_t *request, sphinx_output_t *out);

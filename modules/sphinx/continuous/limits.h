@@ -11,6 +11,8 @@
 #define SPHINX_TIME_RETRY_MS     4000 /* jitter on top of the longest wait for an answer */
 #define SPHINX_TIME_GAP_MS       200  /* shortest time between two answers of a clock */
 #define SPHINX_TIME_PROBE_AFTER  2    /* unanswered requests before a node asks if it is known */
+#define SPHINX_TIME_RESUME_AFTER 8    /* the same, before a clock goes on from its stored time */
+#define SPHINX_TIME_STORED_S     1200 /* how far ahead that is; it is renewed halfway */
 #define SPHINX_TIME_RESYNC_SKEWS 200  /* at 500 ppm, a tenth of the skew is lost in this many */
 
 /* Directories over the air */
@@ -24,14 +26,17 @@
 #define SPHINX_SPANS_MAX 6 /* runs of epochs in which a node remembers that it had packets */
 
 /* A cascade */
-#define SPHINX_BACKLOG        8   /* a client keeps only this many of its latest messages */
-#define SPHINX_PAUSE_PERIODS  4   /* for which a silent server is left alone */
-#define SPHINX_MARK_SIZE      5   /* bytes of a mark */
-#define SPHINX_MARK_MS        10  /* the precision of its time */
-#define SPHINX_BUILD_MS       500 /* most time that phase 0 leaves for building a packet */
-#define SPHINX_SPREAD_PERCENT 70  /* of a phase, over which several senders begin in order */
-#define SPHINX_PATIENT_TRIES  12  /* the wait for a receipt doubles after every so many, */
-#define SPHINX_DOUBLINGS_MAX  3   /* up to this often */
+#define SPHINX_BACKLOG            8 /* a client keeps only this many of its latest messages */
+#define SPHINX_CASCADE_REPLY_KEYS 4 /* those of a client on a board; a long fade needs two */
+#define SPHINX_TAGS_A_CLIENT      3 /* in a period: two at a mix, and one at a server */
+#define SPHINX_IDS_A_CLIENT       8 /* at a server on a board: the most `tries` that it has room for */
+#define SPHINX_PERIOD_MARK_SIZE   5   /* bytes of a mark */
+#define SPHINX_PERIOD_MARK_MS     10  /* the precision of its time */
+#define SPHINX_BUILD_MS           500 /* most time that phase 0 leaves for building a packet */
+#define SPHINX_SPREAD_PERCENT     70  /* of a phase, over which several senders begin in order */
+#define SPHINX_TRIES_A_PACKET     3  /* transmissions of each packet that a phase leaves time for */
+#define SPHINX_PATIENT_TRIES      12 /* the wait for a receipt doubles after every so many, */
+#define SPHINX_DOUBLINGS_MAX      3  /* up to this often */
 
 /* Free routes */
 #define SPHINX_SPARE_MAX       32 /* transmissions of a message that do not count as tries */

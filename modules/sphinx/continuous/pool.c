@@ -9,10 +9,10 @@
 
 static void _unlink(sphinx_continuous_t *engine, sphinx_cell_t *cell)
 {
-    sphinx_cell_t *later = &engine->cells[cell->later];
+    sphinx_cell_t *later = sphinx_pool_cell(engine, cell->later);
 
     later->earlier = cell->earlier;
-    engine->cells[cell->earlier].later = cell->later;
+    sphinx_pool_cell(engine, cell->earlier)->later = cell->later;
     if (engine->first[cell->state] == cell) {
         engine->first[cell->state] = later == cell ? NULL : later;
     }
@@ -22,7 +22,7 @@ static void _unlink(sphinx_continuous_t *engine, sphinx_cell_t *cell)
 static void _link(sphinx_continuous_t *engine, sphinx_cell_t *cell)
 {
     sphinx_cell_t *first = engine->first[cell->state];
-    uint16_t index = (uint16_t)(cell - engine->cells);
+    uint16_t index = (uint16_t)((size_t)((uint8_t *)cell - engine->cells) / engine->cell_size);
 
     if (!first || cell->at < first->at) {
         engine->first[cell->state] = cell;
@@ -32,18 +32,41 @@ static void _link(sphinx_continuous_t *engine, sphinx_cell_t *cell)
         return;
     }
     cell->earlier = first->earlier;
-    while (cell->at >= first->at && engine->cells[cell->earlier].at > cell->at) {
-        cell->earlier = engine->cells[cell->earlier].earlier;
+    while (cell->at >= first->at && sphinx_pool_cell(engine, cell->earlier)->at > cell->at) {
+        cell->earlier = sphinx_pool_cell(engine, cell->earlier)->earlier;
     }
-    cell->later = engine->cells[cell->earlier].later;
-    engine->cells[cell->earlier].later = index;
-    engine->cells[cell->later].earlier = index;
+    cell->later = sphinx_pool_cell(engine, cell->earlier)->later;
+    sphinx_pool_cell(engine, cell->earlier)->later = index;
+    sphinx_pool_cell(engine, cell->later)->earlier = index;
+}
+
+size_t sphinx_pool_bytes(const sphinx_options_t *options, const pki_directory_t *dir)
+{
+    const bool is_tight = pki_is_cascade(dir) && options->clients > 0;
+
+    return options->pool * (is_tight ? SPHINX_CELL_SIZE(SPHINX_PACKET_OF_TWO)
+                                     : SPHINX_CELL_SIZE(SPHINX_PACKET_MAX));
+}
+
+size_t sphinx_pool_capacity(const sphinx_options_t *options, const pki_directory_t *dir)
+{
+    sphinx_format_t format;
+
+    sphinx_format_init(&format, dir);
+    return (size_t)sphinx_earlier(options->pool,
+                                  sphinx_pool_bytes(options, dir) / SPHINX_CELL_SIZE(format.size));
 }
 
 void sphinx_pool_init(sphinx_continuous_t *engine)
 {
-    for (size_t i = 0; i < engine->core->options.pool; i++) {
-        _link(engine, &engine->cells[i]);
+    const sphinx_core_t *core = engine->core;
+
+    sphinx_wipe(engine->cells, sphinx_pool_bytes(&core->options, core->directory));
+    engine->first[SPHINX_CELL_FREE] = NULL;
+    engine->cell_size = SPHINX_CELL_SIZE(engine->format.size);
+    engine->cell_count = sphinx_pool_capacity(&core->options, core->directory);
+    for (size_t i = 0; i < engine->cell_count; i++) {
+        _link(engine, sphinx_pool_cell(engine, i));
     }
 }
 
@@ -69,7 +92,7 @@ sphinx_cell_t *sphinx_pool_take(sphinx_continuous_t *engine, sphinx_cell_state_t
 
 sphinx_cell_t *sphinx_pool_after(const sphinx_continuous_t *engine, const sphinx_cell_t *cell)
 {
-    sphinx_cell_t *later = &engine->cells[cell->later];
+    sphinx_cell_t *later = sphinx_pool_cell(engine, cell->later);
 
     return later == engine->first[cell->state] ? NULL : later;
 }
@@ -77,7 +100,7 @@ sphinx_cell_t *sphinx_pool_after(const sphinx_continuous_t *engine, const sphinx
 void sphinx_pool_release(sphinx_continuous_t *engine, sphinx_cell_t *cell)
 {
     _unlink(engine, cell);
-    sphinx_wipe(cell, sizeof(*cell));
+    sphinx_wipe(cell, engine->cell_size);
     _link(engine, cell);
     engine->cells_used--;
 }
@@ -96,6 +119,25 @@ void sphinx_pool_drop(sphinx_continuous_t *engine, sphinx_cell_t *cell, sphinx_d
 {
     sphinx_drop(engine->core, reason, out);
     sphinx_pool_release(engine, cell);
+}
+
+void sphinx_pool_drop_all(sphinx_continuous_t *engine, sphinx_cell_state_t state,
+                          sphinx_drop_t reason)
+{
+    while (sphinx_pool_first(engine, state)) {
+        sphinx_pool_drop(engine, sphinx_pool_first(engine, state), reason, NULL);
+    }
+}
+
+size_t sphinx_pool_count(const sphinx_continuous_t *engine, sphinx_cell_state_t state)
+{
+    size_t count = 0;
+
+    for (const sphinx_cell_t *cell = sphinx_pool_first(engine, state); cell;
+         cell = sphinx_pool_after(engine, cell)) {
+        count++;
+    }
+    return count;
 }
 
 sphinx_cell_t *sphinx_pool_next_received(const sphinx_continuous_t *engine, sphinx_output_t *out)

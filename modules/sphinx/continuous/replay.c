@@ -182,14 +182,16 @@ uint64_t sphinx_replay_wait(const sphinx_replay_t *replay, uint64_t now)
     const pki_params_t *params = &core->directory->params;
     uint64_t time = sphinx_time(core, now);
     uint32_t floor = _floor(replay, sphinx_epoch_of(core, time));
-    uint32_t epoch = sphinx_epoch_of(core, time - 1000 * (uint64_t)params->skew_s);
+    /* with free routes, senders bind an earlier time than their own */
+    const uint32_t lag_s = pki_is_cascade(core->directory) ? 0 : params->skew_s;
+    uint32_t epoch = sphinx_epoch_of(core, time - 1000 * (uint64_t)lag_s);
 
     epoch = epoch > floor ? epoch : floor;
     const sphinx_span_t *span = _span_of(replay, epoch);
     if (span && !_has_tags(replay, epoch)) {
         epoch = _has_tags(replay, epoch + 1) ? epoch + 1 : span->last + 1;
     }
-    uint64_t until = ((uint64_t)epoch * params->epoch_s + params->skew_s) * 1000;
+    uint64_t until = ((uint64_t)epoch * params->epoch_s + lag_s) * 1000;
     return until > time ? until - time : 0;
 }
 

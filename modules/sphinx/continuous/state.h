@@ -4,8 +4,10 @@
 
 /* What a node of a continuous network keeps. Outside this folder, only its size counts. */
 
+#include "continuous/cascade/state.h"
 #include "continuous/free/state.h"
 #include "continuous/limits.h"
+#include "continuous/message.h"
 #include "continuous/replay.h"
 #include "core/deliveries.h"
 #include "packet/packet.h"
@@ -19,42 +21,36 @@ typedef enum {
     SPHINX_CELL_PROCESSED, /**< ready to leave; for a reply, the end of its `answer_ms` */
     SPHINX_CELL_HELD,      /**< when to send it for the first time */
     SPHINX_CELL_SENT,      /**< waits for its receipt; when to send it again */
+    SPHINX_CELL_KEPT,      /**< at a first mix: waits for the next last phase; nothing */
     SPHINX_CELL_STATES,    /**< how many there are */
 } sphinx_cell_state_t;
 
 /** @brief  Room for one packet. Only pool.c changes `at`, `state` and the links */
-typedef struct {
-    uint64_t at;                       /**< see ::sphinx_cell_state_t */
-    uint16_t earlier;                  /**< index of the cell before it in its state's ring */
-    uint16_t later;                    /**< index of the one after it */
-    uint16_t next;                     /**< id of the next hop */
-    uint8_t state;                     /**< a ::sphinx_cell_state_t */
-    uint8_t tries;                     /**< transmissions so far */
-    uint8_t packet[SPHINX_PACKET_MAX]; /**< changed in place */
+typedef struct sphinx_cell {
+    uint64_t at;      /**< see ::sphinx_cell_state_t */
+    uint16_t earlier; /**< index of the cell before it in its state's ring */
+    uint16_t later;   /**< index of the one after it */
+    uint16_t from;    /**< in a cascade: id of the hop before */
+    uint16_t next;    /**< id of the next hop */
+    uint8_t state;    /**< a ::sphinx_cell_state_t */
+    uint8_t tries;    /**< transmissions so far */
+    bool is_note;     /**< in a cascade: it has a note in the place of a packet */
+    uint8_t packet[]; /**< changed in place. In a cascade, a mark follows it */
 } sphinx_cell_t;
 
-/** @brief  A message in flight */
-typedef struct {
-    union {
-        struct {
-            uint64_t due;  /**< when to transmit it, or to stop waiting for the reply */
-            uint8_t spare; /**< transmissions that met a change-over */
-        } free;            /**< with free routes */
-    };
-    uint64_t expires;                     /**< when to discard it */
-    sphinx_result_cb_t callback;          /**< handed back with the result */
-    void *arg;                            /**< likewise */
-    uint16_t recipient;                   /**< 0 if the entry is free */
-    uint8_t tries;                        /**< transmissions so far */
-    uint8_t length;                       /**< bytes of @p data */
-    sphinx_id_t id;                       /**< the same in each transmission */
-    uint8_t data[CONFIG_SPHINX_DATA_MAX]; /**< the engine's own copy */
-} sphinx_message_t;
+/** @brief  Bytes in a cell for a packet of this size */
+#define SPHINX_CELL_SIZE(size) \
+    SPHINX_ROOM(offsetof(sphinx_cell_t, packet) + (size) + SPHINX_PERIOD_MARK_SIZE, uint8_t)
+
+/** @brief  The packet for which a pool with `options.clients` is sized; of larger ones fewer fit */
+#define SPHINX_PACKET_OF_TWO \
+    (SPHINX_PACKET_MAX - 2 * (CONFIG_SPHINX_MIXES_MAX - PKI_MIXES_MIN) * SPHINX_ROUTING_SIZE)
 
 /** @brief  A transmission whose reply may still come */
 typedef struct {
     uint64_t sent;            /**< when it was built */
     uint64_t expires;         /**< when to wipe this */
+    uint32_t epoch;           /**< of its packet */
     sphinx_reply_keys_t keys; /**< reads the reply */
     sphinx_id_t id;           /**< of its message */
     uint8_t kind;             /**< a message or a decoy; 0 if the entry is free */
@@ -78,7 +74,8 @@ typedef struct {
         pki_endpoint_t from;              /**< where the answer goes */
         uint16_t asker;                   /**< 0 if no request waits */
         uint8_t nonce[SPHINX_NONCE_SIZE]; /**< of that request */
-    } tell;                               /**< as a clock */
+        uint32_t stored; /**< a Unix second that its time has not reached; 0 if none is known */
+    } tell;              /**< as a clock */
 } sphinx_clock_t;
 
 /** @brief  The exchange that brings a new directory */
@@ -109,7 +106,9 @@ typedef struct {
     sphinx_replay_t replay;         /**< mix and server; outlives a stop */
     sphinx_deliveries_t deliveries; /**< server; outlives a stop */
 
-    sphinx_cell_t *cells;                     /**< the pool */
+    uint8_t *cells;    /**< the pool */
+    size_t cell_size;  /**< bytes from one cell to the next, which depends on the format */
+    size_t cell_count; /**< how many there are */
     sphinx_cell_t *first[SPHINX_CELL_STATES]; /**< each state's ring, by rising `at`, or NULL */
     size_t cells_used;                        /**< cells that are not free */
     uint32_t *recent;                         /**< fingerprints of the latest packets */
@@ -122,16 +121,23 @@ typedef struct {
     sphinx_cell_t *building;               /**< the packet under construction, or NULL */
     sphinx_message_t *carrying;            /**< its message; NULL for a decoy */
 
+    sphinx_evicted_t evicted[SPHINX_BACKLOG]; /**< client: results that are still to be told */
+    size_t evictions;                         /**< how many */
+
+    sphinx_client_seat_t *seats; /**< first mix of a cascade: one for each client */
+    uint16_t *owing; /**< last mix of a cascade: the server of each packet that has left */
+
     const sphinx_routing_t *routing; /**< the one that the directory names */
     union {
-        sphinx_free_t free; /**< the state of that */
+        sphinx_lockstep_t cascade; /**< the state of that */
+        sphinx_free_t free;        /**< or of that */
     };
 } sphinx_continuous_t;
 
-/* what the engine allocates with these options */
-#define SPHINX_CONTINUOUS_ROOM(pool, recent, tags, ids, answers, messages, reply_keys) \
-    (SPHINX_ROOM(1, sphinx_continuous_t) + SPHINX_ROOM(pool, sphinx_cell_t) +          \
-     SPHINX_ROOM(recent, uint32_t) + SPHINX_ROOM(2 * (tags), uint32_t) +               \
-     SPHINX_DELIVERIES_ROOM(ids, answers) + SPHINX_ROOM(messages, sphinx_message_t) +  \
-     SPHINX_ROOM(reply_keys, sphinx_reply_keys_entry_t) +                              \
-     SPHINX_ROOM((messages) > 0, sphinx_builder_t))
+/* What the engine allocates with these options, and these cells and seats */
+#define SPHINX_CONTINUOUS_ROOM(pool, cell_size, seats, recent, tags, ids, answers, messages, keys) \
+    (SPHINX_ROOM(1, sphinx_continuous_t) + (pool) * (cell_size) +                                  \
+     SPHINX_ROOM(seats, sphinx_client_seat_t) + SPHINX_ROOM(seats, uint16_t) +                     \
+     SPHINX_ROOM(recent, uint32_t) + SPHINX_ROOM(2 * (tags), uint32_t) +                           \
+     SPHINX_DELIVERIES_ROOM(ids, answers) + SPHINX_ROOM(messages, sphinx_message_t) +              \
+     SPHINX_ROOM(keys, sphinx_reply_keys_entry_t) + SPHINX_ROOM((messages) > 0, sphinx_builder_t))

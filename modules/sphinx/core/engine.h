@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     const sphinx_host_t *host;        /**< an engine reaches it only through the functions below */
     void *arg;                        /**< for @p host */
-    sphinx_options_t options;         /**< the host's */
+    sphinx_options_t options;         /**< the host's, as the engine has fitted them */
     const pki_directory_t *directory; /**< the routes in force, and the latest members */
     const pki_directory_t *next;      /**< NULL, or as the host's `keep_waiting` gave it */
     pki_trust_t trust;                /**< who signs the next directory */
@@ -77,6 +77,9 @@ typedef struct {
     bool (*serves)(const pki_directory_t *dir, const pki_node_t *self);
     /** 0, or why it cannot run as @p self */
     int (*check)(const pki_directory_t *dir, const pki_node_t *self);
+    /** Turns the host's options into the engine's, and says whether those tables are large enough
+     *  for a directory that has passed @p check. NULL takes them as they are */
+    bool (*fit)(sphinx_options_t *options, const pki_directory_t *dir, const pki_node_t *self);
     /** Makes a stopped engine from sphinx_allocate(); NULL if that fails. `self` is not yet set */
     void *(*create)(sphinx_core_t *core);
     /** Frees what it has from the heap, before the host takes its memory back. May be NULL */
@@ -118,8 +121,10 @@ typedef struct {
     void (*export_history)(const void *state);
 } sphinx_engine_t;
 
-/** @brief  The engine of continuous networks */
-extern const sphinx_engine_t sphinx_continuous_engine;
+/** @brief  The engine of a continuous network with a cascade, whose nodes go in lockstep */
+extern const sphinx_engine_t sphinx_lockstep_engine;
+/** @brief  The engine of one with free routes */
+extern const sphinx_engine_t sphinx_free_routes_engine;
 /** @brief  The engine of a sensor in a network of rounds */
 extern const sphinx_engine_t sphinx_sensor_engine;
 /** @brief  The engine of its gateway */

@@ -76,10 +76,11 @@ typedef enum {
     SPHINX_FACT_FLOOR = 2,                        /**< first epoch with all tags (4), epoch_s (4) */
     SPHINX_FACT_EPOCHS = SPHINX_FACT_DURABLE | 3, /**< first (4), last (4) that had tags */
     SPHINX_FACT_DELIVERED = SPHINX_FACT_DURABLE | 4, /**< message id (7) */
-    SPHINX_FACT_SENSOR = SPHINX_FACT_DURABLE | 8,    /**< see rounds/sensor/history.c */
-    SPHINX_FACT_ROUTES = SPHINX_FACT_DURABLE | 9,    /**< likewise */
-    SPHINX_FACT_ROUNDS = SPHINX_FACT_DURABLE | 10,   /**< from (4), until (4): seconds used */
-    SPHINX_FACT_MARKS = SPHINX_FACT_DURABLE | 11,    /**< see rounds/hop/marks.c */
+    SPHINX_FACT_TIME = SPHINX_FACT_DURABLE | 5,    /**< a Unix second (4) ahead of a clock's time */
+    SPHINX_FACT_SENSOR = SPHINX_FACT_DURABLE | 8,  /**< see rounds/sensor/history.c */
+    SPHINX_FACT_ROUTES = SPHINX_FACT_DURABLE | 9,  /**< likewise */
+    SPHINX_FACT_ROUNDS = SPHINX_FACT_DURABLE | 10, /**< from (4), until (4): seconds used */
+    SPHINX_FACT_MARKS = SPHINX_FACT_DURABLE | 11,  /**< see rounds/hop/marks.c */
 } sphinx_fact_kind_t;
 
 /** @brief  A piece of a node's history. A host stores it as it is */
@@ -97,6 +98,7 @@ typedef struct {
     uint32_t answers;      /**< server: answers that are repeated to a copy */
     uint32_t messages;     /**< client: messages in flight */
     uint32_t reply_keys;   /**< client: transmissions whose replies can be read */
+    uint32_t clients;      /**< unless 0: a cascade sizes the tables above itself, for so many */
     uint32_t transfers;    /**< client: long messages and answers under way */
     uint32_t assemblies;   /**< server: the same */
     uint32_t message_max;  /**< most bytes in one of those, at most PKI_MESSAGE_MAX */
@@ -167,6 +169,24 @@ typedef struct {
     size_t room;      /**< bytes that it can accept before it drops what has yet to get through */
 } sphinx_backlog_t;
 
+#define SPHINX_PAUSE_PERIODS 4 /**< for which a cascade leaves a silent server alone */
+
+/** @brief  What the first mix of a continuous cascade knows of a client */
+typedef struct {
+    uint64_t mark;   /**< of its latest packet */
+    uint16_t absent; /**< periods in a row without one, as far as the mix has run; it saturates */
+    uint16_t id;     /**< the client's */
+    uint16_t group;  /**< its group; 0 is none */
+    bool admitted;   /**< its packet was passed on in the latest period */
+} sphinx_client_seat_t;
+
+/** @brief  How the periods of a continuous cascade go */
+typedef struct {
+    uint16_t paused[SPHINX_PAUSE_PERIODS]; /**< client and mix: ids of silent servers, or 0 */
+    const sphinx_client_seat_t *seats;     /**< first mix: one for each client */
+    size_t seat_count;                     /**< how many */
+} sphinx_periods_t;
+
 /** @brief  A node at one moment. The pointers are valid until it gets another directory */
 typedef struct {
     bool running;                     /**< between a start and a stop */
@@ -185,13 +205,15 @@ typedef struct {
     uint64_t wait_ms;             /**< until it accepts packets that could now be replays */
     size_t held;                  /**< packets that a stop would lose */
     int obstacle;                 /**< client: why a message would not get through now, or 0 */
-    uint64_t silence_ms;  /**< sensor: since its gateway was heard; 0 while they are in contact */
-    bool has_tickets;     /**< sensor: it has had a valid one within the last three rounds */
-    bool held_back;       /**< client: its group has not got through lately */
-    uint32_t last_passed; /**< client: the last round in which it did; 0 if none since the start */
+    uint64_t silence_ms; /**< sensor: since its gateway was heard; 0 while they are in contact */
+    bool has_tickets;    /**< sensor: it has had a valid one within the last three rounds */
+    bool held_back;      /**< client: its group has not got through lately */
+    uint32_t
+        last_passed; /**< the last round or period in which it did, or that passed this hop; or 0 */
     sphinx_backlog_t backlog; /**< sensor */
     size_t members;           /**< gateway: the sensors that it has heard lately */
     size_t present;           /**< gateway: those in the last batch */
+    sphinx_periods_t periods; /**< zero, unless it runs in a continuous cascade */
 } sphinx_status_t;
 
 #ifdef __cplusplus

@@ -31,6 +31,7 @@
     X(restarted) X(replay) X(tags_full) X(unknown_hop) X(bad_payload) X(unknown_kind) \
     X(bad_reply) X(bad_ticket) X(no_receipt) X(send_failed) X(stopped) X(crypto) \
     X(clock_busy) X(unknown_asker) X(bad_time) X(slow_time) X(time_step) X(id_clash) \
+    X(wrong_phase) X(second_upload) X(held_back) X(incomplete) \
     X(stray_reply) X(stray_receipt) X(stray_block) X(wrong_round) X(not_member) X(bad_proof)
 
 /** @cond */

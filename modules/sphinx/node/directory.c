@@ -75,7 +75,8 @@ static bool _can_go_on(const sphinx_node_t *node, const pki_node_t *self, const 
            self->endpoint.port == before->endpoint.port &&
            memcmp(self->endpoint.address, before->endpoint.address,
                   sizeof(self->endpoint.address)) == 0 &&
-           node->engine->serves(dir, self) && node->engine->check(dir, self) == 0;
+           node->engine->serves(dir, self) &&
+           sphinx_node_check_entry(node, node->engine, self) == 0;
 }
 
 /* `before` is a copy of the node's entry, as the host may have overwritten the old directory. */

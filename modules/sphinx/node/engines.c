@@ -16,7 +16,7 @@ static const sphinx_engine_t *const _engines[] = {
     &sphinx_hop_engine,
 #endif
 #if SPHINX_HAS_CONTINUOUS
-    &sphinx_continuous_engine,
+    &sphinx_lockstep_engine, &sphinx_free_routes_engine,
 #endif
 };
 

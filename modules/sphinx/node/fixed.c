@@ -17,6 +17,19 @@
                                                                     : 0)
 #define REPLY_KEYS (IS_USED(MODULE_SPHINX_CLIENT) ? CONFIG_SPHINX_REPLY_KEYS_MAX : 0)
 
+/* what continuous/cascade/tables.c makes of those */
+#define CLIENTS CONFIG_SPHINX_CLIENTS_MAX
+#define CASCADE_ROOM                                                                               \
+    SPHINX_CONTINUOUS_ROOM(                                                                        \
+        IS_HOP ? CLIENTS + 1 : POOL, SPHINX_CELL_SIZE(SPHINX_PACKET_OF_TWO),                       \
+        IS_USED(MODULE_SPHINX_MIX) ? CLIENTS + 1 : 0, IS_HOP ? CLIENTS : CONFIG_SPHINX_RECENT_MAX, \
+        IS_HOP ? SPHINX_TAGS_A_CLIENT *CLIENTS : 0, IDS ? SPHINX_IDS_A_CLIENT *CLIENTS : 0,        \
+        ANSWERS, REPLY_KEYS ? SPHINX_BACKLOG : MESSAGES,                                           \
+        REPLY_KEYS ? SPHINX_CASCADE_REPLY_KEYS : 0)
+#define FREE_ROUTES_ROOM                                                                           \
+    SPHINX_CONTINUOUS_ROOM(POOL, SPHINX_CELL_SIZE(SPHINX_PACKET_MAX), 0, CONFIG_SPHINX_RECENT_MAX, \
+                           TAGS, IDS, ANSWERS, MESSAGES, REPLY_KEYS)
+
 #define LONG_SIZE (IS_USED(MODULE_SPHINX_PARTS) ? CONFIG_SPHINX_MESSAGE_SIZE_MAX : 0)
 #define TRANSFERS (IS_USED(MODULE_SPHINX_PARTS) && MESSAGES > 0 ? CONFIG_SPHINX_TRANSFERS_MAX : 0)
 #define ASSEMBLIES                                                                               \
@@ -24,6 +37,7 @@
                                                                    : 0)
 #define PARTS_ROOM SPHINX_PARTS_ROOM(TRANSFERS, ASSEMBLIES, LONG_SIZE)
 
+_Static_assert(CLIENTS > 0, "a cascade has at least one client");
 _Static_assert(LONG_SIZE <= PKI_MESSAGE_MAX, "no network has such long messages");
 _Static_assert(!IS_USED(MODULE_SPHINX_CLIENT) || REPLY_KEYS >= MESSAGES,
                "each message in flight needs its reply keys");
@@ -36,6 +50,7 @@ const sphinx_options_t sphinx_fixed_options = {
     .answers = ANSWERS,
     .messages = MESSAGES,
     .reply_keys = REPLY_KEYS,
+    .clients = CLIENTS,
     .transfers = TRANSFERS,
     .assemblies = ASSEMBLIES,
     .message_max = LONG_SIZE,
@@ -48,9 +63,8 @@ const sphinx_options_t sphinx_fixed_options = {
 static union {
     uint64_t alignment;
 #if SPHINX_HAS_CONTINUOUS
-    uint8_t continuous[SPHINX_CONTINUOUS_ROOM(POOL, CONFIG_SPHINX_RECENT_MAX, TAGS, IDS, ANSWERS,
-                                              MESSAGES, REPLY_KEYS) +
-                       PARTS_ROOM];
+    uint8_t cascade[CASCADE_ROOM + PARTS_ROOM];
+    uint8_t free_routes[FREE_ROUTES_ROOM + PARTS_ROOM];
 #endif
 #if IS_USED(MODULE_SPHINX_SENSOR)
     uint8_t sensor[SPHINX_SENSOR_ROOM(LONG_SIZE) + PARTS_ROOM];

@@ -38,6 +38,9 @@ void sphinx_directory_change_over(sphinx_node_t *node);
 
 /* life.c: a stopped node forgets what its key has done */
 void sphinx_node_release(sphinx_node_t *node);
+/* 0, or why the node cannot run that engine as `self` of its directory */
+int sphinx_node_check_entry(const sphinx_node_t *node, const sphinx_engine_t *engine,
+                            const pki_node_t *self);
 /* leaves a stopped node with the built-in directory, if there is one */
 void sphinx_node_forget_directory(sphinx_node_t *node);
 

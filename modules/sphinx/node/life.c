@@ -28,7 +28,7 @@ void sphinx_node_init(sphinx_node_t *node, const sphinx_options_t *options,
     memset(node, 0, sizeof(*node));
     node->core.host = host;
     node->core.arg = arg;
-    node->core.options = *options;
+    node->core.options = node->options = *options;
     sphinx_node_forget_directory(node);
 }
 
@@ -86,13 +86,30 @@ int sphinx_node_missing(const sphinx_node_t *node)
     if (pki_is_rounds(core->directory) && (!self || self->roles == PKI_ROLE_CLIENT)) {
         return 0; /* a sensor has the time from its gateway */
     }
-    bool can_ask = core->options.ask_clocks && pki_count(core->directory, PKI_ROLE_CLOCK) > 0 &&
-                   !(self && (self->roles & PKI_ROLE_CLOCK));
+    /* in a cascade, a clock that has restarted gets its time back from a mix */
+    bool can_ask = pki_count(core->directory, PKI_ROLE_CLOCK) > 0 &&
+                   (pki_is_cascade(core->directory) ||
+                    (core->options.ask_clocks && !(self && (self->roles & PKI_ROLE_CLOCK))));
     return core->has_time || can_ask ? 0 : SPHINX_ERR_NO_TIME;
 }
 
-static int _check(const pki_directory_t *dir, const pki_node_t *self)
+int sphinx_node_check_entry(const sphinx_node_t *node, const sphinx_engine_t *engine,
+                            const pki_node_t *self)
 {
+    const pki_directory_t *dir = node->core.directory;
+    sphinx_options_t options = node->options;
+    int res = engine->check(dir, self);
+
+    if (res == 0 && engine->fit && !engine->fit(&options, dir, self)) {
+        return SPHINX_ERR_TABLES;
+    }
+    return res;
+}
+
+static int _check(const sphinx_node_t *node, const pki_node_t *self)
+{
+    const pki_directory_t *dir = node->core.directory;
+
     if (pki_check_header(dir)) {
         return SPHINX_ERR_BAD_DIRECTORY;
     }
@@ -105,17 +122,21 @@ static int _check(const pki_directory_t *dir, const pki_node_t *self)
         return SPHINX_ERR_WRONG_KEY;
     }
     const sphinx_engine_t *engine = sphinx_engine_for(dir, self);
-    return engine ? engine->check(dir, self) : SPHINX_ERR_ROLES;
+    return engine ? sphinx_node_check_entry(node, engine, self) : SPHINX_ERR_ROLES;
 }
 
 /* An engine stays over a stop, and so does what it knows. */
-static int _create(sphinx_node_t *node, const sphinx_engine_t *engine)
+static int _create(sphinx_node_t *node, const sphinx_engine_t *engine, const pki_node_t *self)
 {
     if (node->engine == engine) {
         return 0;
     }
     node->core.history_lost |= node->engine != NULL;
     sphinx_node_release(node);
+    node->core.options = node->options;
+    if (engine->fit) {
+        engine->fit(&node->core.options, node->core.directory, self);
+    }
     node->state = engine->create(&node->core);
     if (!node->state) {
         return SPHINX_ERR_MEMORY;
@@ -135,8 +156,8 @@ int sphinx_node_start(sphinx_node_t *node)
     }
     /* the self-test comes before the checks, as a wrong backend makes the key look wrong too */
     if ((res = sphinx_node_missing(node)) || (res = sphinx_self_test(node->suite)) ||
-        (res = _check(core->directory, self)) ||
-        (res = _create(node, sphinx_engine_for(core->directory, self))) ||
+        (res = _check(node, self)) ||
+        (res = _create(node, sphinx_engine_for(core->directory, self), self)) ||
         (res = core->host->open(core->arg, self))) {
         return res;
     }

@@ -25,6 +25,7 @@ extern "C" {
 /** @brief  A node. It is complete only so that a host can place it: every field is private */
 typedef struct {
     sphinx_core_t core;               /**< shared with the engine */
+    sphinx_options_t options;         /**< as the host has given them */
     const sphinx_engine_t *engine;    /**< NULL before the first start */
     void *state;                      /**< of @p engine */
     sphinx_parts_t parts;             /**< long messages */

@@ -23,7 +23,7 @@ const char *sphinx_strerror(int error)
     case SPHINX_ERR_ROLES:
         return "the image lacks a role that the directory gives this node";
     case SPHINX_ERR_FEW_MIXES:
-        return "network too small: paths need 2 mixes, or 3 if the sender is one";
+        return "network too small: it lacks mixes for its paths";
     case SPHINX_ERR_SELF_TEST:
         return "a cryptographic backend failed its self-test";
     case SPHINX_ERR_CRYPTO:
@@ -60,6 +60,8 @@ const char *sphinx_strerror(int error)
         return "this node cannot store a key: see the modules sphinx_flash and sphinx_storage";
     case SPHINX_ERR_MEMORY:
         return "not enough memory for the node's tables";
+    case SPHINX_ERR_TABLES:
+        return "the node's tables are too small for this cascade: raise CONFIG_SPHINX_CLIENTS_MAX";
     case SPHINX_ERR_NOT_MEMBER:
         return "the network does not know this node: its gateway or clock lacks its key";
     case SPHINX_ERR_EXPIRED:

@@ -33,10 +33,50 @@ int sphinx_shell_net(sphinx_shell_t *shell, int argc, char **argv)
     return sphinx_shell_pki(shell, argc, argv);
 }
 
+static void _print_periods(const sphinx_shell_t *shell, const sphinx_status_t *status)
+{
+    const sphinx_periods_t *periods = &status->periods;
+
+    if (!status->running) {
+        return;
+    }
+    if (status->last_passed) {
+        sphinx_printf(shell, "sphinx: periods: the last that got through began %ld s ago",
+                      (long)(status->unix_ms / 1000 - status->last_passed));
+    }
+    else {
+        sphinx_print(shell, "sphinx: periods: none has got through yet");
+    }
+    sphinx_print(shell, status->held_back ? ", held back\n" : "\n");
+    for (size_t i = 0; i < periods->seat_count; i++) {
+        const sphinx_client_seat_t *seat = &periods->seats[i];
+        if (seat->absent > 0) {
+            sphinx_printf(shell, "sphinx: group %u: held back by %s, ", seat->group,
+                          pki_by_id(status->directory, seat->id)->name);
+            sphinx_printf(shell, "absent for %lu s\n",
+                          (unsigned long)seat->absent * status->directory->params.epoch_s);
+        }
+    }
+    for (unsigned i = 0; i < SPHINX_PAUSE_PERIODS; i++) {
+        const pki_node_t *server = pki_by_id(status->directory, periods->paused[i]);
+        if (server) {
+            sphinx_printf(shell, "sphinx: paused: %s has not replied\n", server->name);
+        }
+    }
+}
+
 static void _print_packets(const sphinx_shell_t *shell, const sphinx_status_t *status)
 {
     const pki_params_t *params = &status->directory->params;
 
+    if (pki_is_cascade(status->directory)) {
+        sphinx_printf(shell, "sphinx: packets: %s, a cascade of %u mixes, %u bytes of data, ",
+                      sphinx_suite_name(params->suite), (unsigned)params->max_mixes,
+                      (unsigned)params->data_size);
+        sphinx_printf(shell, "period %lu s\n", (unsigned long)params->epoch_s);
+        _print_periods(shell, status);
+        return;
+    }
     if (!pki_is_rounds(status->directory)) {
         sphinx_printf(shell, "sphinx: packets: %s, %u to %u mixes a leg, %u bytes of data, ",
                       sphinx_suite_name(params->suite), (unsigned)params->min_mixes,

@@ -6,17 +6,18 @@
 
 static void _print_obstacle(const sphinx_shell_t *shell, const sphinx_status_t *status)
 {
+    const bool lacks_tickets = pki_is_rounds(status->directory) && !status->has_tickets;
+
     if (status->obstacle == SPHINX_ERR_NO_TIME) {
         sphinx_print(shell, ", waiting for the time from its gateway");
     }
     else if (status->obstacle == SPHINX_ERR_STARTING) {
         sphinx_printf(shell, ", waiting for %s",
-                      status->has_tickets ? "its group to get through" : "a ticket from the mixes");
+                      lacks_tickets ? "a ticket from the mixes" : "its group to get through");
     }
     else if (!status->obstacle && status->held_back) {
         sphinx_printf(shell, ", but held back, as %s",
-                      status->has_tickets ? "its group does not get through"
-                                          : "it gets no tickets");
+                      lacks_tickets ? "it gets no tickets" : "its group does not get through");
     }
     else if (status->obstacle) {
         sphinx_print(shell, ", but ");
@@ -29,7 +30,7 @@ static void _print_obstacle(const sphinx_shell_t *shell, const sphinx_status_t *
 
 void sphinx_print_waiting(const sphinx_shell_t *shell, const sphinx_status_t *status)
 {
-    if (pki_is_rounds(status->directory) || status->obstacle) {
+    if (pki_is_rounds(status->directory) || status->obstacle || status->held_back) {
         _print_obstacle(shell, status);
     }
     else if (!status->has_time) {

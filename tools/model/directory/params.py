@@ -36,10 +36,26 @@ class Params:
     refresh_s: int = 0
     message_size: int = 0
     phase_ms: int = 0
+    """0 with free routes and in rounds."""
 
     @property
     def rounds(self) -> bool:
         return self.round_s != 0
+
+    @property
+    def cascade(self) -> bool:
+        """Whether it is a continuous network with a cascade, whose period is `epoch_s`."""
+        return self.phase_ms != 0
+
+    @property
+    def period_ms(self) -> int:
+        """Of a continuous cascade, or 0. Periods begin at its multiples in Unix time."""
+        return 1000 * self.epoch_s if self.cascade else 0
+
+    @property
+    def phases(self) -> int:
+        """In such a period: one for each link of the round trip."""
+        return 2 * self.max_mixes + 2
 
     @property
     def packet_size(self) -> int:

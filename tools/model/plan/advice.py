@@ -9,7 +9,8 @@ from .. import airtime
 from ..boards import BOARDS
 from ..directory import Params, Role
 from ..errors import SphinxnetError
-from .member import Member
+from . import periods
+from .member import Member, radios
 from .model import Plan
 
 _CHANNEL_SHARE_MAX = 0.3
@@ -31,7 +32,7 @@ def about(members: Sequence[Member], params: Params) -> Iterator[str]:
     """The warnings that need no plan."""
     yield from _unreachable(members, params)
     for member in members:
-        if Role.SERVER | Role.CLOCK in member.roles:
+        if Role.SERVER | Role.CLOCK in member.roles and not params.cascade:
             yield (
                 f"{member.name} is a server and a clock, so a sensor that boots shows itself to it "
                 "just before its first message: make a mix or a node of its own the clock"
@@ -45,14 +46,12 @@ def about(members: Sequence[Member], params: Params) -> Iterator[str]:
 
 def warnings(plan: Plan, members: Sequence[Member]) -> Iterator[str]:
     yield from about(members, plan.params)
-    yield from _rounds(plan) if plan.rounds else _continuous(plan, members)
-
-
-def _kind(member: Member) -> str:
-    """Nodes of one kind can reach each other."""
-    ip = member.endpoint.ip
-    scope = "loopback " if ip.is_loopback else "link-local " if ip.is_link_local else ""
-    return f"{scope}IPv{ip.version}"
+    if plan.rounds:
+        yield from _rounds(plan)
+    elif plan.params.cascade:
+        yield from _cascade(plan, members)
+    else:
+        yield from _free_routes(plan, members)
 
 
 def _unreachable(members: Sequence[Member], params: Params) -> Iterator[str]:
@@ -62,17 +61,17 @@ def _unreachable(members: Sequence[Member], params: Params) -> Iterator[str]:
         pairs = [(member, by_id[member.gateway]) for member in members if member.gateway]
         yield from _unreachable_cascade(members)
     else:
-        samples = {(_kind(member), member.roles): member for member in reversed(members)}.values()
+        samples = {(member.kind, member.roles): member for member in reversed(members)}.values()
         pairs = [
             (a, b)
             for a, b in itertools.permutations(sorted(samples, key=lambda member: member.id), 2)
             if any(a.roles & others and b.roles & role for role, others in _CONTINUOUS_LINKS)
         ]
-    examples = {frozenset(map(_kind, pair)): pair for pair in reversed(pairs)}
+    examples = {frozenset(member.kind for member in pair): pair for pair in reversed(pairs)}
     for kinds, (a, b) in examples.items():
         if len(kinds) == 2:
             yield (
-                f"{a.name} ({_kind(a)}) and {b.name} ({_kind(b)}) cannot reach each other: give "
+                f"{a.name} ({a.kind}) and {b.name} ({b.kind}) cannot reach each other: give "
                 "them addresses of one kind"
             )
 
@@ -80,7 +79,7 @@ def _unreachable(members: Sequence[Member], params: Params) -> Iterator[str]:
 def _unreachable_cascade(members: Sequence[Member]) -> Iterator[str]:
     """Its links are TCP, from any address. It may share one machine with its gateways."""
     wired = [member for member in members if member.roles != Role.CLIENT]
-    scopes = {member: "" if member.host else _kind(member).partition("IPv")[0] for member in wired}
+    scopes = {member: "" if member.host else member.kind.partition("IPv")[0] for member in wired}
     cascade = [member for member in wired if member.roles != Role.GATEWAY]
     if "" in scopes.values() and any(scopes[member] != "loopback " for member in cascade):
         for member in filter(scopes.get, cascade):
@@ -90,16 +89,9 @@ def _unreachable_cascade(members: Sequence[Member]) -> Iterator[str]:
             )
 
 
-def _radios(members: Sequence[Member]) -> list[Member]:
-    """The clients with an IPv6 address, and the nodes in a client's subnet."""
-    near = [m for m in members if not m.host and _kind(m) in ("IPv6", "link-local IPv6")]
-    subnets = {member.endpoint.address[:8] for member in near if member.roles & Role.CLIENT}
-    return [member for member in near if member.endpoint.address[:8] in subnets]
-
-
 def _channels(members: Sequence[Member], params: Params) -> Iterator[tuple[str, int, float]]:
     """In rounds, each gateway's sensors with a radio and their share of it; the fullest first."""
-    counts = Counter(member.gateway for member in _radios(members) if member.gateway)
+    counts = Counter(member.gateway for member in radios(members) if member.gateway)
     names = {member.id: member.name for member in members}
     sizes = params.upload_size, params.response_size
     for gateway, sensors in counts.most_common():
@@ -124,7 +116,50 @@ def _rounds(plan: Plan) -> Iterator[str]:
         )
 
 
-def _continuous(plan: Plan, members: Sequence[Member]) -> Iterator[str]:
+def cascade_facts(members: Sequence[Member], params: Params) -> Iterator[str]:
+    """What the period of a continuous cascade means for its users, and which boards can run it."""
+    mixes = [member.name for member in members if member.roles & Role.MIX]
+    spares = len(mixes) - params.max_mixes
+    yield (
+        f"Every {params.epoch_s} s each client sends one packet of up to {params.data_size} bytes "
+        f"through {', '.join(mixes[: params.max_mixes])}"
+        + (f"; {spares} more {'is a spare' if spares == 1 else 'are spares'}." if spares else ".")
+    )
+    yield (
+        f"A message arrives after about {periods.delivery_s(params):.0f} s, and is acknowledged "
+        f"after {periods.acknowledgement_s(params):.0f} s (estimated)."
+    )
+    if radios(members):
+        yield _boards(members, params)
+
+
+def _boards(members: Sequence[Member], params: Params) -> str:
+    clients = sum(bool(member.roles & Role.CLIENT) for member in members)
+    fitting = [
+        name
+        for name, board in BOARDS.items()
+        if name != "native64" and board.runs(len(members), clients, params)
+    ]
+    if fitting:
+        return f"With app/ as it comes, any node can be one of: {', '.join(fitting)}."
+    return (
+        f"No board runs this with app/ as it comes. Build it with PKI_NODES_MAX={len(members)}, or "
+        "compile the directory in, and see docs/firmware.md for the memory."
+    )
+
+
+def _cascade(plan: Plan, members: Sequence[Member]) -> Iterator[str]:
+    period_s, traffic = plan.params_at(members).epoch_s, plan.traffic
+    if idle := plan.network.idle_keys:
+        yield f'a cascade makes no use of {", ".join(idle)}: they belong to routing = "free"'
+    if "interval_s" in traffic.model_fields_set and traffic.interval_s <= period_s * plan.parts:
+        yield (
+            f"a client has a message every {traffic.interval_s:g} s but one packet every "
+            f"{period_s} s, so messages will be discarded: send less often"
+        )
+
+
+def _free_routes(plan: Plan, members: Sequence[Member]) -> Iterator[str]:
     """The channel and the boards' tables count only if some member has a radio."""
     params, interval_s = plan.params, plan.traffic.interval_s
     cover_s = params.cover_ms / 1000
@@ -144,16 +179,16 @@ def _continuous(plan: Plan, members: Sequence[Member]) -> Iterator[str]:
     if held < 1:
         yield (
             f"a mix holds {held:.2g} packets on average, so an observer can follow most messages: "
-            'use fewer mixes, or more delay and cover, as with preset = "private"'
+            'use routing = "cascade", or fewer mixes and more delay and cover'
         )
 
-    if radios := _radios(members):
+    if on_air := radios(members):
         per_link = airtime.airtime_s(params.packet_size)
         if params.link_tries > 1:
             per_link += airtime.airtime_s(_RECEIPT_SIZE)
         # a link is on the air unless both of its ends are wired
         client, mix, server = (
-            1 - sum(bool(m.roles & role) for m in radios) / plan.count(role)
+            1 - sum(bool(m.roles & role) for m in on_air) / plan.count(role)
             for role in (Role.CLIENT, Role.MIX, Role.SERVER)
         )
         wired = 2 * mix * (client + server) + (mixes_a_trip - 2) * mix * mix
@@ -163,7 +198,7 @@ def _continuous(plan: Plan, members: Sequence[Member]) -> Iterator[str]:
                 f"the traffic needs {share:.0%} of one channel, which carries about "
                 f"{_CHANNEL_SHARE_MAX:.0%}: send less often, or use the compact profile"
             )
-        busiest = max(sum(r for role, r in rates.items() if m.roles & role) for m in radios)
+        busiest = max(sum(r for role, r in rates.items() if m.roles & role) for m in on_air)
         yield from _board_warnings(plan, busiest)
 
 

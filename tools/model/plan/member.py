@@ -1,6 +1,7 @@
 """A node that has no key yet, and its address."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
@@ -37,6 +38,13 @@ class Member:
         fields = node.id, node.name, node.roles, node.endpoint, node.host, node.gateway, node.group
         return cls(*fields, node.zone)
 
+    @property
+    def kind(self) -> str:
+        """Of its address. Nodes of one kind can reach each other."""
+        ip = self.endpoint.ip
+        scope = "loopback " if ip.is_loopback else "link-local " if ip.is_link_local else ""
+        return f"{scope}IPv{ip.version}"
+
     def at(self, address: Address, port: int) -> "Member":
         if isinstance(address, str):
             return replace(self, endpoint=Endpoint.of(_LINK_LOCAL + self.id, port), host=address)
@@ -44,6 +52,13 @@ class Member:
 
     def on_loopback(self, base_port: int) -> "Member":
         return self.at(IPv4Address("127.0.0.1"), base_port + self.id)
+
+
+def radios(members: Sequence[Member]) -> list[Member]:
+    """The clients with an IPv6 address, and the nodes in a client's subnet."""
+    near = [m for m in members if not m.host and m.kind in ("IPv6", "link-local IPv6")]
+    subnets = {member.endpoint.address[:8] for member in near if member.roles & Role.CLIENT}
+    return [member for member in near if member.endpoint.address[:8] in subnets]
 
 
 def default_endpoint(node_id: int) -> Endpoint:

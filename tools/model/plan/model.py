@@ -1,6 +1,6 @@
 """A whole plan, and the errors that name what is wrong with one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -14,7 +14,7 @@ from .experiment import Faults, Radio, Traffic
 from .iotlab import IotLab
 from .member import Member
 from .network import Network
-from .nodes import Counted, Listed, Zone, check_members, with_gateways
+from .nodes import Counted, Listed, Zone, check_members, with_clock, with_gateways
 from .section import Section
 
 _FORMS = ("counted", "listed")
@@ -67,7 +67,9 @@ class Plan(Section):
             spelling[zone.name.lower()] = zone.name
             members += zone.members(len(members) + 1)
         members = [replace(m, zone=spelling.setdefault(m.zone.lower(), m.zone)) for m in members]
-        return with_gateways(members) if self.rounds else members
+        if self.rounds:
+            return with_gateways(members)
+        return with_clock(members) if self.network.cascade else members
 
     @property
     def rounds(self) -> bool:
@@ -81,9 +83,13 @@ class Plan(Section):
 
     @cached_property
     def params(self) -> Params:
+        return self.params_at(self._ungrouped)
+
+    def params_at(self, members: Sequence[Member]) -> Params:
+        """For its nodes at these addresses, on which the phase of a cascade depends."""
         retries = 3 if self.radio.mac_retries is None else self.radio.mac_retries
         frame_loss = self.radio.frame_loss ** (1 + retries)
-        return self.network.params(self.count(Role.MIX), self.count(Role.CLIENT), frame_loss)
+        return self.network.params_at(members, frame_loss)
 
     @property
     def parts(self) -> int:

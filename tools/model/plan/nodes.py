@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from ..directory import CASCADE_MAX, ID_MAX, NAME_PATTERN, NAME_RULE, ZONE_PATTERN, Params, Role
 from ..suites import parse_public_key
-from . import groups
+from . import groups, periods
 from .member import PORT, Member, default_endpoint, parse_address
 from .section import AnyCase, Section
 
@@ -102,6 +102,13 @@ def with_gateways(members: Sequence[Member]) -> list[Member]:
     return [replace(m, gateway=gateway_of.get(m.id, m.gateway)) for m in members]
 
 
+def with_clock(members: Sequence[groups.Node]) -> list[groups.Node]:
+    """Make the first mix the clock, unless there is one."""
+    has_clock = any(member.roles & Role.CLOCK for member in members)
+    first = None if has_clock else next((m for m in members if m.roles & Role.MIX), None)
+    return [replace(m, roles=m.roles | Role.CLOCK) if m is first else m for m in members]
+
+
 def check_members(members: Sequence[Member], params: Params) -> None:
     """Raise ValueError unless these nodes can form a network."""
     if len(members) > ID_MAX:
@@ -155,14 +162,24 @@ def _check_continuous(members: Sequence[Member], params: Params) -> None:
     for member in members:
         if member.roles & Role.GATEWAY or member.gateway:
             raise ValueError(f"{member.name}: gateways need network.round_s")
-    if params.refresh_s and not any(member.roles & Role.CLOCK for member in members):
-        raise ValueError("refresh_s needs a clock, from which the nodes fetch the directory")
     mixes = [member for member in members if member.roles & Role.MIX]
     needed = 3 if any(mix.roles & Role.CLIENT for mix in mixes) else 2
+    needed = params.max_mixes if params.cascade else needed
     if len(mixes) < needed:
         raise ValueError(
             f"network too small: its paths need {needed} mixes, and it has {len(mixes)}"
             + (" (with servers_mix = true, servers are mixes too)" if not mixes else "")
+        )
+    if not any(member.roles & Role.CLOCK for member in members):
+        if params.cascade:
+            raise ValueError("a cascade needs a clock: give a mix that role as well")
+        if params.refresh_s:
+            raise ValueError("refresh_s needs a clock, from which the nodes fetch the directory")
+    clients = sum(bool(member.roles & Role.CLIENT) for member in members)
+    if params.cascade and clients > periods.CLIENTS_MAX:
+        raise ValueError(
+            f"a continuous cascade has at most {periods.CLIENTS_MAX} clients, and this would have "
+            f"{clients}: set round_s for a network of rounds"
         )
 
 

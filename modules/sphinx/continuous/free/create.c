@@ -121,8 +121,7 @@ static int _seal(sphinx_continuous_t *engine, uint64_t now)
 
     /* when the last mix has stopped accepting the packet, with time for it to hold the packet */
     entry->expires = now + 3000 * (uint64_t)params->epoch_s;
-    return sphinx_build_seal(engine, now, sphinx_epoch_of(engine->core, time), SPHINX_KIND_MESSAGE,
-                             entry);
+    return sphinx_build_seal(engine, now, sphinx_epoch_of(engine->core, time), entry);
 }
 
 /* Whether a packet that leaves now may pass nodes on both sides of a change-over */

@@ -21,7 +21,16 @@
 #  define CONFIG_SPHINX_MIXES_MAX 4
 #endif
 
-/** @brief  Packets that a mix or a server holds at once */
+/**
+ * @brief   Most clients of a cascade in which the node is a mix or a server
+ *
+ * A cascade sizes its tables by this alone. With more than two mixes, fewer clients fit.
+ */
+#ifndef CONFIG_SPHINX_CLIENTS_MAX
+#  define CONFIG_SPHINX_CLIENTS_MAX CONFIG_PKI_NODES_MAX
+#endif
+
+/** @brief  With free routes: packets that a mix or a server holds at once */
 #ifndef CONFIG_SPHINX_POOL_SIZE
 #  define CONFIG_SPHINX_POOL_SIZE 16
 #endif

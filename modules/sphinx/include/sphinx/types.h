@@ -97,8 +97,9 @@ typedef enum {
     SPHINX_ERR_HAS_KEY = -EEXIST,           /**< the node has a key that exists nowhere else */
     SPHINX_ERR_NO_STORAGE = -ENODEV,        /**< the build cannot store a key */
     SPHINX_ERR_MEMORY = -ENOMEM,            /**< the host has no room for the node's tables */
-    SPHINX_ERR_NOT_MEMBER = -ENXIO,         /**< the node's gateway or clock does not know it */
-    SPHINX_ERR_EXPIRED = -ESTALE,           /**< the directory has run out */
+    SPHINX_ERR_TABLES = -ENOSPC,    /**< a table is too small for the clients of the cascade */
+    SPHINX_ERR_NOT_MEMBER = -ENXIO, /**< the node's gateway or clock does not know it */
+    SPHINX_ERR_EXPIRED = -ESTALE,   /**< the directory has run out */
     SPHINX_ERR_TIME_BEHIND =
         -EDOM, /**< the gateway's time is before the routes of the last ticket */
     SPHINX_ERR_STARTING = -EINPROGRESS, /**< the sender's group has yet to get through */
