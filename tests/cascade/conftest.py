@@ -10,9 +10,14 @@ def ready(binding):
     rigs = []
 
     def ready(clients=4, gateways=1, *, trace=False, **network):
+        def gateway_of(sensor):
+            return f"gateway-{(int(sensor.split('-')[1]) - 1) * gateways // clients + 1}"
+
         nodes = {"clients": clients, "mixes": 3, "servers": 1, "gateways": gateways}
-        rigs.append(Rig(binding, nodes, **{"min_batch": 1} | network))
-        return rigs[-1].ready(trace=trace)
+        rigs.append(Rig(binding, nodes, **{"min_batch": 1, "group": 1} | network))
+        rig = rigs[-1]
+        rig.in_range = lambda sensor, gateway: gateway == gateway_of(sensor)
+        return rig.ready(trace=trace)
 
     yield ready
     for rig in rigs:

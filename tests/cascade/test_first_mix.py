@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from reference.rounds.datagrams import ASKS_FRESH
+from reference.rounds.tickets import Mark, done, fresh
 from sphinxnet.binding import CDirectory
 from sphinxnet.model.suites import X25519
-from support.batches import build, flipped, last, rewrite, sent, vouch
+from support.batches import build, entry_of, flipped, last, rewrite, sent, submit, vouch
 
 
 def passed_on(rig):
@@ -32,47 +34,32 @@ def mixed(ready):
     return mixed
 
 
-@pytest.mark.parametrize(("has_their_keys", "passes"), [(False, 0), (True, 4)])
-def test_forged_packets_do_not_count_towards_min_batch(mixed, has_their_keys, passes):
-    rig = mixed(min_batch=4)
-
-    def keep_one(batch):
-        forged = []
-        for place, entry in enumerate(batch.entries[1:], 2):
-            name = f"client-{place}"
-            packet, _ = build(rig.directory, batch.round, name, message_id=bytes([place]) * 7)
-            vouched = vouch(rig.keyring, batch.round, name, packet)
-            forged.append(vouched if has_their_keys else entry[:10] + packet)
-        return batch.having([batch.entries[0], *forged])
-
-    rewrite(rig, "gateway-1", "mix-1", keep_one)
-    assert passed_on(rig) == passes
-    assert counters(rig)["drop_member_mac"] == (0 if has_their_keys else 3)
-    assert len(last(rig, "mix-1", "gateway-1").entries) == 4
-
-
 @pytest.mark.parametrize(("opens", "passes"), [(False, 0), (True, 4)])
 def test_a_members_packet_that_does_not_open_does_not_count(mixed, opens, passes):
     rig = mixed(min_batch=4)
     small = counters(rig)["rounds_too_small"]
 
     def collude(batch):
-        packet = batch.entries[3][10:]
-        own = vouch(rig.keyring, batch.round, "client-4", packet if opens else flipped(packet, -1))
-        return batch.having([*batch.entries[:3], own])
+        own, layers = build(rig.directory, batch.round, "client-4")
+        built = own if opens else bytes(32) + own[32:], layers
+        entry = entry_of(
+            rig.directory, "client-4", submit(rig.keyring, batch.round, "client-4", built)
+        )
+        return batch.having([*batch.entries[:3], entry])
 
     rewrite(rig, "gateway-1", "mix-1", collude)
     assert passed_on(rig) == passes
     assert counters(rig)["rounds_too_small"] - small == (not opens)
-    assert rig["mix-1"].drops.get("bad_mac", 0) == (not opens)
+    assert rig["mix-1"].drops.get("bad_alpha", 0) == (not opens)
 
 
 def test_a_member_counts_once(mixed):
     rig = mixed(min_batch=2)
 
     def multiply(batch):
-        packets = (build(rig.directory, batch.round, "client-1", bytes([n]))[0] for n in range(4))
-        return batch.having(vouch(rig.keyring, batch.round, "client-1", p) for p in packets)
+        return batch.having(
+            vouch(rig.keyring, batch.round, "client-1", b"%d" % n) for n in range(4)
+        )
 
     rewrite(rig, "gateway-1", "mix-1", multiply)
     assert passed_on(rig) == 0
@@ -89,22 +76,24 @@ def test_an_upload_of_an_earlier_round_is_no_ones(mixed):
 
 def test_a_forged_entry_does_not_shut_the_real_one_out(mixed):
     rig = mixed()
-    rewrite(rig, "gateway-1", "mix-1", lambda b: b.having([flipped(b.entries[0], 5), *b.entries]))
-    assert passed_on(rig) == 4
+
+    def forge(batch):
+        return batch.having([flipped(batch.entries[0], 5), *batch.entries[:3]])
+
+    rewrite(rig, "gateway-1", "mix-1", forge)
+    assert passed_on(rig) == 3
 
 
-def test_a_gateway_cannot_hand_in_the_members_of_another(mixed):
+def test_a_packet_that_two_gateways_hand_in_passes_once(mixed):
     rig = mixed(gateways=2)
-    overheard = "client-4"
 
-    def steal(batch):
-        packet, _ = build(rig.directory, batch.round, overheard, b"stolen")
-        return batch.having([*batch.entries, vouch(rig.keyring, batch.round, overheard, packet)])
+    def overhear(batch):
+        return batch.having(last(rig, "gateway-1", "mix-1").entries + batch.entries)
 
-    rewrite(rig, "gateway-1", "mix-1", steal)
+    rewrite(rig, "gateway-2", "mix-1", overhear)
     assert passed_on(rig) == 4
-    assert counters(rig)["drop_member_mac"] == 1
-    assert not rig["server-1"].received
+    assert rig["mix-1"].drops == {"replay": 2}
+    assert len(last(rig, "mix-1", "gateway-2").entries) == 4
 
 
 def test_a_late_gateway_costs_only_its_own_members_the_round(ready):
@@ -121,7 +110,7 @@ def test_a_late_gateway_costs_only_its_own_members_the_round(ready):
     gateway = rig["gateway-2"].entry.id
     assert rig.hand("mix-1", gateway, withheld, is_request=True) == "it has closed that round"
     assert counters(rig)["gateways_late"] == late + 1
-    rig.rounds(1)
+    rig.rounds(1, 2)
     assert [result.acknowledged for (result,) in results] == [True, False]
 
 
@@ -153,7 +142,7 @@ def test_an_absent_member_silences_its_group_and_is_named(mixed, group, passes):
     assert named == ["sphinx: group 2: held back by client-5, absent for 120 s"][: group > 1]
 
     rig.boot("client-5")
-    rig.rounds(2, 300)
+    rig.rounds(3, 300)
     assert passed_on(rig) == 6
     assert "held back" not in rig["mix-1"].ask("sphinx status")
 
@@ -174,15 +163,32 @@ def test_min_batch_counts_what_the_groups_leave(mixed):
     assert passed_on(rig) == 0
 
 
-def test_a_member_cannot_carry_anothers_packet_out_of_its_group(ready):
-    rig = ready(clients=4, group=2)
-    rig.send(b"secret", "client-1")
-    rig.rounds(1, 205)
+@pytest.mark.parametrize("carrier", ["client-1", "client-3"])
+def test_a_member_cannot_carry_anothers_packet(ready, carrier):
+    """Even with right check values for it, as if the mixes after the first were its friends."""
+    rig = ready()
 
     def adopt(batch):
-        adopted = vouch(rig.keyring, batch.round, "client-3", batch.entries[0][10:])
-        return batch.having([adopted, batch.entries[3]])
+        built = build(rig.directory, batch.round, "client-1", b"secret")
+        submission = submit(rig.keyring, batch.round, carrier, built)
+        return batch.having([entry_of(rig.directory, carrier, submission)])
 
+    rig.rounds(0, 205)
     rewrite(rig, "gateway-1", "mix-1", adopt)
-    assert passed_on(rig) == 0
-    assert not rig["server-1"].received
+    assert passed_on(rig) == 1
+    assert rig["server-1"].received == ["secret"] * (carrier == "client-1")
+
+
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_only_a_group_that_is_not_whole_gets_the_fresh_mark_that_is_asked_for(mixed, is_whole):
+    rig = mixed(group=4)
+    start = rig.round
+
+    def ask(batch):
+        row = batch.entries[0][:2] + bytes([ASKS_FRESH])
+        return replace(batch, rows=(row,), entries=batch.entries[not is_whole :])
+
+    rewrite(rig, "gateway-1", "mix-1", ask)
+    passed_on(rig)
+    marks = {Mark.parse(row[2:]) for row in last(rig, "mix-1", "gateway-1").rows}
+    assert marks == {done(start) if is_whole else fresh(start + 120)}

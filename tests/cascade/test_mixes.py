@@ -1,4 +1,4 @@
-"""A mix between dishonest neighbours: tags, replays, replies, and the shuffle."""
+"""A mix between dishonest neighbours: voids, replays, replies, and the shuffle."""
 
 import collections
 import random
@@ -6,8 +6,19 @@ from dataclasses import replace
 
 import pytest
 
-from reference.rounds import packet
-from support.batches import RESPONSE, Message, flipped, last, rewrite, round_of, sent
+from reference.rounds import packet, wired
+from reference.rounds.counting import Submission
+from reference.rounds.wired import RESPONSE, Message
+from support.batches import (
+    counting_of,
+    flipped,
+    last,
+    packet_key,
+    request_of,
+    rewrite,
+    round_of,
+    sent,
+)
 
 ROUND_S = 60
 
@@ -30,38 +41,60 @@ def outputs(rig, start):
     return [message for message in sent(rig, "mix-2", "mix-3") if message.round == start]
 
 
-@pytest.mark.parametrize("at", [None, 0, 32, 48, -1])
-def test_a_flipped_bit_stops_at_the_next_mix(ready, at):
-    rig = ready()
-    batch = held_back(rig)
-    marked = batch.entries[0] if at is None else flipped(batch.entries[0], at)
-    assert offer(rig, batch.having([marked, *batch.entries[1:]])) is None
+def changing_first(change):
+    return lambda batch, _: batch.having([change(batch.entries[0]), *batch.entries[1:]])
+
+
+VOIDS = {
+    "a bit of alpha": (changing_first(lambda p: flipped(p, 0)), wired.WRONG_SUM),
+    "alpha's top bit": (
+        changing_first(lambda p: p[:31] + bytes([p[31] | 128]) + p[32:]),
+        wired.WRONG_SUM,
+    ),
+    "a bit of gamma": (changing_first(lambda p: flipped(p, 32)), wired.WRONG_SUM),
+    "the last bit": (changing_first(lambda p: flipped(p, -1)), wired.WRONG_SUM),
+    "the round before": (lambda batch, old: replace(old, round=batch.round), wired.WRONG_SUM),
+    "a copy more": (lambda b, _: b.having([*b.entries, b.entries[0]]), wired.WRONG_COUNT),
+    "a packet less": (lambda b, _: b.having(b.entries[1:]), wired.WRONG_COUNT),
+    "another serial": (lambda batch, _: replace(batch, serial=2), wired.OTHER_SERIAL),
+    "a row less": (lambda batch, _: replace(batch, rows=batch.rows[1:]), wired.OTHER_SERIAL),
+    "said to be void": (lambda batch, _: replace(batch, outcome=wired.NO_KEY), wired.NO_KEY),
+}
+
+
+@pytest.mark.parametrize("how", VOIDS)
+def test_a_void_round_shows_its_cause_and_nothing_else(ready, how):
+    """The server calls it taken."""
+    rig, (change, outcome) = ready(), VOIDS[how]
+    old, batch = last(rig, "mix-1", "mix-2"), held_back(rig)
+    rewrite(rig, "server-1", "mix-3", lambda response: replace(response, outcome=wired.TAKEN))
+    assert offer(rig, change(batch, old)) is None
     rig.run(1)
-    assert len(last(rig, "mix-2", "mix-3").entries) == (4 if at is None else 3)
-    assert sum(rig["mix-2"].drops.values()) == (at is not None)
-    assert not rig["mix-3"].drops and not rig["server-1"].drops
-    assert len(last(rig, "mix-2", "mix-1").entries) == 4
+    request, response = last(rig, "mix-2", "mix-3"), last(rig, "mix-2", "mix-1")
+    assert (request.round, request.sums, request.entries) == (batch.round, (0,), ())
+    assert request.outcome == response.outcome == outcome
+    assert not any(row[0] for row in request.rows)
+    assert bool(response.rows) == (outcome != wired.OTHER_SERIAL)
 
 
-def test_a_packet_that_is_in_a_batch_twice_leaves_once(ready):
-    rig = ready()
-    batch = held_back(rig)
-    offer(rig, batch.having([*batch.entries, *batch.entries[:1] * 3]))
+def test_a_later_mix_keeps_to_min_batch(ready):
+    """The first mix has a lower one, as the whole groups are its own to choose."""
+    rig = ready(min_batch=2)
+    batch = held_back(rig, "gateway-1", "mix-1")
+    counting = replace(counting_of(rig.keyring, batch.round), min_batch=1)
+    entry = 1, Submission.parse(batch.entries[0][3:], 3)
+    alone = counting.first_mix(packet_key(rig.keyring, batch.round, 0), [entry])
+    assert offer(rig, request_of(rig.directory, batch.round, alone)) is None
     rig.run(1)
-    assert len(set(last(rig, "mix-2", "mix-3").entries)) == 4
-    assert len(last(rig, "mix-2", "mix-3").entries) == 4
-    assert rig["mix-2"].drops == {"replay": 3}
-    assert len(set(last(rig, "mix-2", "mix-1").entries)) == 7
+    assert last(rig, "mix-2", "mix-3").outcome == wired.TOO_SMALL
 
 
-def test_a_packet_of_an_earlier_round_does_not_open(ready):
+def test_the_server_cannot_make_the_first_mix_suspect_a_group(ready):
     rig = ready()
-    old = last(rig, "mix-1", "mix-2").entries[0]
-    batch = held_back(rig)
-    offer(rig, batch.having([old, *batch.entries]))
-    rig.run(1)
-    assert len(last(rig, "mix-2", "mix-3").entries) == 4
-    assert rig["mix-2"].drops == {"bad_mac": 1}
+    rewrite(rig, "server-1", "mix-3", lambda response: replace(response, outcome=wired.WRONG_SUM))
+    rig.rounds(2, 200)
+    assert last(rig, "mix-1", "gateway-1").outcome == wired.REFUSED
+    assert len(last(rig, "mix-1", "mix-2").entries) == 4
 
 
 @pytest.mark.parametrize("gap_s", [0, 1])
@@ -109,7 +142,7 @@ def test_a_round_is_in_the_history_before_anything_of_it_leaves(ready, started):
 
     def watch(transmission):
         if transmission.source == "mix-2":
-            known.append(Message.parse(transmission.data).round.to_bytes(4) in rig.history["mix-2"])
+            known.append(transmission.data[2:6] in rig.history["mix-2"])
         return transmission.data
 
     rig.tamper_wired = watch
@@ -128,8 +161,9 @@ def test_a_clock_that_was_ahead_locks_only_the_rounds_that_it_used(ready):
     rig.rounds(4, 500)
     rig.boot("mix-2")
     first = rig.round
+    rig.wire.clear()
     rig.rounds(12)
-    mixed = {message.round for message in sent(rig, "mix-2", "mix-3") if message.entries}
+    mixed = {message.round for message in sent(rig, "mix-2", "mix-3")}
     assert set(range(first, rig.round, ROUND_S)) - mixed == {ahead.round, ahead.round + ROUND_S}
 
 
@@ -142,7 +176,7 @@ def test_the_set_of_rounds_forgets_none_when_it_is_full(ready):
 
     def refusal(start):
         rig.set_clock("mix-2", 1000 * (start + ROUND_S) - rig.unix_ms)
-        fault = offer(rig, Message(1, start, ()))
+        fault = offer(rig, Message(wired.REQUEST, start, 1, wired.TOO_SMALL, sums=(0, 0)))
         rig.run(12)
         return fault
 
@@ -163,7 +197,7 @@ def test_a_mix_takes_only_the_round_that_its_clock_names(ready, offset, refusal)
     results = rig.send()
     rig.rounds(1, 500)
     rig.set_clock("mix-2", offset * ROUND_S)
-    rig.rounds(2)
+    rig.rounds(2, 5)
     assert [result.acknowledged for result in results] == [refusal is None]
     assert all(refusal in fault for _, fault in rig.refusals)
     assert bool(rig.refusals) == bool(refusal)
@@ -188,20 +222,19 @@ def test_only_the_predecessor_is_heard(ready, source):
 def test_a_malformed_batch_does_not_cost_the_round(ready):
     rig = ready()
     good, source = held_back(rig).encode(), rig["mix-1"].entry.id
-    cut = [good[:length] for length in (0, 9, 10, len(good) - 1)]
-    for bad in [*cut, good + b"\0", *(flipped(good, at) for at in range(10))]:
+    cut = [good[:length] for length in (0, 19, 20, len(good) - 1)]
+    for bad in [*cut, good + b"\0", *(flipped(good, at) for at in [*range(6), *range(12, 20)])]:
         assert rig.hand("mix-2", source, bad, is_request=True)
     assert rig.hand("mix-2", source, good, is_request=True) is None
-    assert rig["mix-2"].wired.request_max(source) == 10 + 2**20 * (len(good) - 10) // 4
+    assert rig["mix-2"].wired.request_max(source) == 20 + 16 + 32_767 * (6 + 59 + 128)
 
 
 def test_a_gateways_batch_past_the_limit_does_not_cost_the_round(ready):
     rig = ready()
     batch = held_back(rig, "gateway-1", "mix-1")
-    limit = len(rig.directory.nodes)
-    too_many, most = (batch.having((batch.entries * 3)[:n]) for n in (limit + 1, limit))
+    too_many = batch.having([*batch.entries, batch.entries[0]])
     assert offer(rig, too_many, "mix-1", "gateway-1") == "the batch is too large"
-    assert offer(rig, most, "mix-1", "gateway-1") is None
+    assert offer(rig, batch, "mix-1", "gateway-1") is None
 
 
 def test_a_second_reply_batch_is_refused(ready):
@@ -244,7 +277,9 @@ def test_a_withheld_reply_changes_nothing_that_a_gateway_sees(ready, way):
 
     rig.rounds(1)
     noise = sum(sensor.drops.get("bad_reply", 0) for sensor in rig.sensors)
-    assert noise == {"nothing": 0, "zeros for one": 1}.get(way, 4)
+    assert noise == {"zeros for one": 1, "zeros for all": 4}.get(way, 0)
+    is_taken = way in ("nothing", "zeros for one", "zeros for all")
+    assert replies.outcome == (wired.TAKEN if is_taken else wired.NO_RESPONSE)
 
 
 def test_a_dead_mix_stops_the_network_and_the_rounds_are_counted(ready):
@@ -256,6 +291,7 @@ def test_a_dead_mix_stops_the_network_and_the_rounds_are_counted(ready):
     assert last(rig, "mix-3", "server-1").round == rig.round - 4 * ROUND_S
     assert {rig[name].stats["rounds_missed"] - missed[name] for name in missed} == {3}
     rig.boot("mix-2")
+    rig.rounds(2)
     results = rig.send()
     rig.rounds(3)
     assert [result.acknowledged for result in results] == [True]
@@ -298,6 +334,6 @@ def test_every_order_is_equally_likely_and_the_trace_tells_it(ready):
     assert sum((count - 30) ** 2 / 30 for count in orders.values()) < 20.5  # chi-squared, 99.9 %
 
     came, left = last(rig, "mix-2", "mix-3"), last(rig, "mix-3", "server-1")
-    key = rig.keyring.seeds["mix-3"].private_key(came.round // rig.params.key_period_s)
+    key = packet_key(rig.keyring, came.round, 2)
     peeled = [packet.peel(round_of(rig.directory, came.round), 2, key, p)[0] for p in came.entries]
     assert left.entries == tuple(peeled[origin] for origin in traced[-1])

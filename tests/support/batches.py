@@ -6,7 +6,7 @@ from reference.primitives import hmac
 from reference.rounds import keys, packet, tickets
 from reference.rounds.counting import Counting
 from reference.rounds.packet import Record
-from reference.rounds.wired import Message
+from reference.rounds.wired import REQUEST, Message
 from sphinxnet.model.directory import Role
 
 _member_key = cache(keys.member_key)
@@ -105,6 +105,15 @@ def vouch(keyring, start, name, *records):
     """An entry of a gateway's request, with a new packet."""
     built = build(keyring.directory, start, name, *records)
     return entry_of(keyring.directory, name, submit(keyring, start, name, built))
+
+
+def request_of(directory, start, batch):
+    """To a later mix, with fresh marks."""
+    mark = tickets.fresh(start + 2 * directory.params.round_s).encode()
+    rows = tuple(bytes([bool(group & batch.members)]) + mark for group in groups_of(directory))
+    return Message(
+        REQUEST, start, directory.serial, rows=rows, sums=batch.sums, entries=batch.packets
+    )
 
 
 def open_all(keyring, start, data, sender=0, place=0):

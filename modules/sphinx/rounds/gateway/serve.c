@@ -163,7 +163,9 @@ static void _serve_member(sphinx_gateway_t *gateway, uint64_t now, sphinx_guest_
         return;
     }
     answer->verdict = (uint8_t)_take(gateway, member, query, datagram + SPHINX_UPLOAD_HEAD);
-    if (answer->verdict != VERDICT_CLOSED) {
+    /* a reply would make the answer to a short upload longer than that */
+    if (answer->verdict != VERDICT_CLOSED &&
+        query->submission_size == gateway->round.submission_size) {
         answer->ticket = member->next_ticket;
         _add_reply(gateway, member, answer);
     }
