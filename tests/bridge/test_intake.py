@@ -4,6 +4,7 @@ import asyncio
 import errno
 import json
 import logging
+import time
 
 import pytest
 from aiohttp import web
@@ -91,7 +92,9 @@ async def test_a_server_that_ends_before_it_writes_its_history_stores_the_messag
 
 async def test_readings_become_a_figure(linux, client, tmp_path, monkeypatch):
     span = [600]
-    monkeypatch.setattr("sphinxnet.node.bridge.spool.intake._present_span", lambda: span[0])
+    monkeypatch.setattr(
+        "sphinxnet.node.bridge.spool.intake.Intake._present_round", lambda _: span[0]
+    )
     monkeypatch.setattr("sphinxnet.node.bridge.spool.intake.SPAN_S", 0.05)
     port = free_port()
     async with (
@@ -107,3 +110,16 @@ async def test_readings_become_a_figure(linux, client, tmp_path, monkeypatch):
             **{"time": 600, "count": 2, "values": [20, 23]},
             **{"mean": 21.5, "min": 20, "max": 23, "unit": "Cel"},
         }
+
+
+async def test_in_a_cascade_a_period_stands_for_a_round(linux, down, monkeypatch, clock):
+    monkeypatch.setattr("support.networks.QUICK", {})
+    linux.plan(routing="cascade", phase_ms=60_000, answer_ms=40_000)
+    period = int(time.time()) // 400 * 400 + 400
+    clock.set(period + 100)
+    async with serving(linux.folder.path, down) as server:
+        intake = server.spooler.intake
+        assert (intake.open_for_s(period - 400), 200 < intake.open_for_s(period) <= 300) == (
+            0,
+            True,
+        )

@@ -12,7 +12,7 @@ from .store import OVERHEAD, Arrival, Item, Spool, SpoolError
 
 STORED = b"ok"
 SPAN_S = 10
-"""What stands for a round in a network that has none."""
+"""What stands for a round with free routes, which have neither rounds nor periods."""
 _RECORD_MIN = 11
 """The fewest bytes that a message takes in a packet of rounds."""
 _TURN_MESSAGES = 256
@@ -50,13 +50,14 @@ class Intake:
 
     @property
     def round_s(self) -> int:
-        return self._linux.directory.params.round_s or SPAN_S
+        params = self._linux.directory.params
+        return params.round_s or params.period_ms // 1000 or SPAN_S
 
     def open_for_s(self, round_: int) -> float:
         """How long that round can still get messages. A batch is written at once."""
-        if self._in_rounds or round_ != _present_span():
+        if self._in_rounds or round_ != self._present_round():
             return 0
-        return -time.time() % SPAN_S
+        return -time.time() % self.round_s
 
     def takes_batch(self, packets: int) -> bool:
         size = self._linux.directory.params.data_size
@@ -131,7 +132,7 @@ class Intake:
 
     def _present_round(self) -> int:
         if not self._in_rounds:
-            return _present_span()
+            return int(time.time()) // self.round_s * self.round_s
         return self._arrivals[0].round if self._arrivals else self._linux.counters()["last_round"]
 
     def _takes_message(self) -> bool:
@@ -146,7 +147,3 @@ class Intake:
     def _say_full(self, effect: str) -> None:
         what = f"the disk of {self._spool.path}" if self._disk_full else "the spool"
         self._linux.tally.warn("spool_full", f"{what} is full: {effect}")
-
-
-def _present_span() -> int:
-    return int(time.time()) // SPAN_S * SPAN_S
