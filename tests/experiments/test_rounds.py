@@ -16,8 +16,8 @@ NODES = {"clients": 6, "mixes": 3, "servers": 1}
 def tables(rounds=6, nodes=NODES, network=(), radio=(), **faults):
     return {
         "nodes": nodes,
-        "network": {"round_s": 60, **dict(network)},
-        "traffic": {"periodic": True, "size": 128, "duration_s": 60 * rounds},
+        "network": {"round_s": 60, "group": 10, **dict(network)},
+        "traffic": {"periodic": True, "size": 24, "duration_s": 60 * rounds},
         "radio": {"board": "nrf52840dk", **dict(radio)},
         "faults": faults,
     }
@@ -25,6 +25,10 @@ def tables(rounds=6, nodes=NODES, network=(), radio=(), **faults):
 
 def rounds_of(run):
     return (run["end_s"] - run["traffic_start_s"]) / 60
+
+
+def all_once(run):
+    return run["delivered"] == run["offered"] > 0 and not run["duplicates"] + run["extra_results"]
 
 
 def sensors(run):
@@ -42,7 +46,8 @@ def test_a_round_costs_a_sensor_one_exchange_of_five_frames(simulate):
     assert run["acknowledged"] == run["offered"] == 36 and not run["not_joined"]
     assert run["channel"]["frames"] == 5 * 6 * rounds_of(run) and not run["drops"]
     assert {int(row["frames"]) for row in sensors(run)} == {3 * rounds_of(run)}
-    assert 120 <= run["latency_s"]["median"] <= run["latency_s"]["max"] <= 180.1
+    assert run["latency_s"]["max"] == pytest.approx(120, abs=0.1) and run["on_time"] == 1
+    assert run["starting_rounds"] <= 6 and run["observer_alike_min"] == 6
     # the frames and their ACKs alone take 21 ms
     assert 0.021 / 60 < run["radio_on_share"] < 0.0012 and 3.16 < run["client_current_ua"] < 15
 
@@ -85,22 +90,65 @@ def test_a_sensor_with_a_poor_clock_follows_the_gateways(simulate):
 
 
 def test_a_restart_of_the_router_costs_no_message(simulate):
-    run = simulate(**tables(3, router_restart_s=66.5))  # as the first sensor uploads
+    run = simulate(**tables(3, router_restart_s=66.5))  # as the first sensor has its turn
     assert run["counters"]["resent"] and run["acknowledged"] == run["offered"]
 
 
-def test_without_a_gateway_a_sensor_rests_and_then_comes_back(simulate, model):
-    plan = tables(60, NODES | {"clients": 2}, gateway_gone_s=3000)
+def test_without_a_gateway_a_sensor_rests_and_its_ring_keeps_the_newest(simulate, model):
+    plan = tables(90, NODES | {"clients": 2}, gateway_gone_s=4200)
+    run, modelled = simulate(**plan), model(**plan)
+    assert run["client_current_ua"] < 40 and not run["without_result"]
+    fates = [row["deliveries"] for row in run.messages if row["sender"] == "client-1"]
+    assert fates == sorted(fates) and 70 - 2048 // 35 <= fates.count("0") <= 20
+    assert modelled["delivered"] == pytest.approx(run["delivered"], abs=8)
+    assert modelled["radio_on_share"] == pytest.approx(run["radio_on_share"], rel=0.25)
+
+
+@pytest.mark.parametrize(
+    "down", ["mix-1", "mix-3", "server-1", "gateway-1", "mix-2/mix-1", "client-2/radio"]
+)
+def test_an_outage_only_delays_messages(simulate, down):
+    run = simulate(**tables(8, NODES | {"clients": 3}, down=down, down_from_s=90, down_s=240))
+    assert all_once(run) and 0 < run["on_time"] < 0.6 and run["observer_alike_min"] == 3
+    assert not run["without_result"] and not run["failed_nodes"]
+
+
+def test_a_sensors_restart_costs_its_group_alike_and_no_other(simulate):
+    plan = tables(8, network={"group": 3}, down="client-1", down_from_s=90, down_s=120)
     run = simulate(**plan)
-    assert model(**plan)["radio_on_share"] == pytest.approx(run["radio_on_share"], rel=0.1)
-    assert run["client_current_ua"] < 60 and not run["without_result"]
-    assert {row["outcome"] for row in run.messages[-4:]} == {"acknowledged"}
-    assert "acknowledged" not in {row["outcome"] for row in run.messages[:90]}
+    lost = {row["sender"] for row in run.messages if row["deliveries"] == "0"}
+    assert lost == {"client-1", "client-2", "client-3"} and run["observer_alike_min"] == 3
+
+
+def test_sensors_go_over_to_the_gateway_that_is_left(simulate):
+    plan = tables(8, NODES | {"gateways": 2}, radio={"gateways_a_channel": 2})
+    for gone in ("gateway-1", "gateway-2"):
+        run = simulate(**plan | {"faults": {"down": f"{gone}/radio", "down_s": 86_400}})
+        assert all_once(run) and run["channels"] == 1
+
+
+def test_a_sensor_that_spoils_its_sum_costs_only_its_group(simulate):
+    run = simulate(**tables(12, NODES | {"clients": 8}, {"group": 2}, spoiling_sensors=1))
+    ((spoiler, group),) = run["spoilers"].items()
+    assert list(run["shut_out"]) == [str(group)]
+    lost = {row["sender"] for row in run.messages if row["deliveries"] == "0"}
+    assert spoiler in lost and len(lost) == 2
+
+
+def test_new_routes_cost_no_message(simulate):
+    run = simulate(**tables(8, update_s=60))
+    assert run["counters"]["directories_taken"] >= 6 and all_once(run) and run["on_time"] == 1
+
+
+def test_events_between_ticks_share_packets(simulate):
+    run = simulate(**tables() | {"traffic": {"size": 24, "interval_s": 30, "duration_s": 360}})
+    assert all_once(run) and run["offered"] > run["counters"]["transmitted"] / 2 > 20
+    assert run["observer_top1"] == run["observer_stream_top1_max"] == round(1 / 6, 4)
 
 
 def test_a_dead_mix_stops_the_network(simulate):
     run = simulate(**tables(2, dead_mixes=1))
-    assert run["discarded"] == run["offered"] == 12 and run["observer_top1"] is None
+    assert run["without_result"] == run["offered"] == 12 and run["observer_top1"] is None
 
 
 def test_a_radio_that_loses_everything(simulate):
@@ -114,8 +162,9 @@ def test_outages_name_a_stream_unless_it_is_in_a_group(simulate, model, group, b
     plan = tables(25, network=network, dishonest_mixes=2, outage_s=240, outage_every_s=1500)
     full, modelled = simulate(**plan), model(**plan)
     assert full["observer_stream_top1_max"] == modelled["observer_stream_top1_max"] == best
-    assert full["acknowledged"] < 0.95 * full["offered"]
-    assert modelled["acknowledged"] == pytest.approx(full["acknowledged"], rel=0.15)
+    assert full["observer_alike_min"] == group and all_once(full) == (group > 1)
+    for key in ("delivered", "on_time"):
+        assert modelled[key] == pytest.approx(full[key], rel=0.15)
 
 
 @pytest.mark.parametrize(
@@ -150,6 +199,9 @@ def test_the_model_from_the_command_line(user):
         (tables(200_000), "sim", "or use --on model"),
         (tables(1000, network={"key_period_s": 60}), "sim", "a directory has 400"),
         ({"faults": {"gateway_gone_s": 1}}, "sim", "cannot have faults.gateway_gone_s"),
+        (tables(down="mix-1/mix-3"), "sim", "is no node and no link"),
+        (tables(down="mix-1"), "model", "cannot have faults.down"),
+        (tables(spoiling_sensors=7), "sim", "but the network has 6"),
         (tables() | {"traffic": {"protocol": "udp"}}, "sim", "no plain UDP"),
     ],
 )

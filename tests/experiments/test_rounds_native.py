@@ -47,7 +47,7 @@ def strays(run):
     """The frames of the traffic's time that belong to no sensor's upload and its response."""
     parameters, found, asked = run["parameters"], [], {}
     round_s, hops = parameters["round_s"], parameters["max_mixes"]
-    sizes = {48 + 81 + 16 * hops + parameters["data_size"]}, {48 + 41 + parameters["data_size"]}
+    sizes = {48 + 75 + 8 * hops + parameters["data_size"]}, {48 + 53 + parameters["data_size"]}
     for time_s, data in pcap.read(run.folder / "radio.pcap"):
         if not run["traffic_start_s"] <= time_s <= run["end_s"]:
             continue

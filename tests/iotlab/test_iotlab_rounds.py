@@ -27,6 +27,7 @@ def test_a_run_with_energy_and_a_restart_of_the_router(lab, user, router):
     assert summary["complete"] and not summary["failed_nodes"] and not summary["not_joined"]
     # a round of 2 s leaves the cascade 0.4 s, which a busy machine may miss
     assert summary["acknowledged"] + summary["discarded"] == summary["offered"] == 6
+    assert not summary["duplicates"]
     assert summary["acknowledged"] > 0 and summary["observer_top1"] >= 0.5
     assert 0 < summary["radio_on_share"] < 0.5 and not lab.rest.active
 

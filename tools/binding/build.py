@@ -14,7 +14,8 @@ _BENCH = Path("modules/sphinx/bench")
 _MODULES = ("CLIENT", "MIX", "SERVER", "CLOCK", "SENSOR", "GATEWAY", "CASCADE", "PARTS", "P256")
 _MULTIPLICATIONS = ("agree", "agree_first", "scalarmult", "scalarmult_fixed")
 SIMULATED = tuple(
-    f"sphinx_{name}" for name in (*_MULTIPLICATIONS, "random", "hmac", "stream", "stream_xor")
+    f"sphinx_{name}"
+    for name in (*_MULTIPLICATIONS, "random", "hmac", "stream", "stream_xor", "submission_seal")
 )
 _ON_LIBSODIUM = (
     "psa_crypto_init",

@@ -47,7 +47,7 @@ class Options:
             )
         for point in study.points:
             Order.of(point.plan)
-            keys = "faults.outage_s", "faults.gateway_gone_s", "faults.update_s"
+            keys = "faults.outage_s", "faults.gateway_gone_s", *faults.SIMULATED_ONLY
             faults.refuse(point.plan, "--on iotlab", *keys)
             if point.plan.rounds:  # the router has no command for it
                 faults.refuse(point.plan, "a network of rounds", "iotlab.channel")

@@ -116,10 +116,10 @@ class BorderRouter:
 @contextlib.asynccontextmanager
 async def deploy_rounds(run: Run, crew: Crew, router: BorderRouter) -> AsyncIterator[Deployment]:
     async with contextlib.AsyncExitStack() as stack:
-        linux = await stack.enter_async_context(LinuxNodes(run, routed=True))
+        linux = await stack.enter_async_context(LinuxNodes(run))
         directory = linux.keyring.directory
         (gateway,) = directory.having(Role.GATEWAY)
-        host = UplinkHost(gateway.endpoint, router.send)
+        host = UplinkHost(router.send)
         linux.connect(gateway, host)
         await crew.take_router(functools.partial(router.start, run, stack, host))
         await crew.cast(linux.keyring, [sensor.name for sensor in linux.attendance.sensors])

@@ -12,6 +12,8 @@ SPACING_US = 640
 
 MIN_BE = 4
 """The firmware's first back-off is up to 2^MIN_BE - 1 periods."""
+ROUNDS_MIN_BE = 1
+"""The same for sensors and their router, which have the channel to themselves in a turn."""
 
 SHARE_WARN, SHARE_MAX = 0.45, 0.75
 """Of `channel_share`. Above the first, lost frames make exchanges run into each other; above the

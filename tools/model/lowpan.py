@@ -6,9 +6,13 @@ from typing import NamedTuple
 from . import mac
 from .endpoint import Endpoint
 
+ALL_ROUTERS = Endpoint.parse("[ff02::2]:61621")
+"""Where sensors seek their gateway."""
+
 _LINK_LOCAL = b"\xfe\x80" + bytes(6)
 _HEADERS = 48  # IPv6 and UDP, uncompressed
 _IPHC = b"\x7e\x33"  # all of the IPv6 header follows from the frame; hop limit 64
+_IPHC_ALL_ROUTERS = b"\x7e\x3b\x02"
 _UDP = 17
 _FIRST, _NEXT = 0xC0, 0xE0
 _FIRST_DATA, _NEXT_DATA = 88, 96
@@ -42,7 +46,8 @@ def link_local(radio_address: bytes, port: int) -> Endpoint:
 
 def cut(source: Endpoint, to: Endpoint, datagram: bytes, tag: int) -> list[bytes]:
     """The payloads of a datagram's frames."""
-    header = _IPHC + _ports(source.port, to.port) + _checksum(source, to, datagram)
+    iphc = _IPHC_ALL_ROUTERS if to == ALL_ROUTERS else _IPHC
+    header = iphc + _ports(source.port, to.port) + _checksum(source, to, datagram)
     if len(header) + len(datagram) <= mac.PAYLOAD_MAX:
         return [header + datagram]
     size = _HEADERS + len(datagram)
@@ -69,6 +74,8 @@ def parse(payload: bytes) -> Piece | None:
 
 
 def _parse_first(payload: bytes, tag: int | None, size: int | None) -> Piece | None:
+    if payload.startswith(_IPHC_ALL_ROUTERS):
+        payload = _IPHC + payload.removeprefix(_IPHC_ALL_ROUTERS)
     if len(payload) < 9 or payload[:2] != _IPHC or payload[2] & 0xFC != 0xF0:
         return None
     match payload[2] & 3:

@@ -7,6 +7,7 @@ PAN_ID = 0x0023
 FRAME_MAX = 127
 _FCS_SIZE = 2
 _CONTROL = b"\x61\xdc"  # data, ACK request, one PAN id, version 2006, long addresses
+_BROADCAST_CONTROL, _EVERYONE = b"\x41\xd8", b"\xff\xff"  # no ACK, and a short destination
 PAYLOAD_MAX = FRAME_MAX - 21 - _FCS_SIZE
 
 _MIRROR = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
@@ -20,9 +21,10 @@ class Frame(NamedTuple):
     payload: bytes
 
 
-def build(source: bytes, destination: bytes, sequence: int, payload: bytes) -> bytes:
-    header = _CONTROL + bytes([sequence % 256]) + PAN_ID.to_bytes(2, "little")
-    body = header + destination[::-1] + source[::-1] + payload
+def build(source: bytes, destination: bytes | None, sequence: int, payload: bytes) -> bytes:
+    control = _CONTROL if destination else _BROADCAST_CONTROL
+    header = control + bytes([sequence % 256]) + PAN_ID.to_bytes(2, "little")
+    body = header + (destination or _EVERYONE)[::-1] + source[::-1] + payload
     # the standard's CRC is XMODEM's with every byte mirrored
     crc = binascii.crc_hqx(body.translate(_MIRROR), 0)
     return body + crc.to_bytes(2).translate(_MIRROR)

@@ -179,10 +179,10 @@ class Channel:
 
         parsed = mac.parse(frame)
         if not parsed or not parsed.destination:
-            for listener in self.stations.values():
+            for address, listener in self.stations.items():
                 if (
-                    listener is not station
-                    and not listener.asleep
+                    not (listener.asleep or listener.queue)
+                    and self.away.isdisjoint((address, parsed and parsed.source))
                     and self._reaches(signal, listener)
                 ):
                     listener.receive(frame)

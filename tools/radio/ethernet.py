@@ -1,6 +1,6 @@
 """The host on a border router's uplink, as docs/routing.md describes it, in the runner itself.
 
-It answers for fe80::1 and carries one gateway's UDP, so a run needs no interface, address or route
+It answers for fe80::1 and takes what the router relays, so a run needs no interface or address
 of the machine's, and no privileges on a testbed's front end.
 """
 
@@ -11,7 +11,7 @@ from ipaddress import IPv6Address
 
 from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
-from ..model.lowpan import checksum
+from ..model.lowpan import ALL_ROUTERS, checksum
 
 _OWN_MAC, _IPV6 = bytes.fromhex("020000000001"), b"\x86\xdd"
 _HOST, _ROUTER = IPv6Address("fe80::1").packed, IPv6Address("fe80::2").packed
@@ -24,13 +24,15 @@ _CHECKSUM_AT = {_UDP: 6, _ICMP: 2}
 _SOLICITATION, _ADVERTISEMENT = bytes([135]) + bytes(7), bytes([136, 0, 0, 0, 0xE0, 0, 0, 0])
 _SOURCE_MAC, _TARGET_MAC = b"\x01\x01" + _OWN_MAC, b"\x02\x01" + _OWN_MAC
 _ASKING_GAP_S = 0.5
+_RELAY_PORT, _RELAY_VERSION = 61622, b"\x01"
+_RELAY_HEADER = struct.Struct(">c8s")
 
 
 class UplinkHost:
-    def __init__(self, gateway: Endpoint, send_frame: Callable[[bytes], object]) -> None:
+    def __init__(self, send_frame: Callable[[bytes], object]) -> None:
         self.uplink: Callable[[Endpoint, bytes], None] = lambda *_: None
         """Takes each datagram to the gateway."""
-        self._gateway, self._send_frame = gateway, send_frame
+        self._send_frame = send_frame
         self._router_mac = _SOLICITED_MAC
         self.found = False
 
@@ -46,9 +48,9 @@ class UplinkHost:
         raise SphinxnetError(f"the border router has not answered on its uplink in {timeout_s:g} s")
 
     def send(self, sensor: Endpoint, datagram: bytes) -> None:
-        gateway, length = self._gateway, _UDP_HEADER.size + len(datagram)
-        segment = _UDP_HEADER.pack(gateway.port, sensor.port, length, 0) + datagram
-        self._send(self._router_mac, gateway.address, sensor.address, _UDP, segment)
+        data = _RELAY_HEADER.pack(_RELAY_VERSION, sensor.address[8:]) + datagram
+        header = _UDP_HEADER.pack(_RELAY_PORT, _RELAY_PORT, _UDP_HEADER.size + len(data), 0)
+        self._send(self._router_mac, _HOST, _ROUTER, _UDP, header + data)
 
     def receive(self, frame: bytes) -> None:
         """Takes any bytes. What is damaged or for others is dropped."""
@@ -59,10 +61,12 @@ class UplinkHost:
         if kind != _IPV6 or length < 8 or checksum(source, to, protocol, segment) != b"\xff\xff":
             return
         if protocol == _UDP:
-            port, to_port, _, _ = _UDP_HEADER.unpack_from(segment)
-            if (to, to_port) == self._gateway:
+            to_port, data = _UDP_HEADER.unpack_from(segment)[1], segment[_UDP_HEADER.size :]
+            is_relayed = data.startswith(_RELAY_VERSION) and len(data) > _RELAY_HEADER.size
+            if (to, to_port) == (_HOST, _RELAY_PORT) and is_relayed:
                 self._router_mac = mac
-                self.uplink(Endpoint(source, port), segment[_UDP_HEADER.size :])
+                sensor = Endpoint(_HOST[:8] + _RELAY_HEADER.unpack_from(data)[1], ALL_ROUTERS.port)
+                self.uplink(sensor, data[_RELAY_HEADER.size :])
         elif protocol == _ICMP and (segment[0], segment[8:24]) == (_SOLICITATION[0], _HOST):
             self._send(mac, _HOST, source, _ICMP, _ADVERTISEMENT + _HOST + _TARGET_MAC)
         elif protocol == _ICMP and (segment[0], segment[8:24]) == (_ADVERTISEMENT[0], _ROUTER):

@@ -12,15 +12,16 @@ _REASSEMBLY_SLOTS = 8
 
 
 class Router:
-    """It has the gateway's link-local address. A real one's prefixes would cost 3 bytes more."""
+    """On the radio it has the lower half of the gateway's address."""
 
     def __init__(self, channel: Channel, gateway: Endpoint, uplink_ms: float) -> None:
         self.uplink: Callable[[Endpoint, bytes], None] = lambda *_: None
         """Takes each datagram to the gateway."""
-        self._port, self._delay_s = gateway.port, uplink_ms / 1000
+        self._port, self._delay_s = lowpan.ALL_ROUTERS.port, uplink_ms / 1000
         self._loop = asyncio.get_running_loop()
         self._stack = Stack(channel, lowpan.radio_address(gateway), _REASSEMBLY_SLOTS)
-        self._stack.sockets[gateway.port] = self._receive
+        self._stack.is_router = True
+        self._stack.sockets[self._port] = self._receive
 
     def send(self, sensor: Endpoint, datagram: bytes) -> None:
         self._stack.queue(self._port, sensor, datagram)

@@ -23,6 +23,8 @@ class Stack:
     def __init__(self, channel: Channel, address: bytes, reassembly_slots: int) -> None:
         self.sockets: dict[int, Callable[[Endpoint, bytes], None]] = {}
         self.drops: Counter[str] = Counter()
+        self.is_router = False
+        """Whether it takes broadcasts, which are all for routers."""
         self._channel = channel
         self._address = address
         self._slots = reassembly_slots
@@ -46,7 +48,7 @@ class Stack:
         await self._idle.wait()
 
     def queue(self, port: int, to: Endpoint, datagram: bytes) -> None:
-        destination = lowpan.radio_address(to)
+        destination = None if to == lowpan.ALL_ROUTERS else lowpan.radio_address(to)
         source = lowpan.link_local(self._address, port)
         frames = [
             mac.build(self._address, destination, next(self._sequence), payload)
@@ -56,7 +58,9 @@ class Stack:
 
     def _receive(self, data: bytes) -> None:
         frame = mac.parse(data)
-        if not frame or not (piece := lowpan.parse(frame.payload)):
+        if not frame or not (frame.destination or self.is_router):
+            return
+        if not (piece := lowpan.parse(frame.payload)):
             return
         whole = piece if piece.tag is None else self._reassemble((frame.source, piece.tag), piece)
         if whole and whole.ports and (socket := self.sockets.get(whole.ports[1])):

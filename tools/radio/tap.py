@@ -8,7 +8,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from .ethernet import UplinkHost
 
@@ -28,7 +27,7 @@ def enter_namespace() -> None:
 
 
 @contextlib.contextmanager
-def tap(name: str, gateway: Endpoint) -> Iterator[UplinkHost]:
+def tap(name: str) -> Iterator[UplinkHost]:
     """Only after enter_namespace(). The kernel has no address on it, and so keeps quiet."""
     loop = asyncio.get_running_loop()
     ip("tuntap", "add", name, "mode", "tap")
@@ -42,7 +41,7 @@ def tap(name: str, gateway: Endpoint) -> Iterator[UplinkHost]:
                 with contextlib.suppress(OSError):  # no carrier while the router restarts
                     wire.send(frame)
 
-            host = UplinkHost(gateway, send)
+            host = UplinkHost(send)
             loop.add_reader(wire, lambda: host.receive(wire.recv(2048)))
             try:
                 yield host

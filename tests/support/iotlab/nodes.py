@@ -7,6 +7,7 @@ from collections import Counter
 
 from sphinxnet.binding import CNode, Host, Tables, _linux
 from sphinxnet.console import ProcessConsole
+from sphinxnet.model.lowpan import ALL_ROUTERS
 
 TABLES = Tables(64, 64, 4096, 4096, 64, 32, 64, staged_bytes=8192)
 
@@ -24,7 +25,7 @@ class LinuxShell(Host):
         self._radio = Counter()
 
     async def boot(self):
-        self._engine = CNode(_linux, self, TABLES)
+        self._engine = CNode(_linux, self, TABLES, seek=ALL_ROUTERS)
         self.print("sphinx: ready")
 
     async def halt(self):
@@ -59,7 +60,7 @@ class LinuxShell(Host):
         if to in self._air:
             self._loop.call_soon(self._air[to].receive, self._endpoint, datagram)
         elif router := self._air.get("router"):
-            self._loop.call_soon(router.forward, self._endpoint, to, datagram)
+            self._loop.call_soon(router.forward, self._endpoint, datagram)
         return True
 
     def radio(self, on):

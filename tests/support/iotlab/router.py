@@ -9,6 +9,7 @@ from sphinxnet.model.lowpan import checksum
 MAC = b"\x7e\x7d\x00\x00\x00\x02"
 """With the two bytes that ethos must escape."""
 OWN, HOST = IPv6Address("fe80::2").packed, IPv6Address("fe80::1").packed
+RADIO_PORT, RELAY_PORT = 61621, 61622
 
 
 class Router:
@@ -38,10 +39,11 @@ class Router:
                 self._frame.append(byte ^ 0x20 * self._escaped)
             self._escaped = byte == 0x7D
 
-    def forward(self, source, to, datagram):
+    def forward(self, source, datagram):
         if self._host_mac:
-            header = struct.pack(">HHHH", source.port, to.port, 8 + len(datagram), 0)
-            self._send(source.address, to.address, 17, header + datagram, 6)
+            data = b"\x01" + source.address[8:] + datagram
+            header = struct.pack(">HHHH", RELAY_PORT, RELAY_PORT, 8 + len(data), 0)
+            self._send(OWN, HOST, 17, header + data, 6)
         else:
             self._send(OWN, HOST, 58, b"\x87" + bytes(7) + HOST, 2)
 
@@ -49,10 +51,10 @@ class Router:
         protocol, source, to, segment = frame[20], frame[22:38], frame[38:54], frame[54:]
         assert checksum(source, to, protocol, segment) == b"\xff\xff"
         if protocol == 17:
-            assert frame[:6] == MAC
-            ports = struct.unpack_from(">HH", segment)
-            if sensor := self._air.get(Endpoint(to, ports[1])):
-                sensor.receive(Endpoint(source, ports[0]), segment[8:])
+            assert (frame[:6], to, segment[8]) == (MAC, OWN, 1)
+            assert struct.unpack_from(">HH", segment) == (RELAY_PORT, RELAY_PORT)
+            if sensor := self._air.get(Endpoint(OWN[:8] + segment[9:17], RADIO_PORT)):
+                sensor.receive(Endpoint.parse(f"[fe80::1:0]:{RADIO_PORT}"), segment[17:])
         else:
             self._host_mac = segment[26:32]
             if segment[0] == 135 and segment[8:24] == OWN:

@@ -6,8 +6,6 @@ import socket
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
-from ipaddress import IPv6Address
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -16,7 +14,6 @@ from ...keygen import AuthorityFolder, generate
 from ...model.directory import Entry, Role
 from ...model.endpoint import Endpoint
 from ...model.plan import Member
-from ...model.plan.member import PORT
 from ...ports import free_base_port
 from ...tasks import all_of
 from ..run import limits
@@ -25,11 +22,8 @@ from ..run.platform import Run
 from ..run.rounds import Attendance
 
 _LOOPBACK = "127.0.0.1"
-_PREFIXES = {
-    Role.CLIENT: IPv6Address("fd00:1::ff:fe00:0"),
-    Role.GATEWAY: IPv6Address("fd00:2::ff:fe00:0"),
-}
-"""Those of app/border_router's default build."""
+_SOCKETS_A_SENSOR = 2
+"""On a testbed, a router also hears the sensors of other experiments."""
 
 
 class Router(Protocol):
@@ -41,9 +35,9 @@ class Router(Protocol):
 
 
 class LinuxNodes(contextlib.AsyncExitStack):
-    """With the keys of the whole network. `routed` gives it addresses behind a border router."""
+    """With the keys of the whole network."""
 
-    def __init__(self, run: Run, *, routed: bool) -> None:
+    def __init__(self, run: Run) -> None:
         super().__init__()
         members = radio_members(run.plan)
         wired = [member for member in members if member.roles != Role.CLIENT]
@@ -51,10 +45,9 @@ class LinuxNodes(contextlib.AsyncExitStack):
         self._ports = {member.name: base + n for n, member in enumerate(wired, 1)}
 
         def placed(member: Member) -> Member:
-            if member.roles not in _PREFIXES:
-                return member.on_loopback(self._ports[member.name] - member.id)
-            endpoint = Endpoint.of(_PREFIXES[member.roles] + member.id, PORT)
-            return replace(member, endpoint=endpoint) if routed else member
+            if member.roles in (Role.CLIENT, Role.GATEWAY):
+                return member
+            return member.on_loopback(self._ports[member.name] - member.id)
 
         periods = limits.key_periods(run.plan)
         self.keyring = generate(list(map(placed, members)), run.plan.params, periods=periods)
@@ -79,7 +72,6 @@ class LinuxNodes(contextlib.AsyncExitStack):
     def connect(self, gateway: Entry, router: Router) -> None:
         """Each sensor gets a socket, as the gateway answers each request at its source."""
         loop, sockets = asyncio.get_running_loop(), dict[Endpoint, socket.socket]()
-        members = {s.endpoint for s in self.attendance.sensors if s.gateway == gateway.id}
 
         def pass_down(sensor: Endpoint) -> None:
             with contextlib.suppress(ConnectionRefusedError):  # the gateway is dead
@@ -88,16 +80,17 @@ class LinuxNodes(contextlib.AsyncExitStack):
                 router.send(sensor, datagram)
 
         def pass_up(sensor: Endpoint, datagram: bytes) -> None:
-            if sensor in sockets:
-                self.attendance.asked(sensor, datagram)
-                with contextlib.suppress(ConnectionRefusedError):
-                    sockets[sensor].send(datagram)
+            if sensor not in sockets:
+                if len(sockets) >= _SOCKETS_A_SENSOR * len(self.attendance.sensors):
+                    return
+                own = sockets[sensor] = self.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+                own.connect((_LOOPBACK, self._ports[gateway.name]))
+                own.setblocking(False)
+                loop.add_reader(own, pass_down, sensor)
+                self.callback(loop.remove_reader, own)
+            self.attendance.asked(sensor, datagram)
+            with contextlib.suppress(OSError):  # the gateway is dead, or the run has ended
+                sockets[sensor].send(datagram)
 
-        for sensor in members:
-            own = sockets[sensor] = self.enter_context(socket.socket(type=socket.SOCK_DGRAM))
-            own.connect((_LOOPBACK, self._ports[gateway.name]))
-            own.setblocking(False)
-            loop.add_reader(own, pass_down, sensor)
-            self.callback(loop.remove_reader, own)
-        self.callback(sockets.clear)
         router.uplink = pass_up
+        self.callback(setattr, router, "uplink", lambda *_: None)

@@ -17,10 +17,9 @@ async def usages(run: Run, sensors: Iterable[Console]) -> dict[str, Usage]:
     async def ask(sensor: Console) -> None:
         with contextlib.suppress(Refused, Unresponsive):
             stats = await sensor.stats()
-            packets = stats["sent"] + stats["retransmitted"] + stats["decoys_sent"]
             found[sensor.name] = Usage(
                 radio_s=stats["radio_on_ms"] / 1000,
-                processor_s=packets * packet_s(run.board, run.plan.params),
+                processor_s=stats["transmitted"] * packet_s(run.board, run.plan.params),
             )
 
     await all_of(map(ask, sensors))

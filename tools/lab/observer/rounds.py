@@ -2,8 +2,8 @@
 
 One honest mix leaves it only the list of who was in each batch, so its belief is even over a set.
 That gives the figures of score.py in closed form, with no table of messages by clients. Linked
-messages narrow the set to those who were present for each of them. If the stream is known to have
-a schedule, each gap in it narrows the set to those who were absent.
+messages narrow the set to those who were present for each of them. Each gap in the stream, which a
+late message's age or a known schedule shows, narrows the set to those who were absent.
 """
 
 import math
@@ -35,9 +35,9 @@ class Record:
     present: Bools
     """Its packet was in the batch."""
     carried: Bools
-    """That packet was a message."""
+    """That packet brought messages, which count as one."""
     due: Bools | None = None
-    """By its stream's schedule, it should have been."""
+    """The observer knows that it should have."""
     traced: Bools | None = None
     """The permutations lead from that message to it. None unless every mix tells its own."""
 

@@ -81,6 +81,8 @@ class Summary(BaseModel):
     channel: dict[str, int] | None = None
     channels: int = 1
     not_joined: list[str] = []
+    shut_out: dict[int, int] = {}
+    on_time: float | None = None
     clients: int
     latency_s: dict[str, float]
     radio_on_share: float | None = None

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from .cases import Case, Energy, RoleEnergy, Summary
 
 Row = dict[str, object]
-_COUNTS = ("offered", "refused", "acknowledged", "discarded", "retransmitted")
+_COUNTS = ("offered", "refused", "delivered", "acknowledged", "discarded", "retransmitted")
 _NEVER = {
-    "without_result": "messages had no result",
+    "without_result": "messages had no result when the run ended",
     "duplicates": "messages were delivered twice",
     "wrong_payloads": "deliveries were of what nobody sent",
 }
@@ -21,6 +21,7 @@ def overview(cases: Sequence[Case]) -> list[Row]:
             "on": case.first.testbed,
             "runs": len(case.runs),
             **{key: case.total(key) for key in _COUNTS},
+            "in their first round": _shown(case.observed("on_time"), ".2%"),
             "median latency (s)": _shown(case.median_latency_s, ".2f"),
             "channel use": _shown(case.channel_use, ".1%"),
             "observer is right": _shown(case.observed("observer_top1"), ".1%"),
@@ -41,8 +42,9 @@ def warnings(cases: Sequence[Case]) -> Iterator[str]:
             causes += [f"{n} {text}" for key, text in _NEVER.items() if (n := getattr(run, key))]
             if run.not_joined:
                 causes.append(
-                    f"{len(run.not_joined)} sensors had not joined when the traffic began"
+                    f"{len(run.not_joined)} sensors had not got through when the traffic began"
                 )
+            causes += [f"group {group} was shut out for a wrong sum" for group in run.shut_out]
             if run.runner_fault:
                 causes[:0] = [f"the runner failed, so the figures mean nothing: {run.runner_fault}"]
             elif not run.complete:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Self
 
@@ -29,12 +29,12 @@ def radios(nodes: Iterable[Entry]) -> dict[str, bytes]:
     return {node.name: lowpan.radio_address(node.endpoint) for node in nodes}
 
 
-def sensors_by_gateway(directory: Directory) -> dict[Entry, list[Entry]]:
-    """Each gateway has a channel of its own."""
-    sensors: dict[Entry, list[Entry]] = {node: [] for node in directory.having(Role.GATEWAY)}
-    for sensor in directory.having(Role.CLIENT):
-        sensors[directory.by_id[sensor.gateway]].append(sensor)
-    return sensors
+def floors(plan: Plan, directory: Directory) -> Iterator[tuple[list[Entry], list[Entry]]]:
+    """The gateways and the sensors of each channel, in even runs of consecutive ids."""
+    gateways, sensors = list(directory.having(Role.GATEWAY)), list(directory.having(Role.CLIENT))
+    for first in range(0, len(gateways), step := plan.radio.gateways_a_channel):
+        start, end = (-(-n * len(sensors) // len(gateways)) for n in (first, first + step))
+        yield gateways[first : first + step], sensors[start:end]
 
 
 class Air(contextlib.ExitStack):
@@ -81,6 +81,10 @@ class Air(contextlib.ExitStack):
         channel, address = self._radios[name]
         if station := channel.stations.pop(address, None):
             self._switched_off[name] = station
+
+    def switch_on(self, name: str) -> None:
+        channel, address = self._radios[name]
+        channel.stations[address] = self._switched_off.pop(name)
 
     def usage(self, name: str, *, radio_s: float, processor_s: float = 0) -> Usage:
         """With what the channel knows of the node."""

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from ...console import Console, Refused, Unresponsive
@@ -13,12 +13,13 @@ from ...tasks import all_of
 from . import faults, timeline
 from .ledger import Ledger
 from .platform import Deployment, Platform, Run
-from .protocols import PROTOCOLS, Protocol, reply_wait_s
+from .protocols import PROTOCOLS, Protocol, Sphinx, reply_wait_s
+from .ticker import Ticker
 from .traffic import offers
 
 _TICK_S = 0.5
 _STATS_TIMEOUT_S = 10
-_QUEUE_ROUNDS = 16
+_BACKLOG_ROUNDS = 24
 
 
 @dataclass
@@ -40,6 +41,8 @@ class Findings:
     stats: dict[str, dict[str, int]] = field(default_factory=dict)
     stats_before: dict[str, dict[str, int]] = field(default_factory=dict)
     """In rounds, where the sensors have joined before the traffic."""
+    restarted: Collection[str] = ()
+    """The counters of these nodes have begun again."""
     usage: dict[str, Usage] = field(default_factory=dict)
     """From the traffic's start to the end."""
 
@@ -52,10 +55,11 @@ async def conduct(
         protocol = PROTOCOLS[run.plan.traffic.protocol](run, deployment)
         await protocol.prepare()
         if attendance := deployment.attendance:
-            run.extras["not_joined"] = await attendance.settle()
+            run.extras |= await attendance.settle()
             run.gauges.append(attendance.gauge)
             await all_of(_collect(c, findings) for c in deployment.consoles.values())
             findings.stats_before, findings.stats = findings.stats, {}
+            findings.restarted = [run.plan.faults.down]
             findings.zero_unix_s = attendance.unix_s() - run.now()
         mixes = [node.name for node in deployment.directory.having(Role.MIX)]
         findings.dead = random.Random(f"faults {run.seed}").sample(
@@ -111,7 +115,13 @@ async def _offer_traffic(
         ]
 
     async def client(sender: Entry) -> None:
-        for offer in offers(run.plan.traffic, sender, servers, run.seed):
+        planned = offers(run.plan.traffic, sender, servers, run.seed)
+        if run.plan.traffic.periodic and deployment.each_tick and deployment.attendance:
+            assert isinstance(protocol, Sphinx)
+            ticker = Ticker(run, deployment.attendance, protocol, sender.name, planned)
+            deployment.each_tick(sender.name, ticker.tick)
+            return await ticker.finish()
+        for offer in planned:
             await asyncio.sleep(findings.start_s + offer.time_s - run.now())
             await protocol.send(findings.ledger.offer(sender.name, offer.recipient, offer.payload))
 
@@ -126,7 +136,7 @@ async def _await_results(run: Run, deployment: Deployment, ledger: Ledger) -> No
     while run.now() < give_up and any(
         not deployment.consoles[message.sender].gone for message in ledger.open.values()
     ):
-        await asyncio.sleep(_TICK_S)
+        await asyncio.sleep(max(_TICK_S, params.round_s / 4))
     # a copy that is still on its way could yet be delivered a second time
     if not params.rounds and any(m.transmissions > 1 for m in ledger.messages.values()):
         await asyncio.sleep(params.timeout_ms / 1000)
@@ -135,7 +145,7 @@ async def _await_results(run: Run, deployment: Deployment, ledger: Ledger) -> No
 def longest_life_s(params: Params) -> float:
     """A generous bound for one message, which shares its sender's slots with others."""
     if params.rounds:
-        return params.round_s * (_QUEUE_ROUNDS + 3 * params.tries)
+        return params.round_s * _BACKLOG_ROUNDS
     waits = sum(reply_wait_s(params, tries + 1, 1) for tries in range(params.tries))
     return 60 + 2 * waits + 20 * params.tries * params.cover_ms / 1000
 

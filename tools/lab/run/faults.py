@@ -1,33 +1,67 @@
 """The faults of a plan that come and go during the traffic."""
 
 import asyncio
+import itertools
 import random
 from collections.abc import Collection, Coroutine, Iterator
 from operator import attrgetter
 from typing import Any
 
 from ...model.directory import Entry, Role
-from ...model.errors import SphinxnetError
+from ...model.errors import SphinxnetError, brief
 from ...model.plan import Plan
 from ...model.plan.experiment import Faults
 from .platform import Deployment, Run
 
 _ROUTER_BOOT_S = 1
+_RADIO = "radio"
+"""As one end of a link: all that the other end has on the air."""
+_ROUNDS_ONLY = ("gateway_gone_s", "router_restart_s", "down", "spoiling_sensors")
+SIMULATED_ONLY = ("faults.update_s", "faults.down", "faults.spoiling_sensors")
 
 
 def check(plan: Plan) -> None:
     """Refuse faults that the plan's network cannot have."""
-    for key, role in (("dishonest_mixes", Role.MIX), ("dishonest_servers", Role.SERVER)):
+    for key, role in (
+        ("dishonest_mixes", Role.MIX),
+        ("dishonest_servers", Role.SERVER),
+        ("spoiling_sensors", Role.CLIENT),
+    ):
         if (count := getattr(plan.faults, key)) > plan.count(role):
             raise SphinxnetError(f"faults.{key} = {count}, but the network has {plan.count(role)}")
     if not plan.params.rounds:
-        refuse(plan, "a continuous network", "faults.gateway_gone_s", "faults.router_restart_s")
+        refuse(plan, "a continuous network", *(f"faults.{key}" for key in _ROUNDS_ONLY))
         if plan.faults.update_s and not plan.params.refresh_s:
             raise SphinxnetError("faults.update_s needs network.refresh_s")
     elif plan.traffic.protocol != "sphinx":
         raise SphinxnetError("a network of rounds has no plain UDP to compare: remove round_s")
     elif plan.faults.update_s:
         refuse(plan, "an update in rounds", "faults.dead_mixes")
+    if plan.faults.down:
+        refuse(plan, "a plan with faults.down", "faults.dead_mixes")
+        _check_down(plan)
+
+
+def _check_down(plan: Plan) -> None:
+    def named(role: Role) -> list[str]:
+        return [member.name for member in plan.members if member.roles == role]
+
+    gateways, cascade = named(Role.GATEWAY), named(Role.MIX) + named(Role.SERVER)
+    places = {frozenset([member.name]) for member in plan.members}
+    places |= {frozenset((name, _RADIO)) for name in named(Role.CLIENT) + gateways}
+    places |= {frozenset((name, cascade[0])) for name in gateways}
+    places |= set(map(frozenset, itertools.pairwise(cascade)))
+    if frozenset(plan.faults.down.split("/")) not in places:
+        raise SphinxnetError(
+            f"faults.down = {brief(plan.faults.down)} is no node and no link: name one as in "
+            f'"{cascade[0]}", "{cascade[0]}/{cascade[1]}" or "{gateways[0]}/{_RADIO}"'
+        )
+
+
+def spoilers(plan: Plan, seed: int) -> list[str]:
+    """The sensors that spoil their sums."""
+    sensors = [member.name for member in plan.members if member.roles == Role.CLIENT]
+    return sorted(random.Random(f"spoilers {seed}").sample(sensors, plan.faults.spoiling_sensors))
 
 
 def refuse(plan: Plan, what: str, *keys: str) -> None:
@@ -82,7 +116,25 @@ def plays(
         await until(time_s)
         deployment.update(dead)
 
+    async def go_down(ends: set[str], start_s: float, end_s: float) -> None:
+        assert deployment.reach and deployment.wire and deployment.revive
+        name, *others = sorted(ends - {_RADIO})
+        for time_s, is_up in ((start_s, False), (end_s, True)):
+            await until(time_s)
+            if _RADIO in ends:
+                deployment.reach(name, is_up)
+            elif others:
+                deployment.wire(name, others[0], is_up)
+            elif is_up:
+                await deployment.revive(name)
+            else:
+                await deployment.kill(name)
+                run.ledger.abandon(name)
+
     faults = run.plan.faults
+    if faults.down:
+        end_s = faults.down_from_s + faults.down_s
+        yield go_down(set(faults.down.split("/")), faults.down_from_s, end_s)
     if faults.outage_s:
         yield from map(come_and_go, deployment.directory.having(Role.CLIENT))
     if faults.gateway_gone_s:

@@ -68,3 +68,8 @@ class Ledger:
             message.outcome = "acknowledged" if acknowledged else "discarded"
             message.finished_s = self._now()
             self.outcomes[message.outcome] += 1
+
+    def abandon(self, sender: str) -> None:
+        """It has lost its power, and its open messages with that."""
+        for message in [message for message in self.open.values() if message.sender == sender]:
+            self.finished(message, acknowledged=False)

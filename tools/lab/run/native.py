@@ -31,7 +31,7 @@ class Native(Platform):
         self.digest = hashlib.sha256(read_image(firmware)).hexdigest()
 
     def check(self, plan: Plan) -> None:
-        faults.refuse(plan, "--on native", "faults.update_s")
+        faults.refuse(plan, "--on native", *faults.SIMULATED_ONLY)
 
     @contextlib.asynccontextmanager
     async def deploy(self, run: Run) -> AsyncIterator[Deployment]:

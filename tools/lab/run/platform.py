@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,6 +81,12 @@ class Deployment:
     """Signs a directory without the named nodes, and gives it to those that pass it on."""
     attendance: Attendance | None = None
     """In rounds."""
+    each_tick: Callable[[str, Callable[[int], Iterable[str]]], None] | None = None
+    """Gives the named client an application: it gets each tick's round, and returns commands."""
+    revive: Callable[[str], Awaitable[object]] | None = None
+    """Starts a node that has been killed, with what it has stored."""
+    wire: Callable[[str, str, bool], None] | None = None
+    """Cuts the link between two wired nodes, or with True, mends it."""
 
 
 class Platform(ABC):

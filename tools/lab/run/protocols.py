@@ -6,6 +6,7 @@ import functools
 import random
 import re
 from abc import ABC, abstractmethod
+from collections import defaultdict, deque
 
 from ...console import Console, Refused, Unresponsive
 from ...model.directory import Params
@@ -20,7 +21,6 @@ class Protocol(ABC):
         self._ledger, self._watch = run.ledger, run.watch
         self._random = random.Random(f"protocol {run.seed}")
         self._by_id: dict[tuple[str, str], Message] = {}
-        self._sending: dict[str, Message] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         for console in deployment.consoles.values():
             console.listeners.append(run.watch.guarded(functools.partial(self._read, console.name)))
@@ -51,27 +51,41 @@ class Protocol(ABC):
 
 class Sphinx(Protocol):
     _EVENT = re.compile(r"sphinx: ([0-9a-f]+): message (\w+)")
-    _RECEIVED = "sphinx: message received: "
+    _RECEIVED, _ERROR = "sphinx: message received: ", "sphinx: error: "
+
+    def __init__(self, run: Run, deployment: Deployment) -> None:
+        super().__init__(run, deployment)
+        self._sending: dict[str, Message] = {}
+        self._from_ticks: defaultdict[str, deque[Message]] = defaultdict(deque)
+
+    def for_tick(self, message: Message) -> str:
+        """The command with which its sender's tick sends it."""
+        self._from_ticks[message.sender].append(message)
+        return _send_line(message)
 
     async def _send(self, console: Console, message: Message) -> None:
         self._sending[console.name] = message
-        await console.command(
-            f"sphinx send {message.recipient} {message.payload}", r"sphinx: \w+: message queued"
-        )
+        await console.command(_send_line(message), r"sphinx: \w+: message queued")
 
     def _read(self, name: str, line: str) -> None:
         if line.startswith(self._RECEIVED):
             self._ledger.delivered(name, line.removeprefix(self._RECEIVED))
+        if line.startswith(self._ERROR) and self._from_ticks[name]:
+            self._ledger.refused(self._from_ticks[name].popleft(), line.removeprefix(self._ERROR))
         if not (event := self._EVENT.fullmatch(line)):
             return
         key, what = (name, event[1]), event[2]
-        if what == "queued" and name in self._sending:
-            self._by_id[key] = self._sending.pop(name)
+        if what == "queued" and ((ticked := self._from_ticks[name]) or name in self._sending):
+            self._by_id[key] = ticked.popleft() if ticked else self._sending.pop(name)
             self._by_id[key].id = event[1]
         elif key in self._by_id and what in ("sent", "retransmitted"):
             self._ledger.transmitted(self._by_id[key])
         elif key in self._by_id and what in ("acknowledged", "discarded"):
             self._ledger.finished(self._by_id[key], acknowledged=what == "acknowledged")
+
+
+def _send_line(message: Message) -> str:
+    return f"sphinx send {message.recipient} {message.payload}"
 
 
 class PlainUdp(Protocol):

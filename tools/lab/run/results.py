@@ -24,7 +24,15 @@ from .timeline import TIMELINE
 FORMAT_VERSION = 1
 SUMMARY, MESSAGES, NODES, LOG = "summary.json", "messages.csv", "nodes.csv", "nodes.log"
 _HIGH_WATER = ("pool_max", "tags_max", "in_flight_max", "stack_max")
-_MOMENTARY = ("version", "pool", "last_round", "batch_in", "batch_out", "groups_held")
+_MOMENTARY = (
+    "version",
+    "pool",
+    "last_round",
+    "batch_in",
+    "batch_out",
+    "groups_held",
+    "groups_shut_out",
+)
 
 
 def clear(folder: Path) -> None:
@@ -108,7 +116,7 @@ def settings(plan: Plan) -> dict[str, Any]:
 
 def _stats(findings: Findings, name: str) -> dict[str, int]:
     """A node's counters since the start of the traffic, and its high-water marks."""
-    before = findings.stats_before.get(name, {})
+    before = {} if name in findings.restarted else findings.stats_before.get(name, {})
     return {
         key: value if key in _HIGH_WATER or key.startswith("rtt_") else value - before.get(key, 0)
         for key, value in findings.stats.get(name, {}).items()

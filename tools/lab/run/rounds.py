@@ -2,7 +2,7 @@
 
 import asyncio
 import struct
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
@@ -17,68 +17,76 @@ from ..observer.rounds import Bools
 from .ledger import Message
 
 _UPLOAD = struct.Struct(">BHI")
-_UPLOAD_TYPE, _TAKEN = 0x11, b"\x18\x00"
+_UPLOAD_TYPE, _RESPONSE_TYPE, _TAKEN = 0x22, 0x29, 0
 _QUIET = 0.1
 """The point of a round at which the runner starts and ends: the results are out, no upload is due,
 and the radios' times so cover whole rounds."""
-_JOIN_ROUNDS, _JOIN_S = 7, 30
-_SYMMETRIC_A_HOP, _SYMMETRIC_BESIDES = 6, 8
+_JOIN_ROUNDS, _JOIN_S = 24, 30
+_SYMMETRIC_A_HOP, _SYMMETRIC_BESIDES = 8, 4
 
 
 class Attendance:
-    """Whose packet the gateways took in each round. It reads their datagrams, with no key."""
+    """Whose packet got through in each round. It reads the gateways' datagrams, with no key."""
 
     def __init__(self, directory: Directory, unix_s: Callable[[], float]) -> None:
         self.unix_s = unix_s
+        self.is_told = False
+        """Whether the platform calls passed(), which only the simulator can."""
         self.origins: dict[str, int] = {}
         """By payload, the member to whom the dishonest mixes' permutations lead, if each honest
-        mix is taken to keep the order. Only the simulator knows permutations."""
+        mix is taken to keep the order."""
+        self.stamps: dict[str, int] = {}
+        """By payload, the round whose tick has stamped the message, where that is known."""
         self.sensors = directory.having(Role.CLIENT)
-        self._params = directory.params
+        self._params, self._min_batch = directory.params, directory.min_batch
         self._columns = {sensor.id: column for column, sensor in enumerate(self.sensors)}
         self._groups = np.array([sensor.group for sensor in self.sensors])
         self._requests: dict[Hashable, bytes] = {}
         self._taken: defaultdict[int, Bools] = defaultdict(self._nobody)
-        self._batches: dict[int, Bools] = {}
-        self._joined = self._nobody()
+        self._passed: defaultdict[int, Bools] = defaultdict(self._nobody)
 
     def asked(self, sensor: Hashable, datagram: bytes) -> None:
         self._requests[sensor] = datagram[: _UPLOAD.size]
 
     def answered(self, sensor: Hashable, datagram: bytes) -> None:
         request = self._requests.get(sensor, b"")
-        if datagram.startswith(_TAKEN) and len(request) == _UPLOAD.size:
+        is_taken = datagram[0] == _RESPONSE_TYPE and datagram[1] >> 4 == _TAKEN
+        if is_taken and len(request) == _UPLOAD.size:
             kind, member, start = _UPLOAD.unpack(request)
             if kind == _UPLOAD_TYPE:
-                column = self._columns[member]
-                self._taken[start // self._params.round_s][column] = self._joined[column] = True
+                self._taken[start // self._params.round_s][self._columns[member]] = True
 
     @property
     def round(self) -> int:
         return int(self.unix_s() // self._params.round_s)
 
     def passed(self, members: Iterable[int]) -> None:
-        """The first mix has just passed on these members' packets of the last round."""
-        batch = self._batches[self.round - 1] = self._nobody()
-        batch[[self._columns[member] for member in members]] = True
+        """The server has just got these members' packets of the last round."""
+        self._passed[self.round - 1][[self._columns[member] for member in members]] = True
 
     def batch(self, round_: int) -> Bools:
-        """Where the first mix does not tell, all that was taken is assumed to open."""
-        if round_ in self._batches:
-            return self._batches[round_]
-        return admitted(self._taken.get(round_, self._nobody()), self._groups, self._params)
+        """Unless it is told, it takes all that the first mix should admit to arrive."""
+        if self.is_told:
+            return self._passed[round_]
+        return admitted(self._taken[round_], self._groups, self._min_batch)
 
     def gauge(self) -> dict[str, float]:
         return {"batch": int(self.batch(self.round - 1).sum())}
 
-    async def settle(self) -> list[str]:
-        """Wait until every sensor has uploaded, and has had another round to fetch the next keys.
-        Returns those that would not."""
-        give_up_s = self.unix_s() + settling_s(self._params) - 2 * self._params.round_s
-        while not self._joined.all() and self.unix_s() < give_up_s:
+    async def settle(self) -> dict[str, Any]:
+        """Wait until every group has got through in both lanes, as a fresh mark drops what was sent
+        before it. Returns how many rounds that took, and the sensors that would not."""
+        first, give_up_s = self.round, self.unix_s() + settling_s(self._params)
+        lanes = [self._nobody(), self._nobody()]
+        while not np.all(lanes) and self.unix_s() + self._params.round_s < give_up_s:
             await self.next_pause()
-        await self.next_pause()
-        return [s.name for s, joined in zip(self.sensors, self._joined, strict=True) if not joined]
+            for round_ in (self.round - 2, self.round - 1):
+                lanes[round_ % 2] |= self.batch(round_)
+        flowing = zip(self.sensors, lanes[0] & lanes[1], strict=True)
+        return {
+            "starting_rounds": self.round - first,
+            "not_joined": [sensor.name for sensor, flows in flowing if not flows],
+        }
 
     async def next_pause(self) -> None:
         round_s = self._params.round_s
@@ -93,11 +101,13 @@ def settling_s(params: Params) -> float:
     return _JOIN_ROUNDS * params.round_s + _JOIN_S
 
 
-def admitted(taken: Bools, groups: NDArray[np.int64], params: Params) -> Bools:
-    """The first mix's rules, which anyone who has the directory can follow."""
-    if params.group > 1:
-        taken = np.bincount(groups, ~taken)[groups] == 0
-    return taken & (np.count_nonzero(taken) >= params.min_batch)
+def admitted(taken: Bools, groups: NDArray[np.int64], min_batch: int) -> Bools:
+    """The first mix's rules, which anyone who has the directory can follow. The last axis has the
+    sensors, whose groups are all 0 where there are none."""
+    whole = taken.copy()
+    for group in np.unique(groups[groups > 0]):
+        whole[..., groups == group] = taken[..., groups == group].all(axis=-1, keepdims=True)
+    return np.asarray(whole & (whole.sum(axis=-1, keepdims=True) >= min_batch))
 
 
 def packet_s(board: Board, params: Params) -> float:
@@ -118,28 +128,36 @@ def measure(
         return int((zero_unix_s + time_s) // round_s) - first
 
     last_s = max((m.finished_s or m.delivered_s or m.offered_s for m in messages), default=0)
-    present = np.array([attendance.batch(first + n) for n in range(row(last_s) + 2)])
+    present = np.array([attendance.batch(first + n) for n in range(row(last_s) + 3)])
     carried, due, traced = (np.zeros_like(present) for _ in range(3))
     columns = {sensor.name: column for column, sensor in enumerate(sensors)}
-    places = {}
+    places, on_time = {}, 0
+    histories: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     for message in messages:
-        column = columns[message.sender]
+        column, next_round = columns[message.sender], first + row(message.offered_s) + 1
+        stamp = attendance.stamps.get(message.payload, next_round) - first
         if message.delivered_s is not None:
             # a batch is mixed as the next round begins
             place = places[message.payload] = row(message.delivered_s + round_s / 2) - 1, column
             present[place] = carried[place] = True
             traced[place] = attendance.origins.get(message.payload) == sensors[column].id
-        elif message.outcome != "refused":
-            due[row(message.offered_s) + 1, column] = True
+            histories[message.sender].append((stamp, place[0]))
+            on_time += place[0] <= stamp
+        # a record shows its age, but only a schedule shows that one is missing
+        if message.delivered_s is not None or plan.traffic.periodic:
+            due[stamp, column] = True
+    if not attendance.is_told:
+        present[~carried.any(axis=1)] = False  # such a round may have been void
 
     told_all = plan.faults.dishonest_mixes == plan.params.max_mixes
     record = observer.Record(
-        present,
-        carried,
-        due if plan.traffic.periodic else None,
-        (traced if attendance.origins else carried) if told_all else None,
+        present, carried, due, (traced if attendance.origins else carried) if told_all else None
     )
     summary = observer.score(record)
+    summary["on_time"] = round(on_time / len(places), 6) if places else None
     if attendance.origins:
         summary["observer_order_top1"] = round(float(traced.sum() / max(1, carried.sum())), 4)
+    if attendance.is_told and plan.traffic.periodic and plan.traffic.interval_s == round_s:
+        alike = Counter(map(tuple, histories.values()))
+        summary["observer_alike_min"] = min(alike.values(), default=None)
     return summary, {payload: observer.single(record, *place) for payload, place in places.items()}

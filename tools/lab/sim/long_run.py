@@ -1,4 +1,4 @@
-"""`sphinxnet run --on model`: a network of rounds without cryptography, one step a round.
+"""`sphinxnet run --on model`: a network of rounds without cryptography, for runs of months.
 
 It follows the rules of docs/rounds.md for all sensors at once. Each attempt succeeds, and costs, as
 the simulator's channel does with one sensor on it, so it knows nothing of sensors that get in each
@@ -7,7 +7,7 @@ other's way, nor of fetching.
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,17 +24,20 @@ from ..run import faults, results, timeline
 from ..run.limits import refuse_above
 from ..run.progress import Display
 from ..run.rounds import admitted, packet_s
-from .exchange import Exchange, sample
+from .exchange import sample
+from .rings import Rings
 
 NAME, BASIS = "model", "simulated, by a model without cryptography"
 UPLOADS_MAX = 120_000_000
 
 # The sensor's, as in docs/rounds.md
-_ATTEMPTS, _SILENT_ROUNDS, _GAP_SHARE, _GAP_MAX_S = 12, 2, 1 / 16, 300
-_JOIN_SIZES = 59, 23
+_UPLOADS, _JOINS, _SILENT_ROUNDS, _GAP_SHARE, _GAP_MAX_S = 12, 6, 2, 1 / 16, 300
+_JOIN_SIZES = 64, 35
+_LAST_ROUNDS = 24
+"""After the traffic, for what is left in the rings."""
 _UNMODELLED = (
     *("traffic.burst_s", "radio.loss_burst_ms", "radio.hidden"),
-    *("faults.dead_mixes", "faults.router_restart_s", "faults.update_s"),
+    *("faults.dead_mixes", "faults.router_restart_s", *faults.SIMULATED_ONLY),
 )
 
 _Ints = NDArray[np.int64]
@@ -44,8 +47,6 @@ def check(plan: Plan) -> None:
     if not plan.params.rounds:
         raise SphinxnetError("--on model is for networks of rounds: set network.round_s")
     faults.refuse(plan, "--on model", *_UNMODELLED)
-    if plan.params.tries > 1:
-        raise SphinxnetError("--on model cannot have network.tries above 1")
     uploads = plan.count(Role.CLIENT) * plan.traffic.duration_s / plan.params.round_s
     refuse_above(UPLOADS_MAX, uploads, "uploads")
 
@@ -56,26 +57,24 @@ def run(
     """Writes and returns the summary."""
     results.clear(out)
     network = _Network(plan, seed)
-    moments, step = [network.moment()], math.ceil(network.traffic_rounds / timeline.STEPS)
-    while not network.done:
-        network.play()
-        if network.done or network.round % step == 0:
-            moments.append(network.moment())
-            if display:
-                display.show(
-                    network.round * plan.params.round_s,
-                    plan,
-                    network.counts["offered"],
-                    network.in_flight,
-                )
+    moments = [network.moment()]
+    for rounds in network.stretches():
+        network.play(rounds)
+        moments.append(network.moment())
+        if display:
+            seconds = network.round * plan.params.round_s
+            display.show(seconds, plan, network.counts["offered"], network.waiting)
 
-    seconds = network.round * plan.params.round_s
+    seconds, counts = network.round * plan.params.round_s, network.counts
     nodes = results.node_rows(plan, BOARDS[plan.radio.board], network.usage(), seconds)
-    counts = results.counts([], 0) | network.counts
+    on_time = counts.pop("on_time", 0)
     summary = {
         **results.heading(NAME, BASIS, plan, seed, complete=True),
-        **counts,
-        "acknowledged_at_first_try": counts["acknowledged"],
+        **results.counts([], 0) | counts,
+        "sent": counts["delivered"],
+        "acknowledged_at_first_try": min(on_time, counts["acknowledged"]),
+        "without_result": network.waiting,
+        "on_time": round(on_time / counts["delivered"], 6) if counts["delivered"] else None,
         "traffic_start_s": 0,
         "end_s": seconds,
         **{key: {} for key in ("latency_s", "refusals", "drops", "failed_nodes")},
@@ -95,11 +94,9 @@ def run(
     return summary
 
 
-def _count(flags: Bools) -> int:
-    return int(np.count_nonzero(flags))
-
-
 class _Network:
+    """Its tables have a row for each round and a column for each sensor."""
+
     def __init__(self, plan: Plan, seed: int) -> None:
         params, radio = plan.params, plan.radio
         self._plan, self._board = plan, BOARDS[radio.board]
@@ -108,15 +105,14 @@ class _Network:
         self._random = np.random.default_rng(seed)
         self._groups = np.array([sensor.group for sensor in self._sensors])
         self._phases_s = self._random.random(count) * plan.traffic.interval_s
+        self._rings = Rings(count, plan.traffic.size, params.data_size, repeats=params.group > 1)
 
         self.round = 0
-        self.traffic_rounds = math.ceil(plan.traffic.duration_s / params.round_s)
         self.counts: Counter[str] = Counter()
-        shape = (self.traffic_rounds + self._board.tables.messages + 3, count)
-        self._present, self._due = np.zeros(shape, bool), np.zeros(shape, bool)
-        self._reachable = self._plan_outages(shape, seed)
-        self._waiting, self._packets = np.zeros(count, int), np.zeros(count, int)
-        self._silent_rounds, self._next_join = np.zeros(count, int), np.zeros(count, int)
+        self._traffic_rounds = math.ceil(plan.traffic.duration_s / params.round_s)
+        shape = (self._traffic_rounds + _LAST_ROUNDS, count)
+        self._present, self._carried, self._due = (np.zeros(shape, bool) for _ in range(3))
+        self._packets, self._unanswered = np.zeros(count, int), np.zeros(count, int)
 
         self._exchanges = {
             (kind, reachable): sample(radio, seed, request, answer if reachable else None)
@@ -127,39 +123,45 @@ class _Network:
             for reachable in (False, True)
         }
         self._attempts = {key: np.zeros(count, int) for key in self._exchanges}
+        self._reachable = np.ones(shape, bool)
+        self._failures: dict[int, list[tuple[str, int, int]]] = {}
+        """By round: the kind, the sensor and the number of requests that find no gateway."""
+        for column, sensor in enumerate(self._sensors):
+            for start, end in self._outages(sensor.id, seed):
+                self._stay_away(column, start, end)
 
     @property
-    def in_flight(self) -> int:
+    def waiting(self) -> int:
         ended = sum(self.counts[key] for key in ("acknowledged", "discarded", "refused"))
         return self.counts["offered"] - ended
 
-    @property
-    def done(self) -> bool:
-        return self.round >= self.traffic_rounds and not self.in_flight
+    def stretches(self) -> Iterator[range]:
+        """Of rounds, to be played one after another."""
+        step = math.ceil(self._traffic_rounds / timeline.STEPS)
+        while self.round < self._traffic_rounds:
+            yield range(self.round, min(self.round + step, self._traffic_rounds))
+        while self.round < len(self._present) and self.waiting:
+            yield range(self.round, self.round + 1)
 
-    def play(self) -> None:
-        now, counts = self.round, self.counts
-        due = self._due[now] = self._waiting > 0
-        self._waiting -= due
-        sent, taken, answered = self._upload()
-        present = self._present[now] = admitted(taken, self._groups, self._plan.params)
-        counts["sent"] += _count(due & sent)
-        counts["delivered"] += _count(due & present)
+    def play(self, rounds: range) -> None:
+        span, counts = slice(rounds.start, rounds.stop), self.counts
+        taken, answered = self._upload(rounds)
+        least = self._plan.params.least_batch(len(self._sensors))
+        present = self._present[span] = admitted(taken, self._groups, least)
+        offered = self._offers(rounds)
+        accepted = np.minimum(offered, self._rings.size)
+        delivered, dropped = self._rings.play(rounds, accepted, present)
+        self._carried[span], self._due[span] = delivered > 0, accepted > 0
 
-        # the row before the first is the last, which is still empty
-        awaited = self._due[now - 1]
-        acknowledged = _count(awaited & self._present[now - 1] & answered)
-        counts["acknowledged"] += acknowledged
-        counts["discarded"] += _count(awaited) - acknowledged
-
-        if now < self.traffic_rounds:
-            offered = self._offers()
-            room = self._board.tables.messages - self._waiting - due - awaited
-            accepted = np.minimum(offered, room)
-            self._waiting += accepted
-            counts["offered"] += int(offered.sum())
-            counts["refused"] += int((offered - accepted).sum())
-        self.round += 1
+        # A reply comes with the next round's response, or never.
+        awaited = np.vstack([self._unanswered, delivered[:-1]])
+        self._unanswered, self.round = delivered[-1], rounds.stop
+        counts["offered"] += int(offered.sum())
+        counts["refused"] += int((offered - accepted).sum())
+        counts["delivered"] += int(delivered.sum())
+        counts["on_time"] += int(np.minimum(accepted, delivered).sum())
+        counts["acknowledged"] += int(awaited[answered].sum())
+        counts["discarded"] += int(awaited[~answered].sum()) + dropped
 
     def moment(self) -> dict[str, float | None]:
         """A row of timeline.csv."""
@@ -170,7 +172,7 @@ class _Network:
                 key: self.counts[key] for key in ("offered", "acknowledged", "discarded", "refused")
             },
             "airtime_s": round(airtime_s, 6),
-            "batch": _count(self._present[self.round - 1]) if self.round else None,
+            "batch": int(self._present[self.round - 1].sum()) if self.round else None,
         }
 
     def total(self, figure: str) -> NDArray[np.float64]:
@@ -190,63 +192,61 @@ class _Network:
         }
 
     def record(self) -> observer.Record:
-        carried = self._due & self._present
+        plan = self._plan
+        # a late record shows its age, and without repeats only a schedule shows a gap
+        sees_gaps = plan.traffic.periodic or plan.params.group > 1
+        told_all = plan.faults.dishonest_mixes == plan.params.max_mixes
         return observer.Record(
-            self._present,
-            carried,
-            self._due if self._plan.traffic.periodic else None,
-            carried if self._plan.faults.dishonest_mixes == self._plan.params.max_mixes else None,
+            *(self._present, self._carried),
+            self._due if sees_gaps else None,
+            self._carried if told_all else None,
         )
 
-    def _plan_outages(self, shape: tuple[int, int], seed: int) -> Bools:
+    def _outages(self, sensor_id: int, seed: int) -> Iterator[tuple[int, int]]:
         """A sensor misses the rounds in whose middle it is away."""
         table, round_s = self._plan.faults, self._plan.params.round_s
-        reachable = np.ones(shape, bool)
-        reachable[: round(table.gateway_gone_s / round_s)] = False
-        for column, sensor in enumerate(self._sensors):
-            for start_s, end_s in faults.outages(table, sensor.id, seed):
-                if start_s > shape[0] * round_s:
-                    break
-                reachable[round(start_s / round_s) : round(end_s / round_s), column] = False
-        return reachable
+        yield 0, round(table.gateway_gone_s / round_s)
+        for start_s, end_s in faults.outages(table, sensor_id, seed):
+            if start_s > len(self._reachable) * round_s:
+                return
+            yield round(start_s / round_s), round(end_s / round_s)
 
-    def _offers(self) -> _Ints:
-        traffic, round_s = self._plan.traffic, self._plan.params.round_s
-        start_s = self.round * round_s
-        end_s = min(start_s + round_s, traffic.duration_s)
+    def _stay_away(self, column: int, start: int, end: int) -> None:
+        """It is back with its first join after the outage. A seek counts as one more."""
+        now, gap_max = start, _GAP_MAX_S / self._plan.params.round_s
+        while now < min(end, len(self._reachable)):
+            silent = now - start
+            kind, count = ("join", _JOINS) if silent else ("upload", _UPLOADS)
+            count = count if silent < _SILENT_ROUNDS else 2
+            self._failures.setdefault(now, []).append((kind, column, count))
+            now += 1 + int(min(_GAP_SHARE * silent, gap_max))
+        self._reachable[start:now, column] = False
+
+    def _offers(self, rounds: range) -> _Ints:
+        traffic = self._plan.traffic
+        edges = np.arange(rounds.start, rounds.stop + 1)[:, None] * self._plan.params.round_s
+        edges_s = np.minimum(edges, traffic.duration_s)
         if not traffic.periodic:
-            return self._random.poisson((end_s - start_s) / traffic.interval_s, len(self._sensors))
-        before, after = (
-            np.ceil((t - self._phases_s) / traffic.interval_s) for t in (start_s, end_s)
+            means = np.diff(edges_s, axis=0) / traffic.interval_s
+            return self._random.poisson(means, (len(rounds), len(self._sensors)))
+        return np.diff(np.ceil((edges_s - self._phases_s) / traffic.interval_s).astype(int), axis=0)
+
+    def _upload(self, rounds: range) -> tuple[Bools, Bools]:
+        """Whose packet the gateway has, and who has its response."""
+        for now in rounds:
+            for kind, column, count in self._failures.pop(now, ()):
+                self._attempts[kind, False][column] += count
+        near, exchange = (
+            self._reachable[rounds.start : rounds.stop],
+            self._exchanges["upload", True],
         )
-        return np.asarray(after - before, int)
-
-    def _upload(self) -> tuple[Bools, Bools, Bools]:
-        """Who has tried, whose packet the gateway has, and who has its response."""
-        lost = self._silent_rounds >= _SILENT_ROUNDS
-        joined = np.zeros_like(lost)
-        if lost.any():
-            asking = lost & (self._next_join <= self.round)
-            _, joined = self._attempt("join", asking, 1)
-            longest = _GAP_MAX_S / self._plan.params.round_s
-            gaps = np.minimum(_GAP_SHARE * self._silent_rounds[asking], longest)
-            self._next_join[asking] = self.round + 1 + gaps.astype(int)
-        trying = ~lost | joined
-        self._packets += trying
-        taken, answered = self._attempt("upload", trying, _ATTEMPTS)
-        self._silent_rounds += 1
-        self._silent_rounds[answered | joined] = self._next_join[answered | joined] = 0
-        return trying, taken, answered
-
-    def _attempt(self, kind: str, trying: Bools, most: int) -> tuple[Bools, Bools]:
-        """Whose request arrives, and who has an answer, within that many attempts."""
-        exchange: Exchange = self._exchanges[kind, True]
-        near = trying & self._reachable[self.round]
-        needed = self._random.geometric(exchange.answered or 1e-12, len(trying))
-        self._attempts[kind, True] += np.minimum(needed, most) * near
-        self._attempts[kind, False] += most * (trying ^ near)
-        arrived = answered = near & (needed <= most)
+        was_near = self._reachable[np.maximum(np.array(rounds) - 1, 0)]
+        needed = self._random.geometric(exchange.answered or 1e-12, near.shape)
+        self._packets += near.sum(axis=0)
+        self._attempts["join", True] += (near & ~was_near).sum(axis=0)
+        self._attempts["upload", True] += (np.minimum(needed, _UPLOADS) * near).sum(axis=0)
+        arrived = answered = near & (needed <= _UPLOADS)
         if (unanswered := near ^ answered).any():
-            never = ((1 - exchange.arrived) / (1 - exchange.answered)) ** most
-            arrived = answered | unanswered & (self._random.random(len(trying)) >= never)
+            never = ((1 - exchange.arrived) / (1 - exchange.answered)) ** _UPLOADS
+            arrived = answered | unanswered & (self._random.random(near.shape) >= never)
         return arrived, answered

@@ -3,13 +3,13 @@
 import asyncio
 import functools
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from ...binding import CNode, Host
 from ...console import Console
 from ...model import lowpan
 from ...model.boards import PACE_MS
-from ...model.directory import Entry
+from ...model.directory import Entry, Role
 from ...model.endpoint import Endpoint
 from ...radio.channel import Channel
 from ...radio.stack import Stack
@@ -39,8 +39,22 @@ class SimNode(Console, Host):
         self._task: asyncio.Task[None] | None = None
         self._on_since: float | None = self._loop.time()
         self._radio_s = self.processor_s = 0.0
-        self._key_tables = run.board.sensor_key_tables if entry.gateway else run.board.key_tables
-        self.engine = CNode(_simulated, self, run.board.tables, pace_ms=PACE_MS, ask_clocks=True)
+        is_sensor = run.plan.rounds and entry.roles == Role.CLIENT
+        self._key_tables = run.board.sensor_key_tables if is_sensor else run.board.key_tables
+        self._application: Callable[[int], Iterable[str]] = lambda _: ()
+        self.spoils = False
+        """Whether it is a sensor that spoils its sum."""
+        self.engine = self._new_engine()
+
+    def power_on(self) -> None:
+        """After power_off(). The new engine lacks everything, as the first did."""
+        self.gone, self.engine = None, self._new_engine()
+        self._output.clear()
+        self._switch(on=True)
+
+    def each_tick(self, application: Callable[[int], Iterable[str]]) -> None:
+        """Its commands run within the tick's callback."""
+        self._application = application
 
     def boot(self, private_key: bytes, *, unused: bool = True, with_time: bool = True) -> None:
         """The engine must have its directory."""
@@ -99,6 +113,16 @@ class SimNode(Console, Host):
     def counters(self) -> Mapping[str, int]:
         return self._stack.counters()
 
+    def _new_engine(self) -> CNode:
+        tables, seek = self._board.tables, lowpan.ALL_ROUTERS
+        engine = CNode(_simulated, self, tables, pace_ms=PACE_MS, ask_clocks=True, seek=seek)
+        engine.on_round(self._tick)
+        return engine
+
+    def _tick(self, start: int) -> None:
+        for line in self._application(start):
+            self.engine.command(line)
+
     def _enqueue(self, source: Endpoint, datagram: bytes) -> None:
         if len(self._inbox) == self._board.socket_queue:
             self._stack.drops["queue_full"] += 1
@@ -125,7 +149,7 @@ class SimNode(Console, Host):
     async def _work(self, call: Callable[[], object]) -> None:
         """The call takes no virtual time, so its effects wait as long as it would have."""
         _work.agreements = _work.symmetric = _work.tabled = _work.hops = 0
-        _simulated.lib.sim_tables = self._key_tables
+        _simulated.lib.sim_tables, _simulated.lib.sim_spoils = self._key_tables, self.spoils
         call()
         busy_s = self._board.work_s(_work.agreements, _work.symmetric, _work.tabled, _work.hops)
         if busy_s:

@@ -2,27 +2,26 @@
 
 import asyncio
 import contextlib
+import itertools
 import random
 from collections.abc import AsyncIterator, Callable, Collection
 from dataclasses import replace
 from operator import methodcaller
 
 from ...binding import CDirectory
+from ...binding.wired import Report, Standing
 from ...keygen import Keyring, generate
 from ...model.boards import Usage
-from ...model.directory import Role
+from ...model.directory import Entry, Role
 from ...radio.router import Router
-from ..run import limits, timeline
-from ..run.air import Air, radio_members, radios, sensors_by_gateway
+from ..run import faults, limits, timeline
+from ..run.air import Air, floors, radio_members, radios
 from ..run.platform import Deployment, Platform, Run
 from ..run.rounds import Attendance
 from . import _simulated  # type: ignore[attr-defined]
 from .loop import VirtualLoop
 from .node import UNIX_START_S, SimNode
 from .wired import Gateway, WiredNode
-
-_SWITCH_ON_GAP_S = 1
-"""Sensors of one gateway are switched on one after another, as when they are put up."""
 
 
 class Simulator(Platform):
@@ -41,7 +40,7 @@ class Simulator(Platform):
         async with contextlib.AsyncExitStack() as stack:
             network = _Network(run, keyring, stack.enter_context(Air(run)))
             stack.push_async_callback(network.power_off)
-            yield await network.rounds() if plan.rounds else network.continuous()
+            yield network.rounds() if plan.rounds else network.continuous()
 
 
 class _Network:
@@ -51,13 +50,16 @@ class _Network:
         self._shared = CDirectory(_simulated.ffi, keyring.directory)
         self._boards: dict[str, SimNode] = {}
         self._wired: dict[int, WiredNode] = {}
+        self._routes, self._updated = keyring.directory.routes_alone(), b""
+        self._attendance = Attendance(keyring.directory, self._unix_s)
 
     def continuous(self) -> Deployment:
         run, directory = self._run, self._directory
         channel = self._air.channel(radios(directory.nodes))
         for entry in directory.nodes:
             node = self._boards[entry.name] = SimNode(run, entry, channel)
-            self._install(node)
+            run.record(node)
+            node.engine.set_directory(self._shared)
             node.boot(self._keyring.keys[entry.name])
         mixes = [self._boards[mix.name] for mix in directory.having(Role.MIX)]
         run.gauges.append(
@@ -65,36 +67,39 @@ class _Network:
         )
         return self._deployment()
 
-    async def rounds(self) -> Deployment:
-        run, directory, keyring = self._run, self._directory, self._keyring
-        attendance = Attendance(directory, self._unix_s)
+    def rounds(self) -> Deployment:
+        """All are switched on together, as after a power cut."""
+        run, directory, attendance = self._run, self._directory, self._attendance
         tables = replace(run.board.tables, ids=2 * len(directory.nodes))
         for entry in directory.cascade:
-            WiredNode(entry, self._wired, tables, keyring.seeds[entry.name])
-        first, *_, server = (self._wired[entry.id] for entry in directory.cascade)
-        first.on_request = lambda: attendance.passed(first.wired.origins())
-        server.engine.receive(self._tracer(attendance))
-
-        drifts, loop = random.Random(f"drift {run.seed}"), asyncio.get_running_loop()
-        routes, booted_s = directory.routes_alone(), 0.0
-        for gateway, sensors in sensors_by_gateway(directory).items():
-            channel = self._air.channel(radios([gateway, *sensors]))
-            router = Router(channel, gateway.endpoint, run.plan.radio.uplink_ms)
-            Gateway(gateway, self._wired, tables, router, attendance)
-            for place, sensor in enumerate(sensors, 1):
+            WiredNode(entry, self._wired, tables, self._keyring.seeds[entry.name])
+        drifts = random.Random(f"drift {run.seed}")
+        for gateways, sensors in floors(run.plan, directory):
+            channel = self._air.channel(radios([*gateways, *sensors]))
+            for gateway in gateways:
+                router = Router(channel, gateway.endpoint, run.plan.radio.uplink_ms)
+                Gateway(gateway, self._wired, tables, router, attendance)
+            for sensor in sensors:
                 drift = drifts.uniform(-1e-6, 1e-6) * run.plan.radio.drift_ppm
-                node = self._boards[sensor.name] = SimNode(run, sensor, channel, drift)
-                run.record(node)
-                extract = routes.extract(sensor, gateway)
-                node.engine.set_directory(CDirectory(_simulated.ffi, extract))
-                boot = methodcaller("boot", keyring.keys[sensor.name], with_time=False)
-                loop.call_later(place * _SWITCH_ON_GAP_S, boot, node)
-            booted_s = max(booted_s, (len(sensors) + 1) * _SWITCH_ON_GAP_S)
-        for wired in self._wired.values():
-            self._install(wired)
-            wired.boot(keyring.keys[wired.name])
-        await asyncio.sleep(booted_s)
-        return replace(self._deployment(), attendance=attendance)
+                self._boards[sensor.name] = SimNode(run, sensor, channel, drift)
+
+        first, *_, server = (self._wired[entry.id] for entry in directory.cascade)
+        server.on_batch = lambda: attendance.passed(first.wired.origins())
+        attendance.is_told = True
+        if run.plan.faults.spoiling_sensors:
+            run.at_start.append(lambda: self._spoil(first))
+        nodes = self._nodes
+        for entry in directory.nodes:
+            run.record(node := nodes[entry.name])
+            node.keeps_history = entry.name == run.plan.faults.down and entry.id in self._wired
+            self._boot(entry)
+        return replace(
+            self._deployment(),
+            attendance=attendance,
+            each_tick=lambda name, application: self._boards[name].each_tick(application),
+            revive=self._revive,
+            wire=self._wire,
+        )
 
     async def power_off(self) -> None:
         for node in self._nodes.values():
@@ -104,9 +109,48 @@ class _Network:
     def _nodes(self) -> dict[str, SimNode | WiredNode]:
         return self._boards | {node.name: node for node in self._wired.values()}
 
-    def _install(self, node: SimNode | WiredNode) -> None:
-        self._run.record(node)
+    def _boot(self, entry: Entry) -> None:
+        """In rounds."""
+        key = self._keyring.keys[entry.name]
+        if sensor := self._boards.get(entry.name):
+            extract = self._routes.extract(entry, self._directory.by_id[entry.gateway])
+            sensor.engine.set_directory(CDirectory(_simulated.ffi, extract))
+            sensor.boot(key, with_time=False)
+            return
+        node = self._wired[entry.id]
         node.engine.set_directory(self._shared)
+        if self._updated:
+            node.engine.load(self._updated)
+        if entry.roles == Role.SERVER:
+            node.engine.receive(self._tracer(node))
+        node.boot(key)
+
+    async def _revive(self, name: str) -> None:
+        self._nodes[name].power_on()
+        if name in self._boards:
+            self._air.switch_on(name)
+        self._boot(self._directory.find(name))
+
+    def _wire(self, one: str, other: str, is_whole: bool) -> None:
+        for here, there in itertools.permutations(self._directory.find(n).id for n in (one, other)):
+            (self._wired[here].cut.discard if is_whole else self._wired[here].cut.add)(there)
+
+    def _spoil(self, first: WiredNode) -> None:
+        """Let sensors cheat from now on, and note in which round the first mix finds each group."""
+        directory, start = self._directory, self._attendance.round
+        spoilers, shut_out = faults.spoilers(self._run.plan, self._run.seed), dict[int, int]()
+        for name in spoilers:
+            self._boards[name].spoils = True
+        self._run.extras["spoilers"] = {name: directory.find(name).group for name in spoilers}
+        self._run.extras["shut_out"] = shut_out
+
+        def look(report: Report) -> None:
+            for member in first.wired.members():
+                if member.standing == Standing.SHUT_OUT:
+                    group = directory.by_id[member.id].group or member.id
+                    shut_out.setdefault(group, report.round // directory.params.round_s - start)
+
+        first.on_report = look
 
     def _unix_s(self) -> float:
         return UNIX_START_S + asyncio.get_running_loop().time()
@@ -133,32 +177,38 @@ class _Network:
         }
 
     def _update(self, dropped: Collection[str]) -> None:
-        """With a notice, the routes are new even if no node is dropped."""
+        """The routes are new even if no node is dropped."""
         kept = [node for node in self._directory.nodes if node.name not in dropped]
-        signed = self._keyring.revise(self._unix_s(), nodes=kept, notice=b"updated").signed
+        now = self._unix_s()
+        start = self._keyring.revise(now, notice=b"when?").directory.routes.start
+        signed = self._updated = self._keyring.revise(now, nodes=kept, start=start).signed
         for node in self._wired.values():
-            node.engine.load(signed)
-            node.work()
+            if not node.gone:
+                node.engine.load(signed)
+                node.work()
         for clock in self._directory.having(Role.CLOCK):
             self._boards[clock.name].call(methodcaller("load", signed))
 
-    def _tracer(self, attendance: Attendance) -> Callable[[bytes, bytes], bool]:
+    def _tracer(self, server: WiredNode) -> Callable[[bytes, bytes], bool]:
         """The server's application, which follows each message back as the observer can."""
-        *mixes, server = (self._wired[entry.id].wired for entry in self._directory.cascade)
-        told = self._run.plan.faults.dishonest_mixes
+        *mixes, _ = (self._wired[entry.id] for entry in self._directory.cascade)
+        attendance, told = self._attendance, self._run.plan.faults.dishonest_mixes
         ways: dict[int, list[int]] = {}
 
         def members_by_position() -> list[int]:
-            members = mixes[0].origins() if told else sorted(mixes[0].origins())
+            members = mixes[0].wired.origins() if told else sorted(mixes[0].wired.origins())
             for mix in mixes[1:told]:
-                members = [members[origin] for origin in mix.origins()]
+                members = [members[origin] for origin in mix.wired.origins()]
             return members
 
         def receive(message_id: bytes, data: bytes) -> bool:
             if (now := attendance.round) not in ways:
                 ways.clear()
                 ways[now] = members_by_position()
-            attendance.origins[data.decode()] = ways[now][server.position(message_id)]
+            payload = data.decode()
+            attendance.origins[payload] = ways[now][server.wired.position(message_id)]
+            if stamp := server.engine.message_round:
+                attendance.stamps[payload] = stamp // self._directory.params.round_s
             return False
 
         return receive

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
 /* What the simulator changes about the primitives, through the linker's --wrap: random bytes come
- * from a seed, and the work is counted. No real node has this. */
+ * from a seed, the work is counted, and a sensor can cheat. No real node has this. */
 
 #include "packet/crypto.h"
+#include "rounds/format/member.h"
 
 #include "psa.h"
 
@@ -16,9 +17,11 @@ WRAP(sphinx_scalarmult_fixed);
 WRAP(sphinx_hmac);
 WRAP(sphinx_stream);
 WRAP(sphinx_stream_xor);
+WRAP(sphinx_submission_seal);
 
 sim_work_t sim_work;
 unsigned sim_tables;
+unsigned sim_spoils;
 
 static uint64_t _state;
 
@@ -92,4 +95,17 @@ int __wrap_sphinx_stream_xor(const uint8_t key[SPHINX_KEY_SIZE], uint8_t label, 
 {
     sim_work.symmetric++;
     return __real_sphinx_stream_xor(key, label, data, length);
+}
+
+/* With a wrong key for the second mix, a submission passes the first and spoils the sum. */
+int __wrap_sphinx_submission_seal(const sphinx_round_t *round, unsigned sender,
+                                  const uint8_t *key_set, const sphinx_mix_keys_t *mix_keys,
+                                  uint8_t *submission, sphinx_hop_keys_t *keys)
+{
+    sphinx_mix_keys_t used = *mix_keys;
+
+    if (sim_spoils) {
+        used.of[1][0] ^= 1;
+    }
+    return __real_sphinx_submission_seal(round, sender, key_set, &used, submission, keys);
 }

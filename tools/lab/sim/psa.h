@@ -12,5 +12,6 @@ typedef struct {
 
 extern sim_work_t sim_work;
 extern unsigned sim_tables; /* how many the board has in RAM */
+extern unsigned sim_spoils; /* whether the sensor at work spoils its sum */
 
 void sim_seed(uint64_t seed);

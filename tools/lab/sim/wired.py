@@ -1,13 +1,13 @@
 """The Linux nodes of a simulated network of rounds.
 
-Their work takes no time, their clocks are right, and the wires between them lose nothing.
+Their work takes no time, their clocks are right, and a wire loses nothing unless it is cut.
 """
 
 import asyncio
 from collections.abc import Callable, Mapping
 
 from ...binding import CNode, Host
-from ...binding.wired import Batch, Request, Wired
+from ...binding.wired import Batch, Report, Request, Wired
 from ...console import Console
 from ...model.directory import Entry
 from ...model.endpoint import Endpoint
@@ -31,11 +31,19 @@ class WiredNode(Console, Host):
         self._id, self._peers, self._seed = entry.id, peers, seed
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
-        self.engine = CNode(_simulated, self, tables, trace=True)
-        self.wired = Wired(_simulated, self.engine)
-        self.on_request: Callable[[], None] = lambda: None
-        """Is told when it passes a batch on."""
+        self._tables, self._history = tables, b""
+        self.cut: set[int] = set()
+        """The peers that it cannot reach."""
+        self.on_batch: Callable[[], None] = lambda: None
+        """Is told before it opens packets."""
+        self.on_report: Callable[[Report], None] = lambda _: None
+        self.power_on()
         peers[entry.id] = self
+
+    def power_on(self) -> None:
+        """A new engine, which lacks everything but the history."""
+        self.gone, self.engine = None, CNode(_simulated, self, self._tables, trace=True)
+        self.wired = Wired(_simulated, self.engine)
 
     def boot(self, private_key: bytes) -> None:
         """The engine must have its directory."""
@@ -47,6 +55,7 @@ class WiredNode(Console, Host):
     async def power_off(self) -> None:
         if not self.gone:
             self.lost("has been switched off")
+            self._history += self.engine.new_facts()
             self.engine.close()
 
     def work(self) -> None:
@@ -59,10 +68,11 @@ class WiredNode(Console, Host):
                     self._open(output)
                     continue
                 peer = self._peers[output.peer]
-                if is_request := isinstance(output, Request):
-                    self.on_request()
-                take = peer._request if is_request else peer._response
-                self._loop.call_later(_WIRE_S, take, self._id, output.data)
+                take = peer._request if isinstance(output, Request) else peer._response
+                if output.peer not in self.cut:
+                    self._loop.call_later(_WIRE_S, take, self._id, output.data)
+            for report in self.wired.reports():
+                self.on_report(report)
             if (due := self.engine.deadline()) is None:
                 break
             if due > self.now():
@@ -84,7 +94,7 @@ class WiredNode(Console, Host):
         self.feed(line)
 
     def open(self, entry: Entry) -> None:
-        pass
+        self.engine.import_history(self._history, complete=True)
 
     def close(self) -> None:
         pass
@@ -97,6 +107,8 @@ class WiredNode(Console, Host):
         self._seed = self._seed.at(batch.period) or self._seed
         if key := self._seed.private_key(batch.period):
             batch.set_key(key)
+        if batch.count:
+            self.on_batch()
         batch.open(0, batch.count)
         batch.commit()
 

@@ -65,12 +65,12 @@ class Params:
     @property
     def upload_size(self) -> int:
         """In rounds, the UDP payload from a sensor."""
-        return 81 + 16 * self.max_mixes + self.data_size
+        return 75 + 8 * self.max_mixes + self.data_size
 
     @property
     def response_size(self) -> int:
         """And that to it."""
-        return 41 + self.data_size
+        return 53 + self.data_size
 
     @property
     def mean_links(self) -> int:

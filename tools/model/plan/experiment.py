@@ -28,10 +28,12 @@ class Radio(Section):
     foreign: float = Field(0, ge=0, le=0.99)
     foreign_burst_ms: float = Field(5, ge=0.1, le=60_000)
     drift_ppm: float = Field(20, ge=0, le=10_000)
+    gateways_a_channel: int = Field(1, ge=1, le=64)
     uplink_ms: float = Field(2, ge=0, le=10_000)
     mac_retries: int | None = Field(None, ge=0, le=7)
     """None is the board's."""
     min_be: int = Field(4, ge=0, le=8)
+    """A plan of rounds has another default."""
     max_be: int = Field(7, ge=3, le=8)
     csma_retries: int = Field(5, ge=0, le=5)
     board: Annotated[Literal["samr21-xpro", "iotlab-m3", "nrf52840dk", "native64"], AnyCase] = (
@@ -54,6 +56,11 @@ class Faults(Section):
     gateway_gone_s: float = Field(0, ge=0, le=_DECADE_S)
     router_restart_s: float = Field(0, ge=0, le=_DECADE_S)
     update_s: float = Field(0, ge=0, le=_DECADE_S)
+    down: str = Field("", max_length=100)
+    """A node's name, or a link's two ends with a slash between them."""
+    down_from_s: float = Field(0, ge=0, le=_DECADE_S)
+    down_s: float = Field(600, gt=0, le=_DECADE_S)
+    spoiling_sensors: int = Field(0, ge=0)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

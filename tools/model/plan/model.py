@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 
+from ..airtime import ROUNDS_MIN_BE
 from ..directory import ID_MAX, NAME_PATTERN, NAME_RULE, ZONE_PATTERN, ZONE_RULE, Params, Role
 from ..errors import SphinxnetError, brief
 from . import groups
@@ -42,6 +43,14 @@ class Plan(Section):
             return cls.model_validate(tables)
         except ValidationError as error:
             raise SphinxnetError(describe(error)) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _back_off_of_rounds(cls, tables: Any) -> Any:
+        match tables:
+            case {"network": {"round_s": _}} if isinstance(radio := tables.get("radio", {}), dict):
+                return {**tables, "radio": {"min_be": ROUNDS_MIN_BE} | radio}
+        return tables
 
     @cached_property
     def members(self) -> list[Member]:
