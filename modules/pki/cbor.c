@@ -196,27 +196,20 @@ static const char *_members(pki_cbor_t *file, const pki_parts_t *parts,
     return reader.failed ? PKI_MALFORMED : pki_check_sign(part, set);
 }
 
-/* An extract has a sensor's entry, and that of its gateway if it names one. */
+/* An extract has one sensor's entry. pki_check_entry() sees to it that the others are gateways. */
 static const char *_own_entries(pki_cbor_t *file, pki_bytes_t own)
 {
     unsigned sensors = 0;
-    unsigned named = 0;
-    unsigned listed = 0;
 
     for (pki_reader_t reader = pki_reader(own); reader.left && !reader.failed;) {
         pki_node_t node;
         pki_read_entry(&reader, false, &node);
-        if (node.roles == PKI_ROLE_CLIENT) {
-            sensors++;
-            named = node.gateway;
-        }
-        else {
-            listed = node.id;
-        }
+        sensors += node.roles == PKI_ROLE_CLIENT;
         file->header.count++;
     }
     file->entries[1] = own;
-    return sensors == 1 && named == listed && pki_is_rounds(&file->header) ? NULL : PKI_MALFORMED;
+    bool fits = PKI_EXTRACT_START + own.length <= PKI_EXTRACT_HEAD_MAX;
+    return sensors == 1 && fits && pki_is_rounds(&file->header) ? NULL : PKI_MALFORMED;
 }
 
 static const char *_open_parts(pki_cbor_t *file, const pki_parts_t *parts, const pki_trust_t *trust)

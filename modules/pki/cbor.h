@@ -26,6 +26,9 @@ extern "C" {
  */
 #define PKI_PAIR_SIZE_MAX(nodes) (2304 + 89 * (nodes))
 
+/** @brief  Most gateways in an extract */
+#define PKI_EXTRACT_GATEWAYS_MAX 2
+
 /** @brief  Most bytes before the routes in an extract */
 #define PKI_EXTRACT_HEAD_MAX 208
 
@@ -77,13 +80,13 @@ void pki_cbor_copy(const pki_cbor_t *file, pki_directory_t *dir,
  * @brief   Writes the head of a sensor's extract, so that routes from the air can follow it
  *
  * @param[out]  head    the bytes
- * @param[in]   self    the sensor's entry
- * @param[in]   gateway the entry of the gateway that it names, or NULL
+ * @param[in]   dir     its directory, whose gateways are listed as far as they fit
+ * @param[in]   self    the sensor's entry in that
  *
  * @return  how many bytes
  */
-size_t pki_cbor_extract_head(uint8_t head[PKI_EXTRACT_HEAD_MAX], const pki_node_t *self,
-                             const pki_node_t *gateway);
+size_t pki_cbor_extract_head(uint8_t head[PKI_EXTRACT_HEAD_MAX], const pki_directory_t *dir,
+                             const pki_node_t *self);
 
 #ifdef __cplusplus
 }

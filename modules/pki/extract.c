@@ -7,6 +7,9 @@
 #include "cbor.h"
 #include "reader.h"
 
+/* The heads and numbers of an entry take at most 21 bytes. */
+#define ENTRY_MAX (21 + PKI_NAME_MAX + sizeof(pki_endpoint_t) + PKI_KEY_SIZE + PKI_ZONE_MAX)
+
 static uint8_t *_head(uint8_t *at, pki_type_t type, uint16_t number)
 {
     *at++ = (uint8_t)(type << 5 | (number < 24 ? number : number <= UINT8_MAX ? 24 : 25));
@@ -44,19 +47,31 @@ static uint8_t *_entry(uint8_t *at, const pki_node_t *node)
     return zone_length ? _string(at, PKI_TEXT, node->zone, zone_length) : at;
 }
 
-size_t pki_cbor_extract_head(uint8_t head[PKI_EXTRACT_HEAD_MAX], const pki_node_t *self,
-                             const pki_node_t *gateway)
+size_t pki_cbor_extract_head(uint8_t head[PKI_EXTRACT_HEAD_MAX], const pki_directory_t *dir,
+                             const pki_node_t *self)
 {
-    uint8_t *at = _head(head, PKI_ARRAY, 3);
+    uint8_t entry[ENTRY_MAX];
+    uint8_t *at = head + PKI_EXTRACT_START;
+    size_t room = PKI_EXTRACT_HEAD_MAX - PKI_EXTRACT_START - (size_t)(_entry(entry, self) - entry);
+    uint16_t gateways = 0;
 
-    at = _head(at, PKI_UNSIGNED, PKI_VERSION);
-    at = _head(at, PKI_ARRAY, gateway ? 2 : 1);
-    if (gateway && gateway->id < self->id) {
-        at = _entry(at, gateway);
+    for (size_t i = 0; i < dir->count; i++) {
+        const pki_node_t *node = &dir->nodes[i];
+
+        if (node->id == self->id) {
+            at = _entry(at, self);
+        }
+        else if (node->roles == PKI_ROLE_GATEWAY && gateways < PKI_EXTRACT_GATEWAYS_MAX) {
+            const size_t length = (size_t)(_entry(entry, node) - entry);
+            if (length <= room) {
+                at = _entry(at, node);
+                room -= length;
+                gateways++;
+            }
+        }
     }
-    at = _entry(at, self);
-    if (gateway && gateway->id > self->id) {
-        at = _entry(at, gateway);
-    }
+    uint8_t *start = _head(head, PKI_ARRAY, 3);
+    start = _head(start, PKI_UNSIGNED, PKI_VERSION);
+    _head(start, PKI_ARRAY, 1 + gateways);
     return (size_t)(at - head);
 }

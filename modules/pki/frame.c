@@ -10,6 +10,7 @@
 
 #include <string.h>
 
+#include "cbor.h"
 #include "reader.h"
 
 #define ROUTES_FIELDS 13
@@ -93,7 +94,7 @@ static void _extract(pki_reader_t *reader, pki_parts_t *parts)
 {
     pki_node_t node;
 
-    uint32_t count = pki_read_head(reader, PKI_ARRAY, 1, 2);
+    uint32_t count = pki_read_head(reader, PKI_ARRAY, 1, 1 + PKI_EXTRACT_GATEWAYS_MAX);
     const uint8_t *start = reader->at;
     for (; count > 0; count--) {
         pki_read_entry(reader, false, &node);

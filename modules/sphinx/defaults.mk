@@ -37,8 +37,8 @@ $(call sphinx_default,CONFIG_PSA_SINGLE_KEY_COUNT,1)
 
 ifneq (,$(filter sphinx_sleep,$(USEMODULE)))
   $(call sphinx_default,CONFIG_GNRC_IPV6_NIB_NO_RTR_SOL,1)
-  # a cascade of five, the server, the gateway and itself
-  $(call sphinx_default,CONFIG_PKI_NODES_MAX,8)
+  # a cascade of five, the server, two gateways and itself
+  $(call sphinx_default,CONFIG_PKI_NODES_MAX,9)
   # a result takes three rounds
   $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,3)
 else ifneq (,$(SPHINX_HOP))

@@ -38,7 +38,7 @@ static void _use(const pki_cbor_t *file, const uint8_t *data, size_t length)
         REQUIRE(!pki_check_entry(&dir, node, i ? nodes[i - 1].id : 0));
         REQUIRE(pki_by_id(&dir, node->id) == node);
         if (file->form == PKI_FORM_EXTRACT && node->roles == PKI_ROLE_CLIENT) {
-            size_t size = pki_cbor_extract_head(bytes, node, pki_by_id(&dir, node->gateway));
+            size_t size = pki_cbor_extract_head(bytes, &dir, node);
             REQUIRE(size <= PKI_EXTRACT_HEAD_MAX);
         }
     }

@@ -97,7 +97,7 @@ static void _run(const char *verb, unsigned a, unsigned b, uint8_t **data, size_
     else {
         uint8_t head[PKI_EXTRACT_HEAD_MAX];
         const pki_node_t *self = pki_by_id(&_dir, a);
-        _print(head, pki_cbor_extract_head(head, self, pki_by_id(&_dir, self->gateway)));
+        _print(head, pki_cbor_extract_head(head, &_dir, self));
     }
 }
 

@@ -96,7 +96,9 @@ def test_no_change_leaves_two_zones_in_a_group(operator):
     operator("regroup", "roof-1", "--into", yard, fails="would have two zones")
     operator("add", "x", "--zone", "roof", "--group", yard, fails="would have two zones")
     operator("set", "group=4", fails="the zone yard has 3 clients")
-    assert "splits group" in operator("change", "roof-1", "--zone", "yard")
+    told = operator("change", "roof-1", "--zone", "yard")
+    for words in ("splits group", "The key of roof-1 changes", "Provision roof-1"):
+        assert words in told
     assert operator.node("roof-1").group == yard
     operator("set", "group=4")
     assert sizes(operator) == [("roof", 6), ("yard", 4)]
@@ -106,8 +108,9 @@ def test_a_successor_takes_the_seat(operator):
     operator.keygen(nodes=plan(roof=20), network=ROUNDS + "group = 10")
     old = operator.node("roof-7")
 
-    operator("replace", "roof-7", "spare")
+    told = operator("replace", "roof-7", "spare")
 
+    assert "Warning" not in told and f"group {old.group} is held back" in told
     assert (operator.node("spare").group, operator.node("spare").zone) == (old.group, "roof")
 
 
@@ -129,7 +132,9 @@ def test_groups_shrink_only_by_removal_and_all_unsafe_changes_warn(operator):
     operator.keygen(nodes=plan(9), network=ROUNDS + "group = 3")
     first = groups(operator)
 
-    assert "group 2 has only 2 members left" in operator("remove", first[2].pop())
+    told = operator("remove", name := first[2].pop())
+    assert "group 2 has only 2 members left" in told
+    assert f"removing {name} gives its stream away" in told
     assert groups(operator) == first
     assert "Warning" not in operator("regroup", "--merge", "2,3")
     assert "splits group 2" in operator("regroup", first[2][0], "--into", 1)
@@ -140,3 +145,32 @@ def test_groups_shrink_only_by_removal_and_all_unsafe_changes_warn(operator):
     assert "splits" not in operator("set", "group=5")
     assert sizes(operator) == [("", 8)]
     assert "splits group 1" in operator("set", "group=1")
+
+
+def test_the_defaults_follow_the_network_and_leave_its_routes_alone(operator):
+    assert "hides nothing" in operator.keygen(nodes=plan(1), network=ROUNDS)
+    routes, batches = operator.folder.directory().routes, []
+
+    for count in (1, 18, 20):
+        operator("add", "--count", count)
+        batches.append(operator.folder.directory().min_batch)
+
+    assert batches == [2, 5, 10]
+    assert operator.folder.directory().routes == routes
+    told = operator("verify")
+    assert "form 3 groups" in told and "among at least 10" in told and "Warning" not in told
+
+
+def test_each_setting_that_gives_up_protection_says_so(operator):
+    settings = "group = 1\nmin_batch = 1\nmessage_size = 500\n"
+    costs = ("names its stream", "min_batch = 1 lets", "a long answer")
+
+    told = operator.keygen(nodes=plan(20), network=ROUNDS + settings)
+
+    for output in (told, operator("show"), operator("verify")):
+        assert all(cost in output for cost in costs)
+    assert "Warning" not in operator("rekey", "client-1")
+    operator("set", "group=10", "min_batch=0", "message_size=128")
+    assert "Warning" not in operator("verify")
+    assert sizes(operator) == [("", 10), ("", 10)]
+    assert "min_batch = 2 lets" in operator("set", "min_batch=2")

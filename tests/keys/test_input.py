@@ -133,29 +133,51 @@ def at(client, mix, server=None):
     ],
 )
 def test_nodes_that_cannot_reach_each_other(operator, nodes, pairs):
-    assert re.findall("Warning: (.*) cannot reach", operator.keygen(nodes=nodes)) == pairs
+    operator.keygen(nodes=nodes, fails=f"{pairs[0]} cannot reach" if pairs else None)
+    assert operator.path.exists() != bool(pairs)
 
 
-def test_a_change_warns_too(operator):
+def test_a_change_is_refused_too_but_all_can_move_at_once(operator):
     operator.keygen(nodes=at("192.0.2.1", "192.0.2.1"))
+    names = [node.name for node in operator.folder.directory().nodes]
+    addresses = [f"--address=2001:db8::{n}" for n in range(1, 5)]
 
-    assert "cannot reach" in operator("change", "client-1", "--address", "2001:db8::1")
-    told = operator("change", "server-1", "--roles", "server,clock")
+    operator("change", "client-1", addresses[0], fails="cannot reach")
+    operator("change", *names, *addresses[:2], fails="once for each name")
+    operator("change", *names, *addresses)
+
+    assert operator.node("server-1").place == "[2001:db8::4]:4"
+
+
+def test_a_server_is_a_clock_only_by_a_setting(operator):
+    both = listed().replace('["server"]', '["server", "clock"]')
+    operator.keygen(nodes=both, fails="allow_server_clock = true")
+    assert "a server and a clock" in operator.keygen(
+        nodes=both, network="allow_server_clock = true"
+    )
+    operator("rekey", "client-1")
+    operator.keygen("--force", nodes=listed())
+
+    operator("change", "server-1", "--roles", "server,clock", fails="--allow-server-clock")
+    told = operator("change", "server-1", "--roles", "server,clock", "--allow-server-clock")
     assert "server-1 is a server and a clock" in told
 
 
-def test_in_rounds_only_a_sensor_and_its_gateway_need_one_family(operator):
-    def warnings(gateway, server):
-        gateway = f'[[nodes]]\nname = "g"\nroles = ["gateway"]\naddress = "{gateway}"\n'
-        nodes = at("2001:db8::1", "192.0.2.1", server) + gateway
-        told = operator.keygen("--force", nodes=nodes, network="round_s = 60")
-        return re.findall("Warning: (.*?)(?: cannot|,)", told)
+@pytest.mark.parametrize(
+    ("sensor", "gateway", "server", "cause"),
+    [
+        ("2001:db8::1", "2001:db8:1::1", "data.example.org", None),
+        ("2001:db8::1", "192.0.2.9", "192.0.2.2", None),
+        ("192.0.2.8", "2001:db8::1", "192.0.2.2", "client-1 (IPv4) and g (IPv6) cannot reach"),
+        ("192.0.2.8", "192.0.2.9", "::1", "server-1 has a loopback address"),
+        ("192.0.2.8", "192.0.2.9", "localhost", "server-1 has a loopback address"),
+    ],
+)
+def test_who_has_to_reach_whom_in_rounds(operator, sensor, gateway, server, cause):
+    gateway = f'[[nodes]]\nname = "g"\nroles = ["gateway"]\naddress = "{gateway}"\n'
+    nodes = at(sensor, "192.0.2.1", server) + gateway
 
-    assert warnings("2001:db8:1::1", "data.example.org") == []
-    assert warnings("192.0.2.9", "::1") == [
-        "server-1 has a loopback address",
-        "client-1 (IPv6) and g (IPv4)",
-    ]
+    assert "Warning" not in operator.keygen(nodes=nodes, network="round_s = 60", fails=cause)
 
 
 def test_listed_nodes_get_the_load_warnings_of_counted_ones(operator, tmp_path):

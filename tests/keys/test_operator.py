@@ -53,8 +53,8 @@ def test_a_change_keeps_what_it_does_not_name(operator):
 
     operator("change", "mix-1", "--roles", "mix,clock")
     assert operator.node("mix-1") == replace(old, roles=Role.MIX | Role.CLOCK)
-    operator("change", "mix-1", "--address", "2001:db8::1")
-    assert str(operator.node("mix-1").endpoint) == "[2001:db8::1]:61621"
+    operator("change", "mix-1", "--address", "fe80::99")
+    assert str(operator.node("mix-1").endpoint) == "[fe80::99]:61621"
 
 
 def test_ids_and_keys_are_never_used_again(operator):
@@ -103,7 +103,8 @@ def test_a_new_address_follows_the_network_s_rule(operator, options, endpoint):
 
 
 def test_refusals(operator):
-    operator.keygen(nodes=listed(mix_1='address = "192.0.2.1"'))
+    names = ("mix_1", "mix_2", "client_1", "server_1")
+    operator.keygen(nodes=listed(**{n: f'address = "192.0.2.{i}"' for i, n in enumerate(names, 1)}))
     key = operator.node("mix-2").public_key.hex()
     add = "add new --roles mix"
     causes = {

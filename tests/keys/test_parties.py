@@ -29,7 +29,7 @@ def test_one_alone_changes_nothing_and_the_second_sees_it_all(parties):
     before, file = alice.files(), alice.folder.proposal_file
 
     alice("rekey", "client-1")
-    alice("change", "mix-1", "--address", "mix.example.org")
+    alice("change", "mix-1", "--address", "localhost")
     alice("remove", "client-3")
     alice("set", "min_batch=1")
 
@@ -41,10 +41,10 @@ def test_one_alone_changes_nothing_and_the_second_sees_it_all(parties):
     told = bob("sign", file, input="n\n", fails="nothing was done")
     assert file.read_bytes() == unsigned
     for line in (
-        "The parameter min_batch changes from 2 to 1",
+        "The parameter min_batch changes from 2 .follows the clients. to 1",
         r"client-3 \(client\) is removed",
         "The key of client-1 changes from",
-        "The address of mix-1 changes from 127.0.0.1:7004 to mix.example.org:7004",
+        "The address of mix-1 changes from 127.0.0.1:7004 to localhost:7004",
         "The routes are new, and start at",
     ):
         assert re.search(line, told)

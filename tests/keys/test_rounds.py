@@ -43,13 +43,13 @@ def test_what_keygen_makes_of_a_plan(operator, suite):
     directory = operator.folder.directory()
     params, period = directory.params, int(time.time()) // directory.params.key_period_s
 
-    assert (params.min_batch, params.tries, params.answer_ms, params.group) == (4, 1, 700, 1)
+    assert (directory.min_batch, params.answer_ms, params.group) == (2, 700, 10)
     assert params.key_period_s == DAY_S // 7 * 7
     assert [(n.name, n.place) for n in directory.nodes[-2:]] == [
         ("gateway-1", "127.0.0.1:7012"),
         ("gateway-2", "127.0.0.1:7013"),
     ]
-    assert Counter(node.gateway for node in directory.having(Role.CLIENT)) == {12: 4, 13: 3}
+    assert {(node.gateway, node.group) for node in directory.having(Role.CLIENT)} == {(0, 1)}
     for node, public in zip(directory.cascade, directory.key_set(period + 398), strict=True):
         assert Seeds(operator.folder, node).private_key(period + 398, public)
     assert "verified" in operator("verify")
@@ -79,10 +79,12 @@ def test_keygen_refuses_what_cannot_work(operator, nodes, network, cause):
 
 
 def test_keygen_warns(operator):
-    network = "round_s = 10\ndelay_ms = 5\nkey_period_s = 10\n[traffic]\ninterval_s = 9\n"
+    network = (
+        "round_s = 10\ndelay_ms = 5\ntries = 3\nkey_period_s = 10\n[traffic]\ninterval_s = 9\n"
+    )
     told = operator.keygen(nodes=NODES.replace("= 7", "= 120"), network=network)
 
-    for warning in ("too full", "no use of delay_ms", "a round every 10 s", "will run out"):
+    for warning in ("too full", "no use of delay_ms, tries", "a round every 10 s", "will run out"):
         assert warning in told
     assert "Warning" not in operator.keygen("--force", nodes=NODES, network="round_s = 60")
 
@@ -104,17 +106,34 @@ def test_replacing_a_sensor_touches_no_other(net):
     }
 
 
-def test_a_new_gateway_key_or_address_concerns_its_sensors(net):
-    assert "Provision client-5, client-6, client-7," in net("change", "gateway-2", "--port", 9)
-    assert "Provision client-5, client-6, client-7," in net("replace", "gateway-2", "roof")
-    assert "to a gateway" in net("rekey", "roof")
-    net("remove", "roof", fails="the gateway of 3 sensors")
-    assert "Provision client-5," in net("change", "client-5", "--gateway", "gateway-1")
+def test_no_change_of_a_gateway_concerns_a_sensor(net):
+    net("change", "client-5", "--gateway", "gateway-2")
+    for words in (("change", "gateway-2", "--port", 9), ("replace", "gateway-2", "roof")):
+        assert "The sensors need nothing" in net(*words)
+    assert net.node("client-5").gateway == net.node("roof").id
+
+    assert "The sensors need nothing" in net("remove", "roof")
+    assert not net.node("client-5").gateway
+
+
+def test_sensors_need_no_address(operator):
+    operator.keygen(nodes=NODES, network="round_s = 60")
+
+    operator("add", "--count", 2)
+    operator("replace", "client-1", "spare")
+    operator("change", "client-2", "--port", 5, fails="give --address too")
+    operator("change", "client-3", "--address", "2001:db8::3")
+    operator("add", "roof", "--roles", "gateway", "--address", "fe80::99")
+
+    directory = operator.folder.directory()
+    assert {node.place for node in directory.having(Role.CLIENT)} == {"", "[2001:db8::3]:61621"}
+    extracts = [directory.extract(sensor) for sensor in directory.having(Role.CLIENT)]
+    known = Counter(node.name for extract in extracts for node in extract.having(Role.GATEWAY))
+    assert known.total() == 2 * len(extracts) - 1, "the one with an address has room for one"
+    assert len(known) == 3
 
 
 def test_a_lone_gateway_with_a_new_key_cannot_bring_its_own_directory(net):
-    for name in ("client-5", "client-6", "client-7"):
-        net("change", name, "--gateway", "gateway-1")
     assert "--start has no effect" in net("remove", "gateway-2", "--start", "+1d")
 
     assert "give directory.cbor to mix-1" in net("rekey", "gateway-1")
@@ -123,11 +142,11 @@ def test_a_lone_gateway_with_a_new_key_cannot_bring_its_own_directory(net):
 def test_a_mix_is_replaced_in_its_place_three_rounds_later(net):
     old, before = net.folder.directory(), time.time()
 
-    told = net("replace", "mix-2", "mix-4", "--address", "Mix.Example.org", "--port", 443)
+    told = net("replace", "mix-2", "mix-4", "--address", "LocalHost", "--port", 443)
 
     new = net.folder.directory()
     assert cascade(net) == ["mix-1", "mix-4", "mix-3", "server-1"]
-    assert (new.find("mix-4").id, new.find("mix-4").place) == (14, "mix.example.org:443")
+    assert (new.find("mix-4").id, new.find("mix-4").place) == (14, "localhost:443")
     assert new.routes.start % 60 == 0
     assert before + 180 <= new.routes.start <= time.time() + 240
     assert new.packet_keys(new.find("mix-3")) == old.packet_keys(old.find("mix-3"))
@@ -154,7 +173,7 @@ def test_parameters_change(net):
 
     directory = net.folder.directory()
     params = directory.params
-    assert "round_s changes from 60 to 4" in told
+    assert "round_s changes from 60 to 4" in told and "every sensor starts anew" in told
     assert (params.round_s, params.min_batch, params.answer_ms, params.message_size) == (
         4,
         2,
@@ -165,7 +184,8 @@ def test_parameters_change(net):
     net("set", "round_s=7", fails="a multiple of round_s")
     net("set", "suite=2", fails="suite cannot be set")
     net("set", "round_s", fails="not like round_s=120")
-    net("set", "tries=0.5", fails="valid integer")
+    net("set", "tries=3", fails="tries cannot be set")
+    net("set", "group=0.5", fails="valid integer")
 
     net("set", "key_period_s=3600")
     assert net.folder.directory().routes.first_period >= time.time() // 3600 - 1
@@ -175,7 +195,8 @@ def test_parameters_change(net):
 def test_a_notice(net):
     net("notice", "every 5 min", "--start", "+2h")
     first = net.folder.directory().routes
-    assert "Warning" not in net("notice", "--hex", b"every 5 min".hex())
+    told = net("notice", "--hex", b"every 5 min".hex())
+    assert "every sensor starts anew" in told and "have not started" not in told
     second = net.folder.directory().routes
 
     assert (first.notice, first.notice_serial) == (b"every 5 min", 2)

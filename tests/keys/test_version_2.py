@@ -191,7 +191,7 @@ def test_both_readers_find_groups_and_zones(reader, kind):
         assert reader.get("dump") == in_memory(directory)
         assert trust_in(first).read(directory.signed, Form.ANY) == directory
     if first.rounds:
-        assert len(directory.nodes) == len(directory.cascade) + 1
+        assert len(directory.nodes) == len(directory.cascade) + 1 + len(first.having(Role.GATEWAY))
         assert reader.get("head", 3) + latest.routes_alone().signed == directory.signed
 
 

@@ -14,7 +14,9 @@ def resolved(
     members: Sequence[Member], params: Params, tell: Callable[[str], object]
 ) -> list[Member]:
     """Of a name's addresses, each node gets the first of a family that the others have too."""
-    families = {member.endpoint.ip.version for member in members if not member.host}
+    families = {
+        member.endpoint.ip.version for member in members if member.endpoint.port and not member.host
+    }
 
     def resolve(member: Member) -> Member:
         if not member.host or in_cascade(params, member.roles):

@@ -10,10 +10,10 @@ import click
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from ..model import files
-from ..model.directory import SIZE_MAX, Authorities, Directory, Trust, authority_point
+from ..model.directory import SIZE_MAX, Authorities, Directory, Role, Trust, authority_point
 from ..model.directory.expiry import expiry_warning
 from ..model.errors import SphinxnetError
-from ..model.plan import Member, advice
+from ..model.plan import Member, faults
 from ..model.seeds import Seeds
 from . import changes, groups, own_nodes, proposal, revision
 from .draft import Draft
@@ -23,6 +23,10 @@ from .renewal import is_renewal
 
 SIGNING_TIME_S = 86_400
 """By default, routes that others have to sign start this much later."""
+_REMEDIES = {
+    faults.SERVER_CLOCK: ", or give --allow-server-clock to `add` or `change`",
+    faults.UNREACHABLE: ". `directory change` moves several nodes at once, with an --address each",
+}
 
 
 class Authority:
@@ -80,7 +84,7 @@ class Authority:
             raise SphinxnetError(str(expiry_warning(finished, self.now)))
         issued.check(finished)
         groups.check(current, finished)
-        advice.check(list(map(Member.of, finished.nodes)), finished.params)
+        _check_faults(self._pending(issued) or current, finished, draft.allow_server_clock)
         key = self._key(finished)
 
         def signed(start: float | None) -> Directory:
@@ -266,6 +270,16 @@ def caught_up(folder: AuthorityFolder) -> Directory:
         return current
     with Authority.of(folder) as authority:
         return authority.current or current
+
+
+def _check_faults(old: Directory, new: Directory, allow_server_clock: bool) -> None:
+    """A network that has a fault already can be changed, and so can one whose gateway is gone."""
+    had, has = (faults.find(list(map(Member.of, one.nodes)), one.params) for one in (old, new))
+    if len(new.having(Role.GATEWAY)) < len(old.having(Role.GATEWAY)):
+        has.pop(faults.CHANNEL, None)
+    for kind, fault in has.items():
+        if kind not in had and not (kind == faults.SERVER_CLOCK and allow_server_clock):
+            raise SphinxnetError(fault + _REMEDIES.get(kind, ""))
 
 
 def _may_sign(key: ec.EllipticCurvePrivateKey, *sets: Authorities) -> bool:

@@ -38,11 +38,12 @@ def settings(directory: Directory) -> dict[str, object]:
     unused = ("round_s", "key_period_s") + (() if params.group else ("min_batch", "group"))
     free_only = ("min_mixes", "delay_ms", "cover_ms", "timeout_ms", "link_tries")
     unused += free_only if params.cascade else ("phase_ms",)
+    named: dict[str, object]
     named = {k: v for k, v in params.named().items() if k not in unused or params.rounds}
-    if "min_batch" in named:
-        named["min_batch"] = directory.min_batch
+    if named.get("min_batch") == 0:
+        named["min_batch"] = f"{directory.min_batch} (follows the clients)"
     if params.rounds:
-        derived = ("min_mixes", "max_mixes", "timeout_ms")
+        derived = ("min_mixes", "max_mixes", "timeout_ms", "tries")
         named = {k: v for k, v in named.items() if (v or k == "answer_ms") and k not in derived}
     return {**named, "suite": directory.suite.name}
 
@@ -51,7 +52,8 @@ def summary(directory: Directory, node: Entry) -> str:
     known = facts(directory, node)
     del known["name"]
     told = [f"id {node.id}", known.pop("roles"), known.pop("address")]
-    return ", ".join(told + [f"{k} {v}" for k, v in known.items() if v and k != "link key"])
+    told += [f"{k} {v}" for k, v in known.items() if v and k != "link key"]
+    return ", ".join(filter(None, told))
 
 
 def authorities_line(directory: Directory) -> str:
@@ -120,36 +122,32 @@ def _routes(old: Directory | None, new: Directory) -> Iterator[str]:
 
 def needs(old: Directory, new: Directory, reached: Sequence[Entry]) -> Iterator[str]:
     """Which nodes need what, now that `new` has followed `old`, and has `reached` some."""
-    fresh, rekeyed, moved = list[Entry](), list[Entry](), list[Entry]()
+    fresh, rekeyed, sensors = list[Entry](), list[Entry](), list[Entry]()
     for node in new.nodes:
-        before = old.by_id.get(node.id)
+        before, is_sensor = old.by_id.get(node.id), new.rounds and node.roles == Role.CLIENT
         if not before or before.public_key != node.public_key:
-            (rekeyed if before else fresh).append(node)
-        elif new.rounds and node.gateway and _place(old, before) != _place(new, node):
-            moved.append(node)
+            (sensors if is_sensor else rekeyed if before else fresh).append(node)
+        elif is_sensor and before.endpoint != node.endpoint:
+            sensors.append(node)
     yield _handing_out(old, new, reached)
 
     start = new.routes.start if new.routes != old.routes else 0
     when = f"after {moment(start + old.params.round_s)}" if start else "now"
-    sensors = [node for node in fresh + rekeyed + moved if node.gateway]
     if sensors:
-        yield f"Provision {_names(sensors)}, or copy the files and start it if it is a Linux node"
-    if others := [node for node in fresh if not node.gateway]:
-        yield f"Start {_names(others)}, with this directory"
-    if others := [node for node in rekeyed if not node.gateway]:
-        yield f"Restart or provision {_names(others)} with the new key {when}"
+        yield f"Provision {_names(sensors)}, or export and start it if it is a Linux node"
+        running = {node.group for node in old.nodes if node.group}
+        if groups := sorted(running & {node.group for node in sensors}):
+            yield f"Until then, group {listed(list(map(str, groups)))} is held back"
+    if fresh:
+        yield f"Start {_names(fresh)}, with this directory"
+    if rekeyed:
+        yield f"Restart or provision {_names(rekeyed)} with the new key {when}"
     gone = [node for node in old.nodes if node.id not in new.by_id and node.roles != Role.CLIENT]
     if gone:
         yield f"Switch {_names(gone)} off {when}, and delete what is left in keys/ and state/"
     if new.rounds and len(sensors) < len(new.having(Role.CLIENT)):
         rest = "The other sensors" if sensors else "The sensors"
         yield f"{rest} fetch the routes by themselves" if start else f"{rest} need nothing"
-
-
-def _place(directory: Directory, sensor: Entry) -> object:
-    """What provisioning has told a sensor."""
-    gateway = directory.by_id[sensor.gateway]
-    return sensor.endpoint, gateway.id, gateway.endpoint, gateway.public_key
 
 
 def _handing_out(old: Directory, new: Directory, reached: Sequence[Entry]) -> str:
@@ -172,6 +170,10 @@ def _handing_out(old: Directory, new: Directory, reached: Sequence[Entry]) -> st
     )
 
 
+def listed(words: Sequence[str]) -> str:
+    more = len(words) - _NAMES_TOLD
+    return ", ".join(words[:_NAMES_TOLD]) + (f" and {more} more" if more > 0 else "")
+
+
 def _names(nodes: Sequence[Entry]) -> str:
-    more = len(nodes) - _NAMES_TOLD
-    return ", ".join(node.name for node in nodes[:_NAMES_TOLD]) + f" and {more} more" * (more > 0)
+    return listed([node.name for node in nodes])

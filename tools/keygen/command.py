@@ -12,8 +12,8 @@ from ..model.directory import NEVER, Directory
 from ..model.directory.authorities import AUTHORITIES_MAX
 from ..model.directory.expiry import expiry_warning, moment
 from ..model.errors import SphinxnetError
-from ..model.plan import Member, Plan, Study, advice
-from . import founding, groups, options, proposal
+from ..model.plan import Member, Plan, Study, advice, faults
+from . import founding, groups, options, promise, proposal
 from .addresses import resolved
 from .folder import AuthorityFolder
 from .generate import generate
@@ -58,7 +58,11 @@ def keygen(
         folder.refuse_keys(own=bool(operators.authorities))
     members = _members(plan, base_port)
     params = plan.params_at(members)
-    advice.check(members, params)
+    for kind, fault in faults.find(members, params).items():
+        if kind != faults.SERVER_CLOCK:
+            raise SphinxnetError(fault)
+        if not plan.network.allow_server_clock:
+            raise SphinxnetError(f"{fault}, or set network.allow_server_clock = true")
     enrolled = founding.enrolled(plan, members, operators)
 
     with _progress("Making keys", len(members)) as step:
@@ -84,11 +88,12 @@ def keygen(
         )
     if lacking:
         options.tell_lacking(folder.proposal_file, lacking)
+    options.warn(promise.gaps(directory).values())
     options.warn([*advice.warnings(plan, members), expiry_warning(directory, time.time())])
 
 
 def _members(plan: Plan, base_port: int | None) -> list[Member]:
-    members = plan.grouped(groups.shuffle)
+    members = list(map(plan.as_deployed, plan.grouped(groups.shuffle)))
     if base_port is None:
         return resolved(members, plan.params, click.echo)
     if base_port + len(plan.members) > 0xFFFF:
@@ -112,6 +117,7 @@ def _facts(directory: Directory) -> Iterator[str]:
             f"Packets have {params.packet_size} bytes and carry {params.data_size}. An epoch lasts "
             f"{params.epoch_s} s, and a sender waits {params.timeout_ms / 1000:.1f} s for a reply."
         )
+    yield promise.statement(directory)
     if directory.routes.expires != NEVER:
         yield f"Renew the directory before {moment(directory.routes.expires)}."
 

@@ -8,7 +8,7 @@ import click
 from ..model.directory import NEVER, Directory
 from ..model.directory.expiry import expiry_warning, moment
 from ..model.errors import SphinxnetError
-from . import changes, member_commands, network_commands, options, signing_commands
+from . import changes, member_commands, network_commands, options, promise, signing_commands
 from .audit import audit
 from .authority import caught_up
 from .folder import AuthorityFolder
@@ -45,7 +45,7 @@ def show(folder: AuthorityFolder) -> None:
         rows.append((*(facts[column] or "-" for column in rows[0][:-1]), has_key))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
-    options.warn([expiry_warning(current, time.time())])
+    options.warn([*promise.gaps(current).values(), expiry_warning(current, time.time())])
 
 
 def _routes(current: Directory) -> Iterator[str]:
@@ -59,6 +59,7 @@ def _routes(current: Directory) -> Iterator[str]:
     yield f"Authorities: {changes.authorities_line(current)}"
     if current.rounds:
         yield f"Cascade: {' > '.join(node.name for node in current.cascade)}"
+    yield promise.statement(current)
     if routes.notice_serial:
         yield f"Notice: {str(routes.notice)[1:]}"
 
@@ -72,4 +73,5 @@ def verify(folder: AuthorityFolder) -> None:
         more = len(faults) - _FAULTS_TOLD
         raise SphinxnetError("\n".join(faults[:_FAULTS_TOLD]) + f"\nand {more} more" * (more > 0))
     click.echo(f"{options.headline(current)}: verified")
-    options.warn([expiry_warning(current, now)])
+    click.echo(promise.statement(current))
+    options.warn([*promise.gaps(current).values(), expiry_warning(current, now)])

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from ..model.directory import (
     PacketKeys,
     Role,
 )
-from ..model.endpoint import Endpoint
+from ..model.endpoint import NOWHERE, Endpoint
 from ..model.errors import SphinxnetError
 from ..model.plan import periods
 from ..model.plan.member import PORT, Address, Member, default_endpoint
@@ -38,6 +37,7 @@ class Draft:
         self.keys: dict[str, bytes] = {}
         self.seeds: dict[str, Seed] = {}
         self.remarks: list[str] = []
+        self.allow_server_clock = False
         self._last_id, self._now = last_id, now
         self._cascade = {node.id: directory.packet_keys(node) for node in directory.cascade}
         self._timed_for = list(map(Member.of, directory.nodes))
@@ -78,7 +78,7 @@ class Draft:
         if group and not zone:
             zone = next((node.zone for node in self.directory.nodes if node.group == group), "")
         zone = self.zone_named(zone or "")
-        gateway_id = self._gateway_id(gateway, group) if is_sensor or gateway else 0
+        gateway_id = self.directory.find(gateway).id if gateway else 0
         base_port, added = self._base_port(), []
         for name in names:
             member = Member(
@@ -86,9 +86,15 @@ class Draft:
             )
             address, port = place
             usual = Endpoint(bytes(16), PORT) if address else self._usual(member.id, base_port)
-            if not usual:
+            if is_sensor and not (address or base_port):
+                if port:
+                    raise SphinxnetError("give --address too: a sensor needs neither")
+                member = replace(member, endpoint=NOWHERE)
+            elif usual:
+                member = member.at(address or usual.ip, port or usual.port)
+            else:
                 raise SphinxnetError("give --address, as this network's addresses follow no rule")
-            added.append(self._keyed(member.at(address or usual.ip, port or usual.port), source))
+            added.append(self._keyed(member, source))
         self._set_nodes([*self.directory.nodes, *added])
         self.seat()
         return added
@@ -120,11 +126,12 @@ class Draft:
             raise SphinxnetError("in rounds a node keeps its role: remove it, and add another")
         member = replace(_moved(Member.of(old), *place), roles=roles or old.roles)
         if gateway:
-            member = replace(member, gateway=self._gateway_id(gateway, None))
-        if zone and (zone := self.zone_named(zone)) != old.zone:
-            member = replace(member, zone=zone, group=0)
+            member = replace(member, gateway=self.directory.find(gateway).id)
         if not member.roles & Role.CLIENT:
             member = replace(member, zone=zone or "", group=0)
+        elif zone and (zone := self.zone_named(zone)) != old.zone:
+            # With its old key it would go on naming the old zone, alone in its new group.
+            return self._put(old, self._keyed(replace(member, zone=zone, group=0), None))
         return self._put(old, self._entry(member, NodeKeys(old.public_key, old.link_key)))
 
     def seat(self) -> None:
@@ -143,7 +150,7 @@ class Draft:
         member = Member.of(old)
         if successor and successor.lower() != old.name.lower():
             member = replace(member, id=self._new_id(), name=successor)
-            if usual := self._usual(member.id, self._base_port()):
+            if old.endpoint.port and (usual := self._usual(member.id, self._base_port())):
                 member = member.at(usual.ip, usual.port)
             self._cascade = {member.id if n == old.id else n: k for n, k in self._cascade.items()}
         entry = self._keyed(_moved(member, *place), source)
@@ -155,12 +162,8 @@ class Draft:
 
     def remove(self, name: str) -> Entry:
         entry = self.directory.find(name)
-        if sensors := [node.name for node in self.directory.nodes if node.gateway == entry.id]:
-            raise SphinxnetError(
-                f"{entry.name} is the gateway of {len(sensors)} sensors, such as {sensors[0]}: "
-                "give them another with `directory change --gateway`, or use `directory replace`"
-            )
-        self._set_nodes(node for node in self.directory.nodes if node != entry)
+        others = (node for node in self.directory.nodes if node != entry)
+        self._set_nodes(replace(n, gateway=0) if n.gateway == entry.id else n for n in others)
         self._cascade.pop(entry.id, None)
         return entry
 
@@ -261,20 +264,9 @@ class Draft:
             return (
                 base._replace(port=base.port + node_id) if base.port + node_id <= 0xFFFF else None
             )
-        if all(node.endpoint == default_endpoint(node.id) for node in self.directory.nodes):
+        if all(n.endpoint in (default_endpoint(n.id), NOWHERE) for n in self.directory.nodes):
             return default_endpoint(node_id)
         return None
-
-    def _gateway_id(self, name: str | None, group: int | None) -> int:
-        """Without a name: the gateway of the group, or else the one with the fewest sensors."""
-        if name:
-            return self.directory.find(name).id
-        sensors = self.directory.having(Role.CLIENT)
-        load = Counter(sensor.gateway for sensor in sensors)
-        idlest = min(
-            (node.id for node in self.directory.having(Role.GATEWAY)), key=load.__getitem__
-        )
-        return next((sensor.gateway for sensor in sensors if sensor.group == group), idlest)
 
     def _entry(self, member: Member, keys: NodeKeys) -> Entry:
         params = self.directory.params
@@ -323,4 +315,9 @@ class Draft:
 
 
 def _moved(member: Member, address: Address | None, port: int | None) -> Member:
-    return member.at(address or member.host or member.endpoint.ip, port or member.endpoint.port)
+    if member.endpoint == NOWHERE and not address:
+        if port:
+            raise SphinxnetError(f"give --address too, as {member.name} has none")
+        return member
+    place = address or member.host or member.endpoint.ip
+    return member.at(place, port or member.endpoint.port or PORT)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..model.directory import Directory, Entry, Role
 from ..model.errors import SphinxnetError
 from ..model.plan.groups import by_zone, check_sizes, formed, sizes
+from .changes import listed
 
 shuffle = random.SystemRandom().shuffle
 
@@ -67,13 +68,28 @@ def check(old: Directory, new: Directory) -> None:
 
 def warnings(old: Directory, new: Directory) -> Iterator[str]:
     """A stream that was hidden in a group is then hidden only among those who stayed with it."""
-    least, before = new.params.group, {n.id: n.group for n in old.having(Role.CLIENT) if n.group}
+    least, before = new.params.group, {n.id: n.group for n in old.having(Role.CLIENT)}
     went, newcomers = defaultdict[int, Counter[int]](Counter), defaultdict[int, list[str]](list)
     for node in new.having(Role.CLIENT):
-        if node.id in before:
-            went[before[node.id]][node.group or -node.id] += 1
-        else:
+        if node.id not in before:
             newcomers[node.group].append(node.name)
+        elif before[node.id]:
+            went[before[node.id]][node.group or -node.id] += 1
+    # A successor takes its predecessor's seat, and the stream goes on.
+    gone = []
+    for node in old.having(Role.CLIENT):
+        if not (later := new.by_id.get(node.id)) or not later.roles & Role.CLIENT:
+            if successors := newcomers.get(node.group):
+                successors.pop()
+            else:
+                gone.append(node.name)
+        elif later.zone != node.zone and later.public_key == node.public_key:
+            yield f"{node.name} gets another zone but keeps its key, so it may name the old one"
+    if gone:
+        yield (
+            f"removing {listed(gone)} gives its stream away: whoever sees which stream has ended "
+            "knows whose it was. A successor from `directory replace` would keep that hidden"
+        )
     torn = [
         str(group)
         for group, parts in sorted(went.items())
@@ -81,11 +97,11 @@ def warnings(old: Directory, new: Directory) -> Iterator[str]:
     ]
     if torn:
         yield (
-            f"this splits group {', '.join(torn[:8])}{' and more' * (len(torn) > 8)}. An old "
+            f"this splits group {listed(torn)}. An old "
             "and a new group can meet in one sensor, which then names the sender of a stream"
         )
     for group in sorted(newcomers.keys() & set().union(*went.values())):
-        if (count := len(newcomers[group])) < least:
+        if 0 < (count := len(newcomers[group])) < least:
             whom = "the newcomer" if count == 1 else f"one of the {count} newcomers"
             yield (
                 f"group {group} has run without {newcomers[group][0]}, so a stream that starts in "

@@ -1,5 +1,6 @@
 """The commands of `sphinxnet directory` that change who is in a network."""
 
+import itertools
 import re
 
 import click
@@ -34,12 +35,19 @@ def parse_zone(text: str) -> str:
 
 
 _zone = click.option("--zone", type=parse_zone, metavar="ZONE", help="The clients' zone.")
+_server_clock = click.option(
+    "--allow-server-clock",
+    is_flag=True,
+    help="Let a server be a clock, although it then sees each client that boots.",
+)
 _name = click.argument("name")
 _address = click.option(
     "--address", type=parse_address, metavar="HOST", help="Its IP address or host name."
 )
 _port = click.option("--port", type=click.IntRange(1, 0xFFFF), metavar="N", help="Its port.")
-_gateway = click.option("--gateway", metavar="NAME", help="In rounds, a sensor's gateway.")
+_gateway = click.option(
+    "--gateway", metavar="NAME", help="In rounds, a gateway that a sensor is to know."
+)
 _operator = options.operators("Enrol the keys in this public file, and write no key file.")
 _public_key = click.option(
     "--public-key",
@@ -75,6 +83,7 @@ def _source(operators: Operators | None, public_key: bytes | None) -> KeySource:
 @click.option("--group", type=click.IntRange(1, ID_MAX), metavar="N", help="The clients' group.")
 @_public_key
 @_operator
+@_server_clock
 @options.start
 def add(
     folder: AuthorityFolder,
@@ -88,6 +97,7 @@ def add(
     group: int | None,
     public_key: bytes | None,
     operators: Operators | None,
+    allow_server_clock: bool,
     start: float | None,
 ) -> None:
     """Add nodes, with ids that no node has had.
@@ -106,7 +116,7 @@ def add(
             if count
             else names
         )
-        roles = roles or Role.CLIENT
+        roles, draft.allow_server_clock = roles or Role.CLIENT, allow_server_clock
         draft.add(new, roles, (address, port), source, gateway, group, zone)
 
 
@@ -115,25 +125,40 @@ def add(
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @_roles
 @_zone
-@_address
+@click.option(
+    "--address",
+    "addresses",
+    multiple=True,
+    type=parse_address,
+    metavar="HOST",
+    help="Their IP address or host name, or one for each NAME.",
+)
 @_port
 @_gateway
+@_server_clock
 @options.start
 def change(
     folder: AuthorityFolder,
     names: tuple[str, ...],
     roles: Role | None,
     zone: str | None,
-    address: Address | None,
+    addresses: tuple[Address, ...],
     port: int | None,
     gateway: str | None,
+    allow_server_clock: bool,
     start: float | None,
 ) -> None:
-    """Give nodes other roles, another zone, another address or another gateway."""
-    if not (roles or zone or address or port or gateway):
+    """Give nodes other roles, another zone, another address or another gateway.
+
+    A client in another zone gets a new key, as it learns its zone only when it is provisioned.
+    """
+    if not (roles or zone or addresses or port or gateway):
         raise click.UsageError("give --roles, --zone, --address, --port or --gateway")
+    if len(addresses) not in (0, 1, len(names)):
+        raise click.UsageError("give --address once, or once for each name")
     with options.changing(folder, start) as draft:
-        for name in names:
+        draft.allow_server_clock = allow_server_clock
+        for name, address in zip(names, itertools.cycle(addresses or [None])):
             draft.change(name, roles, (address, port), gateway, zone)
         draft.seat()
 
@@ -176,7 +201,7 @@ def replace(
     operators: Operators | None,
     start: float | None,
 ) -> None:
-    """Put a node with new keys in the place of NAME: in its cascade, or its group and gateway.
+    """Put a node with new keys in the place of NAME: in its cascade, or its seat in a group.
 
     It keeps the name and the id, unless SUCCESSOR is another name.
     """

@@ -14,7 +14,7 @@ from ..model.directory import NAME_PATTERN, NAME_RULE, Directory
 from ..model.directory.expiry import expiry_warning
 from ..model.errors import brief
 from ..model.plan import Member, advice
-from . import changes, groups, own_nodes, proposal
+from . import changes, groups, own_nodes, promise, proposal
 from .authority import Authority
 from .draft import Draft
 from .folder import AuthorityFolder
@@ -121,13 +121,21 @@ def changing(place: AuthorityFolder, when: float | None) -> Iterator[Draft]:
 def risks(old: Directory | None, new: Directory, now: float) -> Iterator[str | None]:
     """Those that `old` had already are told no more, but for its end."""
 
-    def of(directory: Directory) -> list[str]:
-        return list(advice.about(list(map(Member.of, directory.nodes)), directory.params))
+    def of(directory: Directory) -> dict[str, str]:
+        members = list(map(Member.of, directory.nodes))
+        return advice.about(members, directory.params) | promise.gaps(directory)
 
-    known = of(old) if old else []
-    yield from (risk for risk in of(new) if risk not in known)
+    known = of(old) if old else {}
+    yield from (risk for kind, risk in of(new).items() if kind not in known)
     if old:
         yield from groups.warnings(old, new)
+        if new.rounds and (
+            old.params != new.params or old.routes.notice_serial != new.routes.notice_serial
+        ):
+            yield (
+                "with another notice or other parameters, every sensor starts anew at the "
+                "change-over: the messages of about four rounds are lost"
+            )
         if now < old.routes.start != new.routes.start:
             yield (
                 "the last routes have not started yet, and these take their place. If those were "

@@ -14,9 +14,9 @@ from ..model.plan.network import Network
 
 Settings = Mapping[str, float | str]
 
-_BOTH = ("data_size", "message_size", "answer_ms", "tries", "min_batch", "group")
+_BOTH = ("data_size", "message_size", "answer_ms", "min_batch", "group")
 _ROUNDS = (*_BOTH, "round_s", "key_period_s")
-_KEPT_BY_ROUTING = (*_BOTH, "refresh_s")
+_KEPT_BY_ROUTING = (*_BOTH, "tries", "refresh_s")
 _CONTINUOUS = (*_KEPT_BY_ROUTING, "routing", "max_mixes", "link_ms", "skew_s")
 _CASCADE = (*_CONTINUOUS, "phase_ms")
 _FREE = (*_CONTINUOUS, "min_mixes", "delay_ms", "cover_s", "timeout_ms", "link_tries", "epoch_s")
@@ -41,7 +41,7 @@ def changed(directory: Directory, settings: Settings) -> Params:
 
     for key in _DERIVED + (("answer_ms",) if params.rounds else ()):
         with contextlib.suppress(SphinxnetError):
-            if _params(directory, _without(table, key)) == params:
+            if _params(directory, _without(table, key)) == _params(directory, table):
                 table = _without(table, key)
     try:
         return _params(directory, table | dict(settings))

@@ -1,7 +1,6 @@
 """From a directory to the next: serials, times, packet keys and the chain."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -58,7 +57,7 @@ def _lead_time_s(current: Directory) -> int:
     params = current.params
     if not params.rounds:
         return NOTICE_ROUNDS * params.refresh_s
-    busiest = max(Counter(node.gateway for node in current.having(Role.CLIENT)).values())
+    busiest = math.ceil(len(current.having(Role.CLIENT)) / len(current.having(Role.GATEWAY)))
     slot_s = _OFFSET_SHARE * params.round_s / busiest
     blocks_a_round = max(1, 2 * int(slot_s / _BLOCK_S) - 1)
     return params.round_s * max(NOTICE_ROUNDS, 1 + math.ceil(_BLOCKS / blocks_a_round))

@@ -63,7 +63,7 @@ bool sphinx_update_next(const sphinx_core_t *core, uint32_t *after, uint32_t *of
     return _is_news(core, core->update.wanted) && !sphinx_update_is_whole(core);
 }
 
-/* A sensor stores its own entry and its gateway's before the routes. */
+/* A sensor stores its own entry and those of its gateways before the routes. */
 static bool _begin(sphinx_core_t *core, const sphinx_block_t *block)
 {
     uint8_t head[PKI_EXTRACT_HEAD_MAX];
@@ -71,8 +71,7 @@ static bool _begin(sphinx_core_t *core, const sphinx_block_t *block)
 
 #ifdef MODULE_PKI_CBOR
     if (pki_is_rounds(core->directory)) {
-        length = pki_cbor_extract_head(head, core->self,
-                                       pki_by_id(core->directory, core->self->gateway));
+        length = pki_cbor_extract_head(head, core->directory, core->self);
     }
 #endif
     return !(core->options.staged_bytes && block->size > core->options.staged_bytes - length) &&

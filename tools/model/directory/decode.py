@@ -14,7 +14,7 @@ from ..endpoint import NOWHERE, Endpoint
 from ..errors import SphinxnetError
 from .authorities import AUTHORITIES_MAX, COSE_SIGN, POINT_SIZE, Authorities
 from .entry import HOST_PATTERN, ID_MAX, NAME_PATTERN, ZONE_PATTERN, Entry, Role
-from .model import SIZE_MAX, VERSION, Directory, Form, Signatures
+from .model import EXTRACT_GATEWAYS_MAX, SIZE_MAX, VERSION, Directory, Form, Signatures
 from .params import Params
 from .periods import KEY_SIZE, PERIODS_MAX, root_of, split
 from .routes import CASCADE_MAX, NOTICE_MAX, ROUTES_SIZE_MAX, Routes
@@ -85,7 +85,7 @@ def _any_form(item: Any) -> Directory:
             raise SphinxnetError(_UNKNOWN)
         case [routes, members]:
             return _pair(routes, members)
-        case [2, [*own], routes] if len(own) <= 2:
+        case [2, [*own], routes] if len(own) <= 1 + EXTRACT_GATEWAYS_MAX:
             return _extract(_routes(routes), *sorted(map(_entry, own), key=lambda node: node.roles))
         case [2, [routes, members], key_sets, [*chain]]:
             directory = _with_key_sets(_pair(routes, members), _BYTES.of(key_sets))
@@ -185,12 +185,11 @@ def _pair(routes: Any, members: Any) -> Directory:
     return directory
 
 
-def _extract(alone: Directory, sensor: Entry, gateway: Entry | None = None) -> Directory:
+def _extract(alone: Directory, sensor: Entry, *gateways: Entry) -> Directory:
     require(alone.rounds and sensor.roles == Role.CLIENT and not (sensor.host or sensor.link_key))
-    require(sensor.gateway == (gateway.id if gateway else 0))
-    if gateway:
+    for gateway in gateways:
         require(gateway.roles == Role.GATEWAY and gateway.place and not gateway.host)
-    return alone.extract(sensor, gateway)
+    return alone.extract(sensor, *gateways)
 
 
 def _with_key_sets(directory: Directory, data: bytes) -> Directory:

@@ -22,6 +22,9 @@ SIZE_MAX = 16 * 2**20
 """Of a file. The most nodes take 3 MB, and the rest is room for the chain."""
 VERSION = 2
 ROUTES_PART, MEMBERS_PART = 1, 2
+EXTRACT_GATEWAYS_MAX = 2
+_HEAD_MAX = 208
+"""Bytes before the routes in an extract, as PKI_EXTRACT_HEAD_MAX."""
 
 
 class Form(enum.IntFlag):
@@ -141,14 +144,22 @@ class Directory:
         alone = Directory(self.network_id, self.routes.serial, self.params, nodes, self.routes)
         return replace(alone, signatures=signatures, form=Form.ROUTES)
 
-    def extract(self, sensor: Entry, gateway: Entry | None = None) -> "Directory":
-        """All that a sensor in rounds holds. With routes that came alone, give the `gateway` that
-        its entry names."""
-        alone = self.routes_alone()
-        nodes = [*alone.nodes, sensor]
-        if sensor.gateway:
-            nodes.append(replace(gateway or self.by_id[sensor.gateway], link_key=b""))
-        nodes.sort(key=lambda node: node.id)
+    def extract(self, sensor: Entry, *gateways: Entry) -> "Directory":
+        """What a sensor in rounds holds: the routes, its entry, and gateways as far as they fit.
+
+        By default those are the one that it names, and the next from a place that its id gives.
+        """
+        alone, own = self.routes_alone(), [sensor]
+        if not gateways and (known := self.having(Role.GATEWAY)):
+            first = sensor.id % len(known)
+            in_turn = known[first:] + known[:first]
+            gateways = tuple(sorted(in_turn, key=lambda node: node.id != sensor.gateway))
+        for gateway in gateways[:EXTRACT_GATEWAYS_MAX]:
+            more = [*own, replace(gateway, link_key=b"")]
+            # the routes are the third item, which the 0 stands for
+            if len(cbor2.dumps([VERSION, [node.row() for node in more], 0])) - 1 <= _HEAD_MAX:
+                own = more
+        nodes = sorted([*alone.nodes, *own], key=lambda node: node.id)
         return replace(alone, nodes=tuple(nodes), form=Form.EXTRACT)
 
     @cached_property

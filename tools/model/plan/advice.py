@@ -1,15 +1,12 @@
-"""What is likely to go wrong with a network, from its addresses and its plan's mean traffic."""
+"""What is likely to go wrong with a network, from its directory and its plan's mean traffic."""
 
-import itertools
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from .. import airtime
 from ..boards import BOARDS
 from ..directory import Params, Role
-from ..errors import SphinxnetError
-from . import periods
+from . import faults, periods
 from .member import Member, radios
 from .model import Plan
 
@@ -17,92 +14,22 @@ _CHANNEL_SHARE_MAX = 0.3
 """Above it, contention makes the simulated channel lose more than it repairs."""
 _RECEIPT_SIZE = 17
 _RECEIPT_WAIT_S = 0.05
-_ANY = Role.CLIENT | Role.MIX | Role.SERVER | Role.CLOCK
-_CONTINUOUS_LINKS = ((Role.MIX, Role.CLIENT | Role.MIX | Role.SERVER), (Role.CLOCK, _ANY))
 
 
-def check(members: Sequence[Member], params: Params) -> None:
-    """Refuse what cannot work."""
-    for gateway, sensors, share in _channels(members, params):
-        if share > airtime.SHARE_MAX:
-            raise SphinxnetError(_too_full(gateway, sensors, share))
-
-
-def about(members: Sequence[Member], params: Params) -> Iterator[str]:
-    """The warnings that need no plan."""
-    yield from _unreachable(members, params)
-    for member in members:
-        if Role.SERVER | Role.CLOCK in member.roles and not params.cascade:
-            yield (
-                f"{member.name} is a server and a clock, so a sensor that boots shows itself to it "
-                "just before its first message: make a mix or a node of its own the clock"
-            )
-            break
-    for gateway, sensors, share in _channels(members, params):
-        if share > airtime.SHARE_WARN:
-            yield _too_full(gateway, sensors, share)
-            break
+def about(members: Sequence[Member], params: Params) -> dict[str, str]:
+    """The warnings that need no plan, by their kind of fault."""
+    crowded = next(faults.full_channels(members, params, airtime.SHARE_WARN), None)
+    return faults.find(members, params) | ({faults.CHANNEL: crowded} if crowded else {})
 
 
 def warnings(plan: Plan, members: Sequence[Member]) -> Iterator[str]:
-    yield from about(members, plan.params)
+    yield from about(members, plan.params).values()
     if plan.rounds:
         yield from _rounds(plan)
     elif plan.params.cascade:
         yield from _cascade(plan, members)
     else:
         yield from _free_routes(plan, members)
-
-
-def _unreachable(members: Sequence[Member], params: Params) -> Iterator[str]:
-    """One example for each two kinds of address."""
-    if params.rounds:
-        by_id = {member.id: member for member in members}
-        pairs = [(member, by_id[member.gateway]) for member in members if member.gateway]
-        yield from _unreachable_cascade(members)
-    else:
-        samples = {(member.kind, member.roles): member for member in reversed(members)}.values()
-        pairs = [
-            (a, b)
-            for a, b in itertools.permutations(sorted(samples, key=lambda member: member.id), 2)
-            if any(a.roles & others and b.roles & role for role, others in _CONTINUOUS_LINKS)
-        ]
-    examples = {frozenset(member.kind for member in pair): pair for pair in reversed(pairs)}
-    for kinds, (a, b) in examples.items():
-        if len(kinds) == 2:
-            yield (
-                f"{a.name} ({a.kind}) and {b.name} ({b.kind}) cannot reach each other: give "
-                "them addresses of one kind"
-            )
-
-
-def _unreachable_cascade(members: Sequence[Member]) -> Iterator[str]:
-    """Its links are TCP, from any address. It may share one machine with its gateways."""
-    wired = [member for member in members if member.roles != Role.CLIENT]
-    scopes = {member: "" if member.host else member.kind.partition("IPv")[0] for member in wired}
-    cascade = [member for member in wired if member.roles != Role.GATEWAY]
-    if "" in scopes.values() and any(scopes[member] != "loopback " for member in cascade):
-        for member in filter(scopes.get, cascade):
-            yield (
-                f"{member.name} has a {scopes[member]}address, which the other machines cannot "
-                "reach: give it an address or a host name"
-            )
-
-
-def _channels(members: Sequence[Member], params: Params) -> Iterator[tuple[str, int, float]]:
-    """In rounds, each gateway's sensors with a radio and their share of it; the fullest first."""
-    counts = Counter(member.gateway for member in radios(members) if member.gateway)
-    names = {member.id: member.name for member in members}
-    sizes = params.upload_size, params.response_size
-    for gateway, sensors in counts.most_common():
-        yield names[gateway], sensors, airtime.channel_share(*sizes, sensors, params.round_s)
-
-
-def _too_full(gateway: str, sensors: int, share: float) -> str:
-    return (
-        f"the {sensors} sensors of {gateway} need {share:.0%} of their time on the channel, and "
-        f"above {airtime.SHARE_WARN:.0%} it is too full: use more gateways or longer rounds"
-    )
 
 
 def _rounds(plan: Plan) -> Iterator[str]:

@@ -9,6 +9,7 @@ from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 
 from ..airtime import ROUNDS_MIN_BE
 from ..directory import ID_MAX, NAME_PATTERN, NAME_RULE, ZONE_PATTERN, ZONE_RULE, Params, Role
+from ..endpoint import NOWHERE
 from ..errors import SphinxnetError, brief
 from . import groups
 from .experiment import Faults, Radio, Traffic
@@ -79,6 +80,21 @@ class Plan(Section):
         if self.rounds:
             return with_gateways(members)
         return with_clock(members) if self.network.cascade else members
+
+    def as_deployed(self, member: Member) -> Member:
+        """A sensor in rounds has only the address and the gateway that the plan gives it.
+
+        The others serve an experiment, which has to place its sensors.
+        """
+        if not (self.rounds and member.roles == Role.CLIENT):
+            return member
+        listed = [] if isinstance(self.nodes, Counted) else self.nodes
+        given = listed[member.id - 1] if member.id <= len(listed) else None
+        return replace(
+            member,
+            endpoint=member.endpoint if given and given.address else NOWHERE,
+            gateway=member.gateway if given and given.gateway else 0,
+        )
 
     @property
     def rounds(self) -> bool:

@@ -24,6 +24,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 GROUP = 10
 
+GROUP = 10
+
 _DAY_S = 86_400
 _EPOCH_MIN_S = 60
 _FRAMES = 4
@@ -35,7 +37,7 @@ _FREE_LINK_MS, _FREE_SKEW_S = 300, 10
 _CASCADE_LINK_MS, _CASCADE_SKEW_S, _CASCADE_REFRESH_S = 70, 2, 600
 _FREE_ONLY = {"delay_ms", "cover_s", "timeout_ms", "link_tries", "epoch_s"}
 _ROUNDS_ONLY = {"key_period_s"}
-_CONTINUOUS_ONLY = {"preset", "profile", "min_mixes", "max_mixes", "delay_ms", "cover_s"}
+_CONTINUOUS_ONLY = {"preset", "profile", "min_mixes", "max_mixes", "delay_ms", "cover_s", "tries"}
 _CONTINUOUS_ONLY |= {"timeout_ms", "link_ms", "link_tries", "skew_s", "epoch_s", "refresh_s"}
 _CONTINUOUS_ONLY |= {"routing", "phase_ms"}
 
@@ -59,11 +61,12 @@ class Network(Section):
     epoch_s: int | None = Field(None, ge=1, le=_DAY_S)
     phase_ms: int | None = Field(None, ge=50, le=1000 * _DAY_S)
     round_s: int | None = Field(None, ge=2, le=_DAY_S)
-    min_batch: int | None = Field(None, ge=1, le=ID_MAX)
+    min_batch: int | None = Field(None, ge=0, le=ID_MAX)
     group: int | None = Field(None, ge=1, le=ID_MAX)
     key_period_s: int | None = Field(None, ge=2, le=366 * _DAY_S)
     refresh_s: int | None = Field(None, ge=0, le=7 * _DAY_S)
     message_size: int | None = Field(None, ge=39, le=8192)
+    allow_server_clock: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -129,12 +132,12 @@ class Network(Section):
             cover_ms=0,
             answer_ms=answer_ms,
             timeout_ms=3000 * round_s,
-            tries=self.tries or 1,
+            tries=1,
             link_ms=0,
             link_tries=0,
             round_s=round_s,
-            min_batch=self.min_batch or math.ceil(clients / 2),
-            group=self.group or 1,
+            min_batch=self.min_batch or 0,
+            group=self.group or GROUP,
             key_period_s=self.key_period_s or _DAY_S // round_s * round_s,
             message_size=self.message_size or data_size,
         )

@@ -147,8 +147,8 @@ def _check_rounds(members: Sequence[Member], params: Params) -> None:
             )
         if not is_sensor and member.gateway:
             raise ValueError(f"{name} is no client, so it has no gateway")
-        if is_sensor and member.gateway not in gateways:
-            raise ValueError(f"{name} needs a gateway, and none of this network is its own")
+        if member.gateway and member.gateway not in gateways:
+            raise ValueError(f"the node that {name} has as its gateway is none")
     if not 2 <= counts[Role.MIX] <= CASCADE_MAX:
         raise ValueError(f"a cascade has 2 to {CASCADE_MAX} mixes, not {counts[Role.MIX]}")
     if counts[Role.SERVER] > 1:
