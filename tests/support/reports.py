@@ -32,6 +32,7 @@ def report(**changes):
         "time": NOW,
         "serial": 1,
         "round_s": ROUND_S,
+        "has_rounds": True,
         "min_batch": 50,
         "zones": {"floor-1": 67, "floor-2": 66, "floor-3": 67},
         "rounds": rounds(),

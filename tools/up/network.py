@@ -14,7 +14,7 @@ from ..model.directory import Entry, Role
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
 from ..node.status import words
-from ..node.status.report import Fault, Report
+from ..node.status.report import Cause, Fault, Report
 from .boards import Board, Radio
 from .border import BorderRouter
 from .console import SharedConsole
@@ -37,7 +37,7 @@ def _hindrance(report: Report, hopeless: Collection[int]) -> str | None:
     """What keeps messages from getting through, other than those of the `hopeless` groups."""
     if report.own and report.own.group in hopeless:
         return None
-    flows = report.kind == "free" or (report.hidden_among and report.hidden_among.message)
+    flows = not report.has_rounds or (report.rounds and report.rounds[-1].cause == Cause.THROUGH)
     if not flows or not report.running or Fault.NOT_READY in report.faults:
         return report.verdict
     if absent := [each.name for each in report.absent if each.group not in (0, *hopeless)]:

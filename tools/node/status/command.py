@@ -14,9 +14,10 @@ from ...model.directory import Role
 from ...model.errors import SphinxnetError
 from ...model.folder import Folder
 from . import problems, text
-from .report import Level, Overview, Problem, Report, Verdict
+from .report import Cause, Level, Overview, Problem, Report, Verdict
 
 _AT_ONCE = 32
+_SYMPTOMS = (Cause.HELD_BACK, Cause.NO_TICKET, Cause.NO_BATCH, Cause.INCOMPLETE)
 _WRONG, _NO_ANSWER = 1, 2
 
 _folder = click.argument("path", metavar="DIR", type=click.Path(path_type=Path))
@@ -123,10 +124,10 @@ def _ignorance(report: Report) -> tuple[bool, ...]:
 
 
 def _distinct(found: list[Problem]) -> list[Problem]:
-    """That clients are held back is no news beside its cause."""
+    """What follows from a fault elsewhere is no news beside that fault."""
     first: dict[tuple[str, str], Problem] = {}
     for problem in sorted(found, key=lambda problem: problem.kind != "node_down"):
         first.setdefault((problem.kind, problem.subject), problem)
-    causes = [problem for problem in first.values() if problem.kind != "held_back"]
+    causes = [problem for problem in first.values() if problem.cause not in _SYMPTOMS]
     explained = any(problem.level == Level.CRITICAL for problem in causes)
     return causes if explained else list(first.values())

@@ -11,7 +11,7 @@ WARM_UP_ROUNDS = 5
 """That clients may need for tickets and marks after a start, an outage or a change-over."""
 
 _LACK_OF_CLIENTS = (Cause.TOO_SMALL, Cause.NO_TICKET, Cause.HELD_BACK)
-_WITH_TICKETS = (*_LACK_OF_CLIENTS, Cause.THROUGH, Cause.WRONG_SUM, Cause.NO_KEY)
+_WITH_TICKETS = (Cause.THROUGH, Cause.WRONG_SUM, Cause.NO_KEY)
 _ROLLS_KEPT = 6
 
 
@@ -64,7 +64,10 @@ class Journal:
     def add(self, round_: Round, directory: Directory) -> Round:
         """Returns it as it is kept. `directory` is the one in force by now."""
         at_server = [node.name for node in directory.cascade[-1:]] == [round_.at]
-        is_outage = round_.cause not in _WITH_TICKETS and not at_server
+        # In a continuous cascade, nothing at all comes from a first mix that lacks clients.
+        is_empty = directory.params.cascade and round_.cause == Cause.NO_BATCH
+        lacks_clients = is_empty or round_.cause in _LACK_OF_CLIENTS
+        is_outage = not (lacks_clients or at_server or round_.cause in _WITH_TICKETS)
         # Nodes that start together still do so one after the other.
         excused = is_outage and not self.rounds
         if is_outage:
@@ -73,7 +76,7 @@ class Journal:
             self._grace = 0
         elif self._grace:
             self._grace -= 1
-            excused = round_.cause in _LACK_OF_CLIENTS
+            excused = lacks_clients
         if excused:
             round_ = round_.model_copy(update={"cause": Cause.WARMING_UP, "at": "", "detail": ""})
         if directory.routes.start > round_.start:  # new routes may start all anew

@@ -53,7 +53,7 @@ class _Snapshot(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield from _node(self._report)
-        if self._report.kind != "free":
+        if self._report.has_rounds:
             yield from _rounds(self._report)
         if self._report.sees_members:
             yield from _members(self._report)

@@ -1,6 +1,7 @@
 """Watches a Linux node, and gathers the facts of its report."""
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from ...model.plan import groups
 from ..control import Control
 from . import problems, words
 from .journal import Attendance
+from .periods import PeriodTracker, takes_part
 from .report import (
     Absentee,
     Cause,
@@ -23,7 +25,7 @@ from .report import (
     Report,
     Spool,
 )
-from .tracker import Tracker
+from .sensor import SensorTracker
 
 if TYPE_CHECKING:
     from ..linux import LinuxNode
@@ -51,7 +53,8 @@ class Monitor:
         self._timer: asyncio.TimerHandle | None = None
         self._counters: dict[str, int] = {}
         self._rose_at: dict[str, float] = {}
-        self._tracker = Tracker(linux.node, linux.journal)
+        self._sensor = SensorTracker(linux.node, linux.journal)
+        self._periods = PeriodTracker(linux.node, linux.journal)
         self._control: Control | None = None
         self.reload: Callable[[], Awaitable[bool]] = linux.reload_gently
 
@@ -79,6 +82,8 @@ class Monitor:
             running=linux.node.running,
             serial=directory.serial,
             round_s=self._round_s,
+            has_rounds=directory.rounds
+            or (self._round_s > 0 and takes_part(linux.entry, directory)),
             min_batch=directory.min_batch if self._round_s else 0,
             zones={zone: len(members) for zone, members in clients.items()},
             own=_member(linux.entry) if is_client else None,
@@ -103,7 +108,9 @@ class Monitor:
 
     @property
     def _round_s(self) -> int:
-        return self._linux.directory.params.round_s
+        """0 with free routes."""
+        params = self._linux.directory.params
+        return params.round_s or params.period_ms // 1000
 
     async def _on_status(self) -> object:
         return self.report().model_dump(mode="json")
@@ -115,14 +122,16 @@ class Monitor:
         return self._linux.latest.serial
 
     def _sample(self) -> None:
-        gap_s = min(_SAMPLE_S, self._round_s / 2) or _SAMPLE_S
-        self._timer = asyncio.get_running_loop().call_later(gap_s, self._sample)
-        counters = self._linux.node.counters()
+        linux, gap_s = self._linux, math.inf
+        counters = linux.node.counters()
         rose = {name for name, value in counters.items() if value != self._counters.get(name, 0)}
         self._counters = counters
         self._rose_at |= dict.fromkeys(rose, time.monotonic())
-        if self._round_s and not self._linux.entry.link_key and self._linux.node.running:
-            self._tracker.sample(self._round_s)
+        if linux.node.running and linux.directory.params.cascade:
+            gap_s = self._periods.sample(linux.entry)
+        elif linux.node.running and linux.directory.rounds and Role.CLIENT in linux.entry.roles:
+            gap_s = self._sensor.sample()
+        self._timer = asyncio.get_running_loop().call_later(min(gap_s, _SAMPLE_S), self._sample)
 
     def _is_recent(self, counter: str) -> bool:
         latest = self._linux.tally.latest.get(counter)
@@ -175,7 +184,7 @@ class Monitor:
         directory = self._linux.directory
         if self._round_s and directory.params.group < 2:
             yield "there are no groups, so a sender's absence names its stream"
-        for node in directory.having(Role.CLOCK):
+        for node in () if self._round_s else directory.having(Role.CLOCK):
             if Role.SERVER in node.roles:
                 yield f"{node.name} is a server and a clock, so it sees which client has booted"
         if self._linux.traces:

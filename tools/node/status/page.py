@@ -44,7 +44,7 @@ def render(report: Report) -> str:
 <header><h1>{escape(report.name)}</h1><p>{escape(sheet.identity(report))}</p></header>
 <main>
 {"".join(_verdict(report))}
-{_chart(report) if report.rounds else ""}
+{_chart(report) if report.has_rounds and report.rounds else ""}
 <section><dl>{"".join(_facts(report))}</dl></section>
 </main>
 <footer>As of {now:%H:%M:%S %Z}, by the node's clock. It reloads every {RELOAD_S} s.</footer>

@@ -44,7 +44,7 @@ _CURES = {
         "replace`."
     ),
     Cause.NO_BATCH: "Start {at}, or mend the way from there.",
-    Cause.INCOMPLETE: "Check that each mix and server runs, and that they hear each other.",
+    Cause.INCOMPLETE: "Check that each mix and server runs, and hears its neighbours.",
     Cause.NO_TICKET: "Check its gateway, and `sphinxnet status` there.",
     Cause.HELD_BACK: f"Its messages wait. {_ASK_FIRST_MIX}, or where the cascade fails.",
 }
@@ -65,7 +65,9 @@ _RUNS_OUT = {"directory": "The directory", "packet_keys": "The last packet key"}
 
 
 def judge(facts: Facts) -> Report:
-    finders = (_deadlines, _faults, _spool, _silent_nodes, _rounds, _absent, _groups, _batteries)
+    too_small = facts.rounds and facts.rounds[-1].cause in (Cause.TOO_SMALL, Cause.HELD_BACK)
+    losses = (_absent, _groups, _rounds) if too_small else (_rounds, _absent, _groups)
+    finders = (_deadlines, _faults, _spool, _silent_nodes, *losses, _batteries)
     found = [problem for find in finders for problem in find(facts)] if facts.running else []
     if not facts.running:
         text, remedy = f"{facts.name} is stopped.", "Type `sphinx start`, or restart it."
@@ -133,7 +135,7 @@ def _silent_nodes(facts: Facts) -> Iterator[Problem]:
 
 
 def _rounds(facts: Facts) -> Iterator[Problem]:
-    if facts.kind == "free" or Fault.NOT_READY in facts.faults:
+    if not facts.has_rounds or Fault.NOT_READY in facts.faults:
         return
     beat, last = words.beat(facts), facts.rounds[-1] if facts.rounds else None
     if not last or last.cause == Cause.WARMING_UP:
@@ -153,13 +155,16 @@ def _lost_rounds(facts: Facts, last: Round) -> Problem:
     repeated = sum(round_.lost for round_ in facts.rounds[-_LOOK_BACK_ROUNDS:]) > 1
     group = f"group {facts.own.group}" if facts.own and facts.own.group else facts.name
     own_fault = last.cause in (Cause.HELD_BACK, Cause.NO_TICKET)
+    cure = _CURES[last.cause]
+    if facts.kind == "cascade" and last.cause == Cause.NO_BATCH:
+        cure = f"Check that {{at}} runs. If it does, {_ASK_FIRST_MIX}."
     return Problem(
         kind="held_back" if own_fault else "rounds_lost",
         level=Level.CRITICAL if repeated else Level.WARNING,
         subject=group if own_fault else last.at,
         cause=last.cause,
         text=f"{beat.capitalize()}s are lost: {why}." if repeated else f"A {beat} is lost: {why}.",
-        remedy=_CURES[last.cause].format(at=last.at or "the node"),
+        remedy=cure.format(at=last.at or "the gateways"),
         since=facts.failing_since,
     )
 

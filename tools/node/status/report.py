@@ -133,6 +133,8 @@ class Facts(_Record):
     running: bool = True
     serial: int
     round_s: float = 0
+    has_rounds: bool
+    """Not with free routes, and not for a spare mix or a mere clock."""
     min_batch: int = 0
     zones: dict[str, int] = {}
     """How many clients each has. Those without a zone are under the empty name."""

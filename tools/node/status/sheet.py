@@ -22,7 +22,7 @@ _DEADLINES = {
 
 def rows(facts: Facts, names_max: int) -> Iterator[Row]:
     """A label may come several times in a row. Each lists up to `names_max` nodes or groups."""
-    if facts.kind != "free":
+    if facts.has_rounds:
         yield from _rounds(facts)
     yield from _hiding(facts, facts.hidden_among)
     yield from (("Caveat", caveat) for caveat in facts.caveats)
@@ -68,7 +68,8 @@ def _hiding(facts: Facts, hiding: Hiding | None) -> Iterator[Row]:
         return
     least = "" if hiding.message_is_exact else "at least "
     senders = f"{least}{words.count(hiding.message, 'sender')}" if hiding.message else ""
-    yield "Hidden among", f"a message: {senders or 'none gets through now'}"
+    if facts.has_rounds:
+        yield "Hidden among", f"a message: {senders or 'none gets through now'}"
     yield "Hidden among", f"a stream: at least {words.count(hiding.stream, 'sender')}"
 
 

@@ -65,7 +65,7 @@ def _problem(problem: Problem, now: int) -> Iterator[str]:
 
 
 def _facts(report: Report) -> Iterator[sheet.Row]:
-    if report.rounds:
+    if report.has_rounds and report.rounds:
         marks = {Cause.THROUGH: "+", Cause.WARMING_UP: "."}
         strip = "".join(marks.get(round_.cause, "x") for round_ in report.rounds)
         yield f"Recent {words.beat(report)}s", f"{strip}  (+ through, x lost, . joining)"

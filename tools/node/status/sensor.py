@@ -1,4 +1,4 @@
-"""Keeps the journal of a node whose engine only tells the last round that got through."""
+"""Keeps the journal of a sensor, whose engine only tells the last round that got through."""
 
 import errno
 import time
@@ -11,15 +11,16 @@ _KNOWN_AFTER_ROUNDS = 2.5
 """From a round's start. A sensor hears of it with its ticket for the next but one."""
 
 
-class Tracker:
+class SensorTracker:
     def __init__(self, node: CNode, journal: Journal) -> None:
         self._node, self._journal = node, journal
         self._judged = int(time.time())
         """Rounds that began by then are in the journal, or were before the node's time."""
 
-    def sample(self, round_s: int) -> None:
-        """Call it at least twice a round."""
+    def sample(self) -> float:
+        """Returns the seconds until it is due again."""
         status, now = self._node.status(), time.time()
+        round_s = self._node.directory.params.round_s
         self._judged = min(self._judged, int(now))  # the clock may have been set back
         latest = max(status.last_passed, int(now - _KNOWN_AFTER_ROUNDS * round_s))
         first = max(self._judged, latest - ROUNDS_KEPT * round_s) // round_s * round_s + round_s
@@ -33,3 +34,4 @@ class Tracker:
                 found = Round(start=start, cause=cause, detail=detail)
             self._journal.add(found, self._node.directory)
             self._judged = start
+        return round_s / 2
