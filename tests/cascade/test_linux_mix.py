@@ -46,7 +46,7 @@ async def test_intruders_are_refused_and_do_not_cost_the_round(cascade, clock, m
             await called.receive(Frame.REPLIES, ANY_SIZE)
 
     await refused("gateway-1", 2**32 - 1, r"the limit is \d+")
-    await refused("gateway-1", 500, "bytes a second")
+    await refused("gateway-1", 200, "bytes a second")
     await refused("server-1", 500, "another predecessor")
     await cascade.call("gateway-1", "mix-1")  # and stays silent
 

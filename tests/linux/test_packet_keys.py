@@ -12,6 +12,7 @@ from sphinxnet.model import files
 from sphinxnet.model.plan import Plan
 from sphinxnet.node.rounds import packet_keys
 from sphinxnet.node.rounds.packet_keys import PacketKeys
+from sphinxnet.node.status.journal import Journal
 from support import rounds
 from support.wire import until
 
@@ -26,7 +27,7 @@ class Mix:
         self.folder, self.directory = AuthorityFolder(path / "net"), keyring.directory
         self.folder.create(keyring)
         self.entry = self.directory.find("mix-1")
-        self.warnings, self.running_s = [], 0
+        self.journal, self.warnings, self.running_s = Journal(), [], 0
         self.tally = SimpleNamespace(warn=lambda _, text: self.warnings.append(text))
         self.keys = PacketKeys(self)
 

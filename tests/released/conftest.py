@@ -1,7 +1,10 @@
+import contextlib
 import tarfile
 from pathlib import Path
 
 import pytest
+
+from sphinxnet.node.history import seal
 
 ARCHIVES = Path(__file__).parents[1] / "fixtures/release-0.2"
 
@@ -18,3 +21,15 @@ def unpack(tmp_path, clock):
         return tmp_path
 
     return unpack
+
+
+@pytest.fixture
+def same_boot(monkeypatch):
+    """The history of a node that was killed is whole only until the machine restarts."""
+
+    def same_boot(path):
+        with contextlib.closing(seal.Seal(path / "net/keys/mix-2.seal")) as killed:
+            assert not killed.found.closed
+            monkeypatch.setattr(seal, "boot_id", lambda: killed.found.boot_id)
+
+    return same_boot

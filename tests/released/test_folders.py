@@ -8,7 +8,6 @@ import pytest
 from keys.tools import Operator, run
 
 from sphinxnet.model.folder import Folder
-from sphinxnet.node.history import seal
 from sphinxnet.node.linux import LinuxNode
 from sphinxnet.node.switch import Detour, Switch
 from sphinxnet.node.tally import Tally
@@ -32,18 +31,6 @@ def started(path, name):
     finally:
         node.shut_down()
     assert not node.failure
-
-
-@pytest.fixture
-def same_boot(monkeypatch):
-    """The history of a node that was killed is whole only until the machine restarts."""
-
-    def same_boot(path):
-        with contextlib.closing(seal.Seal(path / "net/keys/mix-2.seal")) as killed:
-            assert not killed.found.closed
-            monkeypatch.setattr(seal, "boot_id", lambda: killed.found.boot_id)
-
-    return same_boot
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,8 @@ class Network(contextlib.AsyncExitStack):
 
     def plan(self, nodes=SMALL, radio=None, **network):
         """Make the keys and the directory, and start nothing."""
-        plan = Plan.parse({"nodes": nodes, "network": QUICK | network, "radio": radio or {}})
+        network = network if "round_s" in network else QUICK | network
+        plan = Plan.parse({"nodes": nodes, "network": network, "radio": radio or {}})
         self.keyring = self._generate(plan)
         self.directory = self.keyring.directory
 

@@ -40,6 +40,7 @@ _SHELL = (
     "add_entropy",
     "print_stats",
     "print_backends",
+    "take_message",
 )
 _APPLICATION = ("result", "receive", "notice", "tick")
 
@@ -163,6 +164,9 @@ class Callbacks:
         sodium = self._ffi.string(self._lib.sodium_version_string())
         mbedtls = self._ffi.string(self._lib.MBEDTLS_VERSION_STRING)
         self._line += b"libsodium " + sodium + b", Mbed TLS " + mbedtls
+
+    def take_message(self, recipient: int, data: Any, length: int) -> bool:
+        return self._host.take_message(recipient, to_bytes(self._ffi, data, length))
 
     def result(self, result: Any) -> None:
         message_id = bytes(result.id.bytes)

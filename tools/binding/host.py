@@ -50,6 +50,10 @@ class Host(ABC):
     def save_directory(self, signed: bytes) -> None:  # noqa: B027
         """The node has accepted it."""
 
+    def take_message(self, recipient: int, data: bytes) -> bool:
+        """One of `sphinx send`. True if the host will pass it to the node, and say so."""
+        return False
+
     def counters(self) -> Mapping[str, int]:
         """What `sphinx stats` adds to the node's own."""
         return {}

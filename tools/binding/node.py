@@ -229,15 +229,18 @@ class CNode:
         due = self._lib.sphinx_node_deadline(self._node)
         return None if due == self._lib.SPHINX_NEVER else int(due)
 
-    def send(self, recipient: int, data: bytes, on_result: Callable[[Result], None]) -> bytes:
+    def send(
+        self, recipient: int, data: bytes, on_result: Callable[[Result], None] | None
+    ) -> bytes:
         """Accept a message and return its id."""
         message_id = self._ffi.new("sphinx_id_t *")
         self._check(
             self._lib.sphinx_node_send,
             *(self._node, recipient, data, len(data)),
-            *(self._lib.on_result, self._handle, message_id),
+            *(self._lib.on_result if on_result else self._ffi.NULL, self._handle, message_id),
         )
-        self._callbacks.waiting[bytes(message_id.bytes)] = on_result
+        if on_result:
+            self._callbacks.waiting[bytes(message_id.bytes)] = on_result
         return bytes(message_id.bytes)
 
     def on_notice(self, listener: Callable[[bytes], None] | None) -> None:

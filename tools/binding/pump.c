@@ -229,7 +229,10 @@ void pump_work(pump_t *pump)
     for (size_t i = 0; i < pump->socket_count && pump->queue->count <= BATCH; i++) {
         _receive(pump, i);
     }
-    for (unsigned i = 0; i < STEPS_MAX && sphinx_node_step(pump->node) <= pump_now(pump); i++) {
+    for (unsigned i = 0; i < STEPS_MAX && !pump->held; i++) {
+        if (sphinx_node_step(pump->node) > pump_now(pump)) {
+            break;
+        }
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     size_t socket_count;
     size_t paused_size; /* datagrams of this size are left to their senders; 0 for none */
     uint32_t paused;    /* how many were */
+    bool held;          /* the node does no steps for now; a callback may set it */
     sphinx_fact_t *facts;
     size_t fact_count;
     size_t fact_room;

@@ -29,6 +29,10 @@ class Pump:
         self.pointer.is_ipv6 = [sock.family == socket.AF_INET6 for sock in sockets]
         self.pointer.socket_count = len(sockets)
 
+    def hold(self, held: bool) -> None:
+        """While it is held, the node takes datagrams in and does no steps."""
+        self.pointer.held = held
+
     def pause(self, size: int) -> None:
         """Leave datagrams of this size to their senders; with 0, none."""
         self.pointer.paused_size = size

@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import errno
+import inspect
 import logging
 from collections.abc import Awaitable, Callable
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from ..binding import AnswerStatus, Result, Topic
 from ..binding.node import NodeError
@@ -15,6 +16,7 @@ from ..model.errors import Discarded, NoAnswer, SphinxnetError
 from ..model.folder import Folder
 from .address import Address
 from .linux import TABLES, LinuxNode
+from .outbox import Message
 from .signals import Signals
 from .tally import Tally
 
@@ -36,7 +38,8 @@ class Node:
 
     A server calls `handler` once for each message, in a task of its own, and returns the result
     to the sender. With `listen`, a HOST:PORT, it listens there and not at the directory's
-    address. `on_notice` gets each new notice of the authorities.
+    address. `on_notice` gets each new notice of the authorities. `on_round`, which may be async,
+    gets the Unix second of each round or period: send readings from there.
 
     Use a node from one event loop only.
     """
@@ -49,12 +52,15 @@ class Node:
         *,
         listen: str | None = None,
         on_notice: Callable[[bytes], object] | None = None,
+        on_round: Callable[[int], object] | None = None,
     ) -> None:
         self._folder = Folder(Path(folder))
         self._name = name
         self._handler = handler
         self._listen = listen
         self._on_notice = on_notice
+        self._on_round = on_round
+        self._reports: set[asyncio.Future[object]] = set()
         self._running: LinuxNode | None = None
         self._handlers: set[asyncio.Task[None]] = set()
         self._tally = Tally()
@@ -67,6 +73,7 @@ class Node:
         try:
             self._take_messages(linux)
             linux.node.on_notice(self._hear)
+            linux.ticks.listener = self._tick
             linux.admits = lambda: not self._closing and len(self._handlers) < HANDLERS_MAX
             linux.monitor.reload = self._reload
             linux.start()
@@ -88,9 +95,10 @@ class Node:
         finally:
             self._running = None
             linux.shut_down()
-            for task in self._handlers:
+            tasks: list[asyncio.Future[Any]] = [*self._handlers, *self._reports]
+            for task in tasks:
                 task.cancel()
-            await asyncio.gather(*self._handlers, return_exceptions=True)
+            await asyncio.gather(*tasks, return_exceptions=True)
         if linux.failure and not raised:
             raise linux.failure
 
@@ -109,44 +117,59 @@ class Node:
         """The latest notice of the authorities; empty if there is none."""
         return self._linux.directory.routes.notice
 
+    @property
+    def zone(self) -> str:
+        """The client's zone, which its messages may name; empty if it has none."""
+        linux = self._linux
+        return linux.directory.by_id.get(linux.entry.id, linux.entry).zone
+
     async def send(self, server: str, data: bytes) -> bytes:
         """Send a message until it is acknowledged, and return the answer, which may be empty.
 
-        Raises Discarded if its tries run out or the node stops, and SphinxnetError if it is
+        Raises Discarded if the node gives it up or stops, and SphinxnetError if it is
         refused. Cancelling does not call the message back.
         """
         return (await self._exchange(server, data)).answer
 
     async def request(self, server: str, data: bytes) -> bytes:
         """Like send(), but raises NoAnswer unless the answer is the one that the handler gave."""
-        result = await self._exchange(server, data)
+        result = await self._exchange(server, data, needs_answer=True)
         if result.answer_status != AnswerStatus.COMPLETE:
             raise NoAnswer(server, result.answer_status.name.lower())
         return result.answer
 
-    async def _exchange(self, server: str, data: bytes) -> Result:
+    async def _exchange(self, server: str, data: bytes, *, needs_answer: bool = False) -> Result:
         data = memoryview(data).tobytes()
         if len(data) > self.message_size:
             raise SphinxnetError(
                 f"message too long: it has {len(data)} bytes, and the limit is {self.message_size}"
             )
-        recipient, room = self._linux.directory.find(server), self._room
-        outcome: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        linux = self._linux
+        recipient = linux.directory.find(server)
+        outcome: asyncio.Future[Result | SphinxnetError] = asyncio.Future()
+        # With free routes there are no ticks, and each result makes room for a message.
+        room = None if linux.outbox.is_paced else self._room
 
-        def finish(result: Result) -> None:
-            room.release()
+        def finish(result: Result | SphinxnetError) -> None:
+            if room:
+                room.release()
             if not outcome.done():
                 outcome.set_result(result)
 
-        await room.acquire()
+        message = Message(recipient.id, data, finish, finish, needs_answer=needs_answer)
+        if room:
+            await room.acquire()
         try:
-            await self._linux.joined()
-            with self._linux.turn():
-                self._linux.node.send(recipient.id, data, finish)
-        except BaseException:
-            room.release()
+            linux.send(message)
+        except SphinxnetError as error:
+            finish(error)
+        try:
+            result = await outcome
+        except asyncio.CancelledError:
+            linux.outbox.withdraw(message)
             raise
-        result = await outcome
+        if isinstance(result, SphinxnetError):
+            raise result
         if not result.acknowledged:
             raise Discarded(f"{recipient.name} did not acknowledge the message")
         return result
@@ -207,6 +230,24 @@ class Node:
     def _hear(self, notice: bytes) -> None:
         if self._on_notice:  # later, so that it may use the node, and its faults stay its own
             asyncio.get_running_loop().call_soon(self._on_notice, notice)
+
+    def _tick(self, start: int) -> None:
+        if not self._on_round or self._closing:
+            return
+        try:
+            returned = self._on_round(start)
+        except Exception as error:
+            self._tally.warn("handler_failed", "on_round failed", error)
+            return
+        if inspect.isawaitable(returned):
+            self._reports.add(task := asyncio.ensure_future(returned))
+            task.add_done_callback(self._end_report)
+
+    def _end_report(self, task: asyncio.Future[object]) -> None:
+        self._reports.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, Exception) and not isinstance(error, Discarded):  # that is counted
+            self._tally.warn("handler_failed", "on_round failed", error)
 
     def _receive(self, message_id: bytes, data: bytes) -> bool:
         task = asyncio.create_task(self._handle(message_id, data))

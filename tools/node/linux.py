@@ -20,6 +20,7 @@ from ..model.folder import Folder
 from .address import Address
 from .history import RETRY_S, DiskHistory
 from .kept import KeptDirectories
+from .outbox import Message, Outbox
 from .resolver import Resolver
 from .rounds.wire import Wire
 from .status.journal import Journal
@@ -27,6 +28,7 @@ from .status.monitor import Monitor
 from .status.report import Fault
 from .switch import DIRECT, Detour, Plug
 from .tally import Tally
+from .ticks import Ticks
 from .transport import Transport
 from .udp import Udp
 
@@ -89,12 +91,14 @@ class LinuxNode(Host):
         self._pump = Pump(transmits=not self.detour.switch)
         self.failure: SphinxnetError | None = None
         self.ended = asyncio.Event()
-        self._joined = asyncio.Event()
         self.admits: Callable[[], bool] = lambda: True
         """While False, packets get no receipt, so the previous hop keeps them."""
         self.spool: Spooler | None = None
 
         self.node = CNode(_linux, self, TABLES, trace=trace, pump=self._pump)
+        self.outbox = Outbox(self.node)
+        self.ticks = Ticks(self._pump, self.outbox, self.turn, self._work)
+        self.node.on_round(self.ticks.begin)
         self._kept = KeptDirectories(folder, name, self.node, tally)
         self.entry = self.directory.find(name)
         self.resolver = Resolver(folder.state_file(self.entry).with_suffix(".addresses"))
@@ -128,13 +132,14 @@ class LinuxNode(Host):
         for timer in self._timer, self._expiry_timer:
             if timer:
                 timer.cancel()
+        self.ticks.close()
         self.monitor.close()
         try:
             self.node.close()
         except SphinxnetError as error:
             self.failure = self.failure or error
         self.ended.set()
-        self._joined.set()
+        self.outbox.review()
         self._release_lines()
 
     @contextlib.contextmanager
@@ -182,11 +187,29 @@ class LinuxNode(Host):
             self.node.show_directory()
         return True
 
-    async def joined(self) -> None:
-        """Wait while the node is a sensor that has yet to hear its gateway and get its keys."""
-        while not self.ended.is_set() and self.node.status().obstacle == errno.ETIME:
-            self._joined.clear()
-            await self._joined.wait()
+    def send(self, message: Message) -> None:
+        """Raises SphinxnetError, or has one of the message's functions called in the end."""
+        with self.turn():
+            if not self.outbox.takes(self.entry.roles, message.recipient, message.data):
+                self.outbox.hand_over(message)
+            elif self.ticks.is_inside:
+                self.outbox.add_to_tick(message)
+            else:
+                self.outbox.add(message)
+
+    def take_message(self, recipient: int, data: bytes) -> bool:
+        if not self.outbox.takes(self.entry.roles, recipient, data):
+            return False
+        message = Message(
+            recipient,
+            data,
+            on_refusal=lambda error: self.print(f"sphinx: error: {error}"),
+            on_accepted=lambda id_: self.print(f"sphinx: {id_.hex()}: message queued"),
+        )
+        if self.outbox.add(message):
+            cause = "its group has got through" if self.outbox.is_held else "there is room"
+            self.print(f"sphinx: message waits until {cause} ({len(self.outbox)} waiting)")
+        return True
 
     def takes_batch(self, packets: int) -> bool:
         return not self.spool or self.spool.intake.takes_batch(packets)
@@ -258,7 +281,10 @@ class LinuxNode(Host):
         """Where it listens."""
         if self._listen:
             return self._listen.with_ipv4()
-        return self.resolver.address(*self.detour.locate(self.entry))
+        host, port = self.detour.locate(self.entry)
+        if not port:  # a sensor needs no address, as it only gets answers
+            return Address.of("::", 0).with_ipv4()
+        return self.resolver.address(host, port)
 
     @property
     def _in_cascade(self) -> bool:
@@ -321,6 +347,7 @@ class LinuxNode(Host):
         try:
             if not self.node.running and not self._left_stopped:
                 self._start()  # a new directory has stopped it
+            self.outbox.review()
             if self._history:
                 self._history.commit()
         except SphinxnetError as error:
@@ -328,8 +355,6 @@ class LinuxNode(Host):
             return
         for transport in self._transports:
             transport.flush()
-        if not self._joined.is_set() and self.node.status().obstacle != errno.ETIME:
-            self._joined.set()
         self._release_lines()
         self._plan()
 

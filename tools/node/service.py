@@ -1,5 +1,6 @@
 """A node as a process of its own: a shell on standard input, a log, a service and tunnels."""
 
+import asyncio
 import contextlib
 import logging
 import sys
@@ -19,6 +20,9 @@ from .bridge.spool.spooler import Settings, Spooler
 from .bridge.url import Url
 from .linux import LinuxNode
 from .signals import Signals
+
+_WAITING_MAX = 4096
+"""Messages. With so many, the next line of input waits."""
 
 
 @dataclass(frozen=True)
@@ -155,5 +159,7 @@ class Service(Node):
             return
         if len(line) > (limit := streams.line_limit(self.message_size)):
             self._out.write(f"sphinx: error: line too long: the limit is {limit} characters")
-        else:
-            self._running.command(line)
+            return
+        self._running.command(line)
+        while self._running and len(self._running.outbox) >= _WAITING_MAX:
+            await asyncio.sleep(0.1)

@@ -44,6 +44,10 @@ int sphinx_shell_send(sphinx_shell_t *shell, int argc, char **argv)
     const char *word = argv[hex];
     const pki_directory_t *dir = sphinx_node_directory(node);
     const pki_node_t *recipient = dir ? _find(shell, word) : NULL;
+    if (recipient && shell->host->take_message &&
+        shell->host->take_message(shell->arg, recipient->id, data, length)) {
+        return 0;
+    }
     int res = sphinx_node_send(node, recipient ? recipient->id : 0, data, length, NULL, NULL, &id);
 
     if (res == SPHINX_ERR_TOO_LONG) {

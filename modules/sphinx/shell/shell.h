@@ -32,6 +32,8 @@ typedef struct {
     void (*print_stats)(void *arg);
     /** Prints the names of the cryptographic backends */
     void (*print_backends)(void *arg);
+    /** May take a message of `sphinx send` over, to pass it to the node in time; may be NULL */
+    bool (*take_message)(void *arg, unsigned recipient, const uint8_t *data, size_t length);
 } sphinx_shell_host_t;
 
 /** @brief  A node's shell */

@@ -3,6 +3,9 @@
 import math
 from dataclasses import asdict, astuple, dataclass
 
+RECORD_EXTRA = 11
+"""In rounds, the bytes of a packet that each message in it takes besides its own."""
+PART_HEADER = 16
 _COUNT_MIN = 19
 """A file may leave out the parameters after these, as far as they are 0."""
 
@@ -76,6 +79,10 @@ class Params:
     def mean_links(self) -> int:
         """How many links a round trip crosses on average, in a continuous network."""
         return self.min_mixes + self.max_mixes + 2
+
+    def packets_for(self, size: int) -> int:
+        """How many a message of this size takes."""
+        return 1 if size <= self.data_size else -(-size // (self.data_size - PART_HEADER))
 
     def least_batch(self, clients: int) -> int:
         """The fewest packets that the mixes of a cascade pass on, as pki_min_batch()."""

@@ -20,7 +20,6 @@ from .nodes import Counted, Listed, Zone, check_members, with_clock, with_gatewa
 from .section import Section
 
 _FORMS = ("counted", "listed")
-_PART_HEADER = 16
 _FAULTS_TOLD = 5
 _List = Annotated[list[Listed], Field(max_length=ID_MAX)]
 
@@ -119,8 +118,7 @@ class Plan(Section):
     @property
     def parts(self) -> int:
         """Packets for each message of the traffic."""
-        size, data_size = self.traffic.size, self.params.data_size
-        return 1 if size <= data_size else -(-size // (data_size - _PART_HEADER))
+        return self.params.packets_for(self.traffic.size)
 
     def count(self, role: Role) -> int:
         return sum(bool(member.roles & role) for member in self._ungrouped)

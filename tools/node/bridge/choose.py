@@ -49,7 +49,7 @@ def tunnel(
     url: Address | Url, server: str, node: Node, limits: Limits, tally: Tally
 ) -> "UdpTunnel | CoapTunnel":
     if isinstance(url, Address):
-        return UdpTunnel(url, server, node.send, limits, tally)
+        return UdpTunnel(url, server, node.request, limits, tally)
     if url.scheme != "coap":
         raise SphinxnetError(f"--tunnel takes HOST:PORT or coap://, not {url.scheme}://")
     with needs("bridge", "--tunnel coap://"):

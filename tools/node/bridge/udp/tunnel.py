@@ -6,7 +6,7 @@ import socket
 from collections.abc import Callable
 from typing import Self
 
-from ....model.errors import SphinxnetError
+from ....model.errors import NoAnswer, SphinxnetError
 from ...address import DATAGRAM_MAX, Address
 from ...tally import Tally
 from ...udp import _prepare as prepare
@@ -86,7 +86,10 @@ class UdpTunnel:
 
     async def _carry(self, data: bytes, answer: Callable[[bytes], None]) -> None:
         try:
-            if returned := await self._send(self._server, data):
+            returned = b""
+            with contextlib.suppress(NoAnswer):
+                returned = await self._send(self._server, data)
+            if returned:
                 answer(returned)
                 self._tally.counts["tunnel_answered"] += 1
             else:
