@@ -72,7 +72,7 @@ def make(binding):
         for entry in net.rig.keyring.directory.nodes:
             net.boot(entry.name, **{"tags": 4096, "ids": 1024} | sizes.get(entry.name, {}))
         if kind == "rounds":
-            net.rig.rounds(2)
+            net.rig.rounds(6)
         nets.append(net)
         return net
 

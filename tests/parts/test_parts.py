@@ -24,10 +24,10 @@ def test_messages_and_answers_of_any_size_arrive_whole_in_the_fewest_packets(mak
         (2 * STEP + 1, 5),
         (8192, 147),
     ):
-        before = net.rig["client-1"].stats["sent"]
+        before = net.rig["server-1"].stats["delivered"]
         assert outcome(net.ask(net.body(size))) == (True, 0, net.body(size)[::-1])
         assert net.received.pop() == net.body(size)
-        assert net.rig["client-1"].stats["sent"] - before == packets
+        assert net.rig["server-1"].stats["delivered"] - before == packets
     stats = net.rig["client-1"].stats
     assert (net.received, stats["accepted"]) == ([], stats["acknowledged"])
     with pytest.raises(NodeError, match="too long"):
@@ -45,7 +45,7 @@ def test_a_short_message_gets_a_long_answer_and_a_long_one_a_failure(make, kind)
 def test_data_that_looks_like_a_part_stays_data(make, kind, message_size):
     net = make(kind, message_size=message_size)
     net.answer = lambda data: data
-    for data in (net.MARK, net.part(1, b"a", 1, 0, b"x"), net.part(5, b"a", 999, 0, bytes(STEP))):
+    for data in (net.MARK, net.part(1, b"a", 1, 0, b"x"), net.part(5, b"a", 999, 0, bytes(96))):
         assert outcome(net.ask(data)) == (True, 0, data)
         assert net.received.pop() == data
 
@@ -126,16 +126,15 @@ def test_a_board_without_room_says_so_and_still_has_short_messages(make, kind):
     assert len(net.received) == 2
 
 
-def test_unfinished_messages_fill_only_their_table_and_run_out(make, kind):
-    net = make(kind, {"server-1": {"assemblies": 2}})
+def test_unfinished_messages_fill_only_their_table_and_run_out(make):
+    net = make("continuous", {"server-1": {"assemblies": 2}})
     net.answer, server = lambda _: b"ok", net.rig["server-1"]
     under_way = net.rig.send(bytes(8192))
     abandoned = net.rig.send(bytes(8192), "client-2")
     while server.stats["delivered"] < 20:
-        net.rig.run(0.05 if kind == "continuous" else 60)
+        net.rig.run(0.05)
     net.rig["client-2"].ask("sphinx stop")
     net.rig["client-2"].ask("sphinx start")
-    net.rig.run(0 if kind == "continuous" else 60)
 
     refused, short = net.rig.send(bytes(129), "client-2"), net.rig.send(b"a", "client-2")
     results = net.results(under_way, abandoned, refused, short)
@@ -143,42 +142,54 @@ def test_unfinished_messages_fill_only_their_table_and_run_out(make, kind):
     assert server.stats["parts_refused"] > 0
 
     params = net.rig.params
-    net.rig.run(4 * params.tries * params.timeout_ms / 1000 if kind == "continuous" else 240)
+    net.rig.run(4 * params.tries * params.timeout_ms / 1000)
     assert server.stats["parts_expired"] > 0
     assert net.ask(bytes(129), "client-2").acknowledged
 
 
-@pytest.mark.parametrize("spoilt_rounds", [(), (1,), (0, 1, 2, 3, 4, 5, 6, 7, 8, 9)])
-def test_in_rounds_parts_go_in_consecutive_rounds_whatever_the_replies(make, spoilt_rounds):
-    net = make("rounds", {"client-1": {"messages": 4}})
-    rig, net.answer = net.rig, lambda _: b"ok"
-    first, server = rig.round, rig["server-1"]
+def test_in_rounds_abandoned_messages_give_way_to_new_ones(make):
+    net = make("rounds", {"server-1": {"assemblies": 2}}, min_batch=1, group=1)
+    net.answer = lambda _: b"ok"
+    for _ in range(3):
+        net.rig.send(bytes(8192), "client-2")
+        net.rig.rounds(3)
+        net.boot("client-2")
+        net.rig.rounds(3)
+    assert net.ask(bytes(1000)).answer == b"ok"
+    assert net.rig["server-1"].stats["parts_expired"] == 2
 
-    def spoil(message):
-        is_reply = message.destination == "gateway-1" and len(message.data) > 200
-        if is_reply and (rig.round - first) // 60 - 2 in spoilt_rounds:
-            return message.data[:-280] + bytes(280)
-        return message.data
 
-    rig.tamper_wired = spoil
-    sent = [rig.send(bytes(10 * STEP)), rig.send(b"after")]
-    arrivals = []
-    for _ in range(14):
-        before = server.stats["delivered"]
-        rig.rounds(1, 500)
-        arrivals.append(server.stats["delivered"] - before)
+@pytest.mark.parametrize("victim", ["gateway-1", "mix-2"])
+def test_in_rounds_a_long_message_outlasts_an_outage(make, victim):
+    net = make("rounds", group=2)
+    net.answer, sent = lambda _: b"ok", net.rig.send(net.body(2000))
+    net.rig.rounds(5, 500)
+    net.rig.power_off(victim)
+    net.rig.rounds(30, 500)
+    net.rig.boot(victim)
+    assert net.results(sent)[0].answer == b"ok"
+    assert net.received == [net.body(2000)]
 
-    assert arrivals == [0] + [1] * 11 + [0, 0]
-    assert net.received == [bytes(10 * STEP), b"after"]
-    assert rig["client-1"].stats["discarded"] == len(spoilt_rounds)
-    assert net.results(*sent)[0].acknowledged == (9 not in spoilt_rounds)
+
+def test_in_rounds_as_many_long_messages_are_accepted_as_the_ring_holds(make):
+    net = make("rounds", {"client-1": {"transfers": 0}}, message_size=200)
+    net.answer, messages = lambda _: b"", [net.body(200, n) for n in range(9)]
+    assert all(result.acknowledged for result in net.results(*map(net.rig.send, messages)))
+    assert net.received == messages
+
+
+def test_in_rounds_a_server_cannot_make_a_sensor_fetch_without_long_messages(make):
+    net = make("rounds", message_size=128)
+    net.answer = lambda _: net.MARK + bytes(124)
+    assert outcome(net.ask(b"get")) == (True, AnswerStatus.TOO_LONG, b"")
+    assert net.rig["client-1"].stats["sent"] == 1
 
 
 @pytest.mark.parametrize(
     ("size", "answer", "rounds"), [(128, 128, 3), (600, 128, 8), (20, 600, 10)]
 )
 def test_in_rounds_the_result_comes_when_the_manual_says(make, size, answer, rounds):
-    net = make("rounds", {"client-1": {"messages": 4}})
+    net = make("rounds")
     net.answer, sent = lambda _: bytes(answer), net.rig.send(bytes(size))
     net.rig.rounds(rounds - 1, 900)
     assert not sent
@@ -186,10 +197,10 @@ def test_in_rounds_the_result_comes_when_the_manual_says(make, size, answer, rou
     assert sent[0].answer == bytes(answer)
 
 
-def test_long_answers_do_not_expire_behind_their_own_sender_s_queue(make, kind):
+def test_long_answers_do_not_expire_behind_their_own_sender_s_queue(make):
     client = {"messages": 16, "reply_keys": 32, "transfers": 8}
     sizes = {"client-1": client, "server-1": {"assemblies": 8}}
-    net = make(kind, sizes, message_size=1024)
+    net = make("continuous", sizes, message_size=1024)
     net.answer = lambda data: net.body(1024, data[0])
     asked = [bytes([n]) * size for n, size in enumerate([1, 1, 1, 1, 1024, 1024, 1024])]
     results = net.results(*map(net.rig.send, asked))
@@ -197,17 +208,17 @@ def test_long_answers_do_not_expire_behind_their_own_sender_s_queue(make, kind):
     assert [result.answer for result in results] == list(map(net.answer, asked))
 
 
-def test_an_overdue_answer_gives_way_to_a_newcomer(make, kind):
-    net = make(kind, {"server-1": {"assemblies": 1}}, message_size=1024)
+def test_an_overdue_answer_gives_way_to_a_newcomer(make):
+    net = make("continuous", {"server-1": {"assemblies": 1}}, message_size=1024)
     net.answer, server, params = lambda _: bytes(1024), net.rig["server-1"], net.rig.params
     net.rig.send(b"get", "client-2")
     while not net.received:
-        net.rig.run(0.05 if kind == "continuous" else 60)
+        net.rig.run(0.05)
     net.rig["client-2"].ask("sphinx stop")
     net.rig["client-2"].ask("sphinx start")
     assert net.ask(b"too soon").answer_status == AnswerStatus.LOST
 
-    net.rig.run(4 * params.tries * params.timeout_ms / 1000 if kind == "continuous" else 14 * 60)
+    net.rig.run(4 * params.tries * params.timeout_ms / 1000)
     assert server.stats["parts_expired"] == 0
     assert net.ask(b"get").answer == bytes(1024)
     assert server.stats["parts_expired"] == 1

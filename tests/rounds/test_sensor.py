@@ -1,4 +1,4 @@
-"""A sensor's timetable, its messages and its radio."""
+"""A sensor's start, its ticks and its radio."""
 
 import errno
 import random
@@ -6,31 +6,31 @@ from itertools import pairwise
 
 import pytest
 
-from reference.rounds.datagrams import FETCH, JOIN, RESPONSE, UPLOAD
-from sphinxnet.binding.node import NodeError
-from support.rounds import NODES
+from support.rounds import NODES, START_S
+
+from .applications import Readings, flows, number, outcomes
 
 LISTEN_MS, ATTEMPTS = 200, 12
+SEEK, JOIN, UPLOAD, FETCH, RESPONSE = 0x20, 0x21, 0x22, 0x23, 0x29
 
 
-def refusal(rig, **options):
-    with pytest.raises(NodeError) as caught:
-        rig.send(**options)
-    return caught.value.errno
-
-
-def outcomes(*results):
-    return [[result.acknowledged for result in each] for each in results]
-
-
-def test_a_sensor_joins_and_fetches_at_once(make):
+def test_the_first_acknowledgement_takes_five_rounds(make):
     rig = make().boot_all()
-    assert refusal(rig) == errno.ETIME
-    assert "waiting for the time from its gateway" in rig["client-1"].ask("sphinx status")
+    readings, sensor = Readings(rig), rig["client-1"]
+    assert "waiting for the time from its gateway" in sensor.ask("sphinx status")
     rig.run(1.5)
-    assert [d.data[0] for d in rig.sent_by("client-1")] == [JOIN, FETCH, FETCH, FETCH]
-    assert rig["client-1"].engine.status().obstacle == 0
-    assert rig["client-1"].ask("sphinx time") == f"sphinx: time: {rig.unix_ms // 1000}"
+    assert [d.data[0] for d in rig.sent_by("client-1")][:5] == [SEEK, JOIN, FETCH, FETCH, FETCH]
+    assert sensor.ask("sphinx time") == f"sphinx: time: {rig.unix_ms // 1000}"
+    assert "waiting for a ticket" in sensor.ask("sphinx status")
+    rig.rounds(4, 999)
+    assert "waiting for its group to get through" in sensor.ask("sphinx status")
+    assert sensor.engine.status().obstacle == errno.EINPROGRESS
+    assert sensor.stats["acknowledged"] == 0
+    rig.rounds(1)
+    assert (sensor.stats["acknowledged"], sensor.engine.status().obstacle) == (1, 0)
+    assert sensor.said("its group gets through") == [""]
+    readings.end()
+    assert readings.all_acknowledged()
 
 
 @pytest.mark.parametrize("thousandths", [1, 300, 999])
@@ -49,28 +49,6 @@ def test_all_sensors_have_one_timetable(make, thousandths):
     assert times == [1000 * (accepted_in + 3 * 60)] * 3
 
 
-def test_messages_go_into_consecutive_rounds_in_order(make):
-    rig = make().ready(messages=4)
-    results = [rig.send(b"%d" % n) for n in range(4)]
-    assert refusal(rig) == errno.ENOBUFS
-    rig.rounds(1, 100)
-    for n in range(4):
-        rig.rounds(1, 100)
-        assert rig["server-1"].received == [str(k) for k in range(n + 1)]
-    rig.rounds(1)
-    assert outcomes(*results) == [[True]] * 4
-
-
-def test_three_places_carry_a_message_in_every_round(make):
-    rig = make().ready(messages=3)
-    results = []
-    for _ in range(8):
-        results.append(rig.send())
-        rig.rounds(1)
-    rig.rounds(2)
-    assert outcomes(*results) == [[True]] * 8
-
-
 def test_the_shell_is_the_same_as_in_a_continuous_network(make):
     rig = make().ready()
     sensor, server = rig["client-1"], rig["server-1"].engine
@@ -87,6 +65,33 @@ def test_the_shell_is_the_same_as_in_a_continuous_network(make):
     assert "3 mixes, 128 bytes of data, round 60 s" in sensor.ask("sphinx status")
 
 
+def test_each_round_has_one_tick_with_or_without_a_gateway(make):
+    rig = make().ready()
+    ticks, first = [], rig.round + 60
+    rig["client-1"].engine.on_round(lambda start: ticks.append((start, rig.unix_ms)))
+    rig.rounds(2, 500)
+    rig.power_off("gateway-1")
+    rig.rounds(10)
+    rig.boot("gateway-1")
+    rig.rounds(6)
+    assert [start for start, _ in ticks] == list(range(first, rig.round + 1, 60))
+    delays_ms = [at - 1000 * start for start, at in ticks]
+    assert delays_ms[:6] == [0, 0, 0, 60, 120, 180]
+    assert delays_ms[-1] == 0
+
+
+def test_a_host_that_sleeps_through_rounds_catches_up_on_its_ticks(make):
+    rig = make().ready()
+    readings = Readings(rig)
+    asleep = rig.nodes.pop("client-1")
+    rig.rounds(5, 100)
+    rig.nodes["client-1"] = asleep
+    rig.rounds(12)
+    readings.end()
+    assert len(readings.results) == 3 * 17
+    assert readings.missing() == []
+
+
 def test_the_radio_is_on_only_from_a_request_to_its_answer(make):
     rig = make().ready()
     rig.rounds(3)
@@ -96,7 +101,33 @@ def test_the_radio_is_on_only_from_a_request_to_its_answer(make):
         switch for at in requests for switch in ((at, True), (at + 10, False))
     ]
     assert sensor.stats["radio_ms"] == 10 * len(requests)
-    assert [d.data[0] for d in rig.sent_by("client-1") if d.time_ms > 60_000] == [UPLOAD] * 4
+    steady = [d for d in rig.air if d.time_ms > 240_000 and "client-1" in (d.source, d.destination)]
+    assert [(d.data[0], len(d.data)) for d in steady] == [(UPLOAD, 227), (RESPONSE, 181)] * 5
+
+
+def test_the_air_shows_nothing_of_messages_or_replies(make):
+    def watch(busy):
+        rig = make(key_period_s=180).ready()
+        if busy:
+            Readings(rig, size=100)
+        else:
+            rig.power_off("server-1")
+        rig.rounds(8)
+        return [(d.time_ms, d.source, d.data[0], len(d.data)) for d in rig.air]
+
+    assert watch(busy=True) == watch(busy=False)
+
+
+def test_a_late_ticket_is_followed_by_the_quiet_time(make):
+    rig = make().ready()
+    rig.tamper = lambda d: None if d.destination == "client-1" else d.data
+    rig.rounds(1)
+    rig.tamper = lambda d: d.data
+    rig.air.clear()
+    rig.rounds(1)
+    join, upload = rig.sent_by("client-1")
+    assert (join.data[0], upload.data[0]) == (JOIN, UPLOAD)
+    assert upload.time_ms - join.time_ms == 10 + 6000
 
 
 def test_a_lost_exchange_is_repeated_with_the_same_packet_within_the_budget(make):
@@ -129,83 +160,40 @@ def test_where_turns_are_close_a_repeat_stays_out_of_the_others(make):
         assert third == pytest.approx(6950 + 712 * place / 12, abs=2)
 
 
-def test_a_message_whose_responses_were_all_lost_is_still_acknowledged(make):
-    rig = make().ready()
-    results = rig.send()
-    rig.rounds(1)
-    rig.tamper = lambda d: None if d.data[0] == RESPONSE else d.data
-    rig.rounds(1)
-    rig.tamper = lambda d: d.data
-    rig.rounds(1)
-    assert outcomes(results) == [[True]]
-
-
 def test_a_tenth_of_frames_lost_costs_no_message(make):
     rig = make().ready()
-    chance = random.Random(1).random
+    readings, chance = Readings(rig), random.Random(1).random
     rig.tamper = lambda d: d.data if chance() < 0.9 ** (3 if len(d.data) > 184 else 2) else None
-    results = []
-    for _ in range(40):
-        results += [rig.send(sender=sensor.name) for sensor in rig.sensors]
-        rig.rounds(1)
-    rig.rounds(2)
-    assert outcomes(*results) == [[True]] * 120
-    assert len(rig["server-1"].received) == 120
+    rig.rounds(40)
+    readings.end()
+    assert readings.all_acknowledged()
+    assert readings.missing() == []
     assert rig["client-1"].stats["resent"] > 10
 
 
-def test_a_missed_round_leaves_no_backlog(make):
+def test_a_low_battery_shows_at_the_gateway_and_the_first_mix(make):
     rig = make().ready()
-    results = [rig.send(b"%d" % n) for n in range(3)]
-    rig.rounds(1)
-    rig.tamper = lambda d: None if d.source == "client-1" else d.data
-    rig.rounds(1)
-    rig.tamper = lambda d: d.data
+    rig["client-2"].engine.set_battery_low(True)
     rig.rounds(1, 100)
-    assert rig["server-1"].received == ["1"]
-    rig.rounds(3)
-    assert rig["server-1"].received == ["1", "2"]
-    assert outcomes(*results) == [[False], [True], [True]]
-
-
-def test_a_host_that_sleeps_through_rounds_discards_what_was_due(make):
-    rig = make().ready()
-    results = [rig.send(b"old") for _ in range(3)]
-    asleep = rig.nodes.pop("client-1")
-    rig.rounds(5, 100)
-    rig.nodes["client-1"] = asleep
-    results.append(rig.send(b"new"))
-    rig.rounds(3)
-    assert outcomes(*results) == [[False]] * 3 + [[True]]
-    assert rig["server-1"].received == ["new"]
+    for name in ("gateway-1", "mix-1"):
+        assert [m.battery_low for m in rig[name].wired.members()] == [False, True, False]
+    assert list(rig["mix-2"].wired.members()) == []
 
 
 def test_a_stop_gives_each_message_its_result(make):
     rig = make().ready()
-    results = [rig.send() for _ in range(3)]
-    rig.rounds(2, 500)
+    results = [rig.send(bytes(100)) for _ in range(3)]
+    rig.rounds(2, 900)
+    results.append(rig.send())
     rig["client-1"].ask("sphinx stop")
-    assert outcomes(*results) == [[False]] * 3
+    assert outcomes(*results) == [[True], [False], [False], [False]]
     rig["client-1"].ask("sphinx start")
-    rig.run(2)
-    results = rig.send()
-    rig.rounds(3)
-    assert outcomes(results) == [[True]]
-
-
-def test_a_reboot_costs_no_round(make):
-    rig = make().ready()
-    rig.rounds(1, 700)
-    rig.power_off("client-1")
-    rig.rounds(1, 800)
-    rig.boot("client-1")
-    rig.rounds(1)
-    assert "3 of 3 in the last round" in rig["gateway-1"].ask("sphinx status")
-    assert rig["mix-2"].drops == {}
+    rig.rounds(6)
+    assert flows(rig)
 
 
 @pytest.mark.parametrize("had_time", [True, False])
-def test_without_a_gateway_the_gaps_grow_to_their_limit(make, had_time):
+def test_without_a_gateway_the_pauses_grow_to_their_limit(make, had_time):
     rig = make(NODES | {"clients": 1})
     if had_time:
         rig.ready()
@@ -213,40 +201,19 @@ def test_without_a_gateway_the_gaps_grow_to_their_limit(make, had_time):
     for name in set(rig.nodes) - {"client-1"}:
         rig.power_off(name)
     rig.run(4 * 3600)
-    gaps = [b.time_ms - a.time_ms for a, b in pairwise(rig.sent_by("client-1", JOIN))]
-    assert max(gaps[1:12]) <= 60_000 + LISTEN_MS + 1
-    assert 150_000 <= min(gaps[-10:]) <= max(gaps) <= 360_000
-    assert sensor.stats["radio_ms"] < 0.002 * rig.now
+    wakes = [at for at, on in sensor.switches if on]
+    pauses = [b - a for a, b in pairwise(wakes) if b - a > 10_000]
+    assert 150_000 <= min(pauses[-10:]) <= max(pauses) <= 361_000
+    assert sensor.stats["radio_ms"] < 0.003 * rig.now
     assert "no answer for 14" in sensor.ask("sphinx status")
 
     for entry in rig.directory.nodes[1:]:
         rig.boot(entry.name)
-    rig.run(361)
-    results = rig.send()
-    rig.rounds(3)
-    assert outcomes(results) == [[True]]
-
-
-@pytest.mark.parametrize("victim", ["gateway-1", "mix-1", "mix-3", "server-1"])
-def test_a_dead_node_costs_only_the_rounds_while_it_is_down(make, victim):
-    rig = make().ready()
-    results = []
-    for n in range(12):
-        results.append(rig.send())
-        rig.rounds(0, 100)
-        if n == 3:
-            rig.power_off(victim)
-        if n == 7:
-            rig.boot(victim)
-        rig.rounds(1)
-    rig.rounds(2)
-    acknowledged = [result.acknowledged for (result,) in results]
-    first_lost = 1 if victim == "gateway-1" else 2
-    assert acknowledged == [not first_lost <= n < 6 for n in range(12)]
+    rig.rounds(6 + 6)
+    assert flows(rig)
 
 
 def test_rounds_of_two_seconds_work(make):
     rig = make(round_s=2).ready()
-    results = rig.send()
-    rig.rounds(3)
-    assert outcomes(results) == [[True]]
+    assert flows(rig)
+    assert rig.round == START_S + 2 * number(rig)

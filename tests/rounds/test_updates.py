@@ -12,23 +12,12 @@ from sphinxnet.model.directory import authority_point
 from sphinxnet.model.seeds import Seed
 from support.member import Member
 from support.rig import flip
-from support.rounds import NODES
+from support.rounds import NODES, START_S
+from support.wire import replaced
+
+from .applications import Readings, flows
 
 DAY_S = 86_400
-
-
-def steady(rig, rounds):
-    """Each sensor sends in every round. Returns the lists that get the results."""
-    results = []
-    for _ in range(rounds):
-        results += [rig.send(sender=sensor.name) for sensor in rig.sensors]
-        rig.rounds(1)
-    return results
-
-
-def none_lost(rig, results):
-    rig.rounds(2)
-    return all(result.acknowledged for (result,) in results)
 
 
 def serial(node):
@@ -55,7 +44,7 @@ def with_new_keys(rig):
         rig.params.key_period_s,
     )
     seeds = {
-        hop.name: Seed.starting(now, draw(32), suites.X25519, period_s, 8)
+        hop.name: Seed.starting(now, draw(32), suites.X25519, period_s, 20)
         for hop in rig.directory.cascade
     }
     keys = {hop.id: seeds[hop.name].public_keys() for hop in rig.directory.cascade}
@@ -88,26 +77,24 @@ def serve(rig, whole, announced):
 
 @pytest.mark.parametrize("rounds_a_period", [1, 2, 5])
 def test_key_periods_cost_no_message_and_one_proof_each(make, rounds_a_period):
-    rig = make(key_period_s=60 * rounds_a_period, periods=20).ready()
+    rig = make(key_period_s=60 * rounds_a_period, periods=30).ready()
     rig.air.clear()
-    results = steady(rig, 10)
+    assert flows(rig, rounds=7)
     assert len(fetches(rig, PROOF)) == 3 * 10 // rounds_a_period
-    assert none_lost(rig, results)
 
 
 def test_the_next_key_set_comes_a_period_ahead(make):
     rig = make(key_period_s=600).ready()
-    rig.rounds(8, 700)
+    rig.rounds(4, 700)
     periods = {int.from_bytes(d.data[8:12]) for d in fetches(rig, PROOF)}
     assert max(periods) == rig.round // 600 + 1 == rig.directory.routes.first_period + 2
 
 
-def test_a_key_period_writes_the_history_once(make):
+def test_a_key_period_does_not_write_the_history(make):
     rig = make(key_period_s=600).ready()
-    rig.rounds(1)
-    before = len(rig.history["client-1"])
+    before = rig.history["client-1"]
     rig.rounds(20)
-    assert len(rig.history["client-1"]) - before == 2 * len(rig["client-1"].engine.export_history())
+    assert rig.history["client-1"] == before != b""
 
 
 @pytest.mark.parametrize("bit", [0, 8 * 127, 8 * 128, 8 * 415])
@@ -119,20 +106,19 @@ def test_a_changed_proof_is_refused_and_asked_for_ever_less_often(make, bit):
 
     rig = make()
     Member(rig).rewrite(change)
-    rig.ready().rounds(14)
+    rig.ready().rounds(10)
     assert rig["client-1"].drops["bad_proof"] == 5
-    assert "no time" in rig["client-1"].ask("sphinx send server-1 x")
+    assert rig.sent_by("client-1", UPLOAD) == []
     assert rig["client-2"].drops == {}
 
 
 def test_without_keys_the_routes_expire_and_the_sensor_says_so(make):
-    rig = make(key_period_s=120, periods=3).ready()
+    rig = make(key_period_s=120, periods=5).ready()
     rig.rounds(4)
-    assert "expired" in rig["client-1"].ask("sphinx send server-1 x")
     assert "expired" in rig["client-1"].ask("sphinx status")
     rig.adopt(with_new_keys(rig))
-    rig.rounds(4)
-    assert none_lost(rig, steady(rig, 2))
+    rig.rounds(6)
+    assert flows(rig)
 
 
 CHANGES = {
@@ -146,49 +132,65 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("change", ["keys", "authority"])
 def test_all_change_over_with_no_message_lost(make, change):
     rig = make().ready()
-    results = steady(rig, 2)
+    readings = Readings(rig)
     CHANGES[change](rig)
-    results += steady(rig, 8)
+    rig.rounds(10)
+    readings.end()
     assert [serial(node) for node in rig.nodes.values()] == [2] * 8
-    assert none_lost(rig, results)
+    assert readings.all_acknowledged()
     assert all(sensor.drops == {} for sensor in rig.sensors)
+
+
+@pytest.mark.parametrize("change", ["notice", "more data", "less data"])
+def test_other_terms_are_a_start_that_costs_two_rounds(make, change):
+    rig = make().ready()
+    readings = Readings(rig)
+    CHANGES[change](rig)
+    start = (rig.directory.routes.start - START_S) // 60
+    rig.rounds(12)
+    readings.end()
+    assert readings.missing() == [start, start + 1]
+    assert [sensor.stats["starts"] for sensor in rig.sensors] == [2] * 3
 
 
 @pytest.mark.parametrize("round_s", [20, 120])
 def test_the_length_of_a_round_can_change(make, round_s):
     rig = make().ready()
     rig.publish(params=replace(rig.params, round_s=round_s, timeout_ms=3000 * round_s))
-    results = []
-    while rig.round < rig.directory.routes.start:
-        results += steady(rig, 1)
+    rig.run(rig.directory.routes.start - rig.unix_ms / 1000)
     rig.params = rig.directory.params
-    assert none_lost(rig, results + steady(rig, 4))
+    rig.rounds(4)
+    assert flows(rig)
 
 
 def test_a_busy_gateways_sensors_fetch_in_their_turns(make):
-    rig = make(NODES | {"clients": 16}, round_s=5).ready(messages=4)
-    rig.rounds(2)
+    rig = make(NODES | {"clients": 16}, round_s=5).ready()
+    readings = Readings(rig)
     rig.air.clear()
     rig.adopt(with_new_keys(rig))
-    results = steady(rig, 1)
+    rig.rounds(1)
     assert [d.data[0] for d in rig.sent_by("client-9")] == [UPLOAD] + [FETCH] * 7
     senders = [d.source for d in rig.air if d.source != "gateway-1"]
     turns = [name for n, name in enumerate(senders) if senders[n - 1 : n] != [name]]
     assert turns == [sensor.name for sensor in rig.sensors] * 2
-    assert none_lost(rig, results + steady(rig, 5))
+    rig.rounds(6)
+    readings.end()
+    assert readings.all_acknowledged()
 
 
 def test_fetching_does_not_depend_on_messages_or_replies(make):
     def watch(busy):
         rig = make(key_period_s=180).ready()
-        if not busy:
+        if busy:
+            Readings(rig)
+        else:
             rig.power_off("server-1")
         for change in ("keys", "notice", "authority"):
             CHANGES[change](rig)
-            steady(rig, 5) if busy else rig.rounds(5)
+            rig.rounds(5)
         return [(d.time_ms, d.data[:14]) for d in rig.sent_by("client-1", FETCH)]
 
     assert watch(busy=True) == watch(busy=False) != []
@@ -206,7 +208,8 @@ def test_a_sensor_catches_up_after_months_and_several_authorities(make):
     rig.boot_all().run(3)
     assert serial(rig["client-1"]) == 5
     assert rig["client-1"].stats["directories_refused"] == 0
-    assert none_lost(rig, steady(rig, 2))
+    rig.rounds(6)
+    assert flows(rig)
 
 
 @pytest.mark.parametrize("blocks", [1, 4, 5, 6, 8])
@@ -217,9 +220,36 @@ def test_a_power_cut_in_an_update_costs_nothing(make, blocks):
     while len(rig.sent_by("client-1", FETCH)) < blocks:
         rig.run(0.01 if rig.now % 60_000 > 12_500 else 0.5)
     rig.boot("client-1")
-    rig.run(2)
-    assert none_lost(rig, steady(rig, 6))
+    rig.rounds(6)
+    assert flows(rig)
     assert serial(rig["client-1"]) == 2
+
+
+def test_a_sensor_that_reboots_before_new_routes_start_still_has_those_in_force(make):
+    rig = make().ready()
+    rig.adopt(replaced(rig.keyring, "mix-2", 9, rig.unix_ms / 1000, rig.round + 20 * 60))
+    rig.boot("spare")
+    rig.rounds(2, 900)
+    assert serial(rig.boot("client-1")) == 2
+    rig.rounds(6)
+    assert flows(rig)
+    readings = Readings(rig)
+    rig.rounds(12)
+    readings.end()
+    assert readings.missing() == []
+    assert rig["spare"].stats["rounds"] > 0
+
+
+def test_routes_before_those_of_the_last_valid_ticket_are_refused_after_a_reboot(make):
+    rig = make().ready()
+    old, extract = rig.keyring, rig.stored.copy()
+    rig.adopt(with_new_keys(rig))
+    rig.rounds(8)
+    rig.keyring, rig.stored = old, extract
+    rig.air.clear()
+    rig.boot_all().rounds(8)
+    assert rig.sent_by("client-1", UPLOAD) == []
+    assert "gone back to routes that are over" in rig["client-1"].ask("sphinx status")
 
 
 def bad_routes(rig, how):
@@ -252,12 +282,12 @@ def test_bad_routes_are_refused_and_counted_and_the_old_ones_stay(make, how):
     rig.rounds(5)
     serve(rig, bad_routes(rig, how), announced=3)
     sensor = rig["client-1"]
-    results = steady(rig, 1 if how == "good" else 14)
+    rig.rounds(1 if how == "good" else 14)
     if how == "good":
         assert (serial(sensor), sensor.stats["directories_refused"]) == (3, 0)
         return
     assert (serial(sensor), sensor.stats["directories_refused"]) == (2, 4)
-    assert none_lost(rig, results)
+    assert flows(rig)
 
 
 def test_each_notice_is_heard_once_when_its_routes_start(make):
@@ -270,7 +300,7 @@ def test_each_notice_is_heard_once_when_its_routes_start(make):
         rig.run(0.001)
         heard += rig["client-1"].said("notice: ")
         rig.boot("client-1")
-        rig.rounds(1)
+        rig.rounds(6)
     rig.adopt(with_new_keys(rig))
     rig.rounds(5)
     assert heard + rig["client-1"].said("notice: ") == ["interval=30"] * 2
@@ -282,13 +312,12 @@ def test_a_revoked_sensor_says_that_the_network_does_not_know_it(make):
     rig.publish(nodes=everyone[1:])
     rig.rounds(5)
     assert len(sensor.said("not joined: the network does not know this node")) == 1
-    for command in ("status", "send server-1 x"):
-        assert "does not know this node" in sensor.ask(f"sphinx {command}")
+    assert "does not know this node" in sensor.ask("sphinx status")
     sensor = rig.boot("client-1", keyring=before)
     rig.run(2)
     assert "does not know this node" in sensor.ask("sphinx status")
     assert fetches(rig, ROUTES, "client-2") == []
 
     rig.publish(nodes=everyone)
-    rig.rounds(2)
-    assert none_lost(rig, steady(rig, 1))
+    rig.rounds(6)
+    assert flows(rig)

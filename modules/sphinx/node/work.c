@@ -33,8 +33,8 @@ static int _check_send(const sphinx_node_t *node, unsigned recipient, size_t len
 
 static void _dispatch(sphinx_node_t *node, sphinx_output_t *out);
 
-/* The results of messages that give way are told from here. If one's callback sends in turn, that
- * message finds only the room that there is, so the stack stays bounded. */
+/* The results of messages that give way are told from here. Their callbacks cannot send, as that
+ * would take the room, and make further messages give way without end. */
 static void _make_room(sphinx_node_t *node, const sphinx_request_t *request)
 {
     sphinx_output_t out = { 0 };
@@ -54,8 +54,10 @@ int sphinx_node_send(sphinx_node_t *node, unsigned recipient, const uint8_t *dat
     sphinx_id_t unwanted;
     int res = _check_send(node, recipient, length);
 
-    if (IS_USED(MODULE_SPHINX_SENSOR) && res == 0 && node->engine->make_room &&
-        !node->making_room) {
+    if (res == 0 && node->making_room) {
+        res = SPHINX_ERR_IN_FLIGHT;
+    }
+    if (IS_USED(MODULE_SPHINX_SENSOR) && res == 0 && node->engine->make_room) {
         _make_room(node, &request);
         res = _check_send(node, recipient, length);
     }
