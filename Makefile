@@ -49,7 +49,7 @@ format: .venv/dev
 	@$(BIN)/clang-format -i $(C_FILES)
 
 bench: .venv/built
-	@.ci/need-packages $(ARM_PACKAGES)
+	@.ci/need-packages $(ARM_PACKAGES) mosquitto mosquitto-clients
 	@$(BIN)/sphinxnet bench --linux
 
 fuzz: .venv/built .venv/dev

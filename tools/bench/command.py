@@ -16,8 +16,8 @@ from .baseline import Baseline
 from .cores import CORES, MODEL, Core
 from .firmware import Firmware, Report
 
-FORMAT_VERSION = 1
-DEFAULT_PACKETS = 100_000
+FORMAT_VERSION = 2
+DEFAULT_PACKETS = 32_000
 DEFAULT_OUT = Path("results", "bench")
 
 _PATH = click.Path(path_type=Path)
@@ -45,11 +45,11 @@ _PATH = click.Path(path_type=Path)
     show_default=True,
     help="The size of a point's table, in combs of 768 bytes.",
 )
-@click.option("--linux", "on_linux", is_flag=True, help="Also time real mixes on this computer.")
+@click.option("--linux", "on_linux", is_flag=True, help="Also time real nodes on this computer.")
 @click.option(
     "--packets",
-    type=click.IntRange(100, 1_000_000),
-    help=f"The packets in the batch of --linux.  [default: {DEFAULT_PACKETS}]",
+    type=click.IntRange(10, 32_000),
+    help=f"The sensors in a round of --linux.  [default: {DEFAULT_PACKETS}]",
 )
 @click.option("--profile", is_flag=True, help="Show the functions that take the most cycles.")
 @click.option(
@@ -85,7 +85,7 @@ def bench(
     fixed = {core.name: scalarmult.measure_fixed(core, combs) for core in CORES}
     reports = [image.measure() for image in _progress(images, "Images")]
     baselines = {r.emulator.core: Baseline.measure(r) for r in _progress(references, "Baselines")}
-    mixes = _time_mixes(packets or DEFAULT_PACKETS) if on_linux else []
+    mixes = _time_mixes(packets or DEFAULT_PACKETS) if on_linux else None
 
     if as_json:
         document = {
@@ -94,7 +94,7 @@ def bench(
             "cycle_model": MODEL,
             "x25519": {name: asdict(row) for name, row in figures.items()},
             "x25519_fixed": {name: asdict(row) for name, row in fixed.items()},
-            "linux": [asdict(row) for row in mixes],
+            "linux": mixes and asdict(mixes),
             "firmware": [_describe(report, baselines) for report in reports],
             "baseline": {
                 core.name: {
@@ -113,7 +113,8 @@ def bench(
         _show(console, reports, baselines, profile)
         console.print(f"Run in an emulator, not on hardware. Cycles: {MODEL}.")
         if mixes:
-            console.print("", tables.linux(mixes), "Measured on this computer, over loopback.")
+            console.print("", tables.linux(mixes), "", tables.whole_cascade(mixes))
+            console.print("Measured on this computer, over loopback.")
 
     clocked = [report for report in reports if report.hz]
     if clocked and (out or not as_json):
@@ -132,9 +133,9 @@ def _references(paths: Sequence[Path], images: Sequence[Firmware]) -> list[Firmw
     return references
 
 
-def _time_mixes(packets: int) -> list[linux.Figures]:
-    with Console(stderr=True).status("Timing the Linux mixes"):
-        return list(linux.measure(packets))
+def _time_mixes(packets: int) -> linux.Figures:
+    with Console(stderr=True).status("Timing the Linux nodes, which takes two rounds of a minute"):
+        return linux.measure(packets)
 
 
 def _progress(images: Sequence[Firmware], title: str) -> Iterable[Firmware]:

@@ -1,11 +1,11 @@
-"""What a packet costs each kind of Linux mix, against the two multiplications that it must make."""
+"""What a packet costs each kind of Linux node, against two multiplications in libsodium."""
 
 import ctypes
 import ctypes.util
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..binding import _linux  # type: ignore[attr-defined]
 from . import cascade, mix
 
 _CONTINUOUS_PACKETS_MAX = 5000
@@ -13,39 +13,47 @@ _BASELINE_PAIRS = 2000
 
 
 @dataclass(frozen=True)
-class Figures:
+class Row:
     """The times are for one packet."""
 
-    mix: str
-    cores: int
+    node: str
     packets: int
     processor_us: float
     baseline_us: float
     """Two X25519 in libsodium, just before and just after."""
     times_baseline: float
-    packets_per_s: int
     peak_bytes: int | None
 
 
-def measure(packets: int) -> Iterator[Figures]:
+@dataclass(frozen=True)
+class Figures:
+    instructions: str
+    """With which the nodes of rounds multiply."""
+    rows: list[Row]
+    rounds: list[cascade.Round]
+
+
+def measure(packets: int, round_s: int = cascade.ROUND_S) -> Figures:
     count = min(packets, _CONTINUOUS_PACKETS_MAX)
-    before = _baseline_s()
-    processor_s, wall_s = mix.measure(count)
-    between = _baseline_s()
-    yield _figures("continuous", count, cascade.Cost(1, processor_s, wall_s, 0), before, between)
+    baselines_s = [_baseline_s()]
+    continuous = cascade.Cost(count * mix.measure(count), 0)
+    baselines_s.append(_baseline_s())
+    rows = [_row("continuous mix", count, continuous, baselines_s)]
 
-    costs = cascade.measure(packets)
-    after = _baseline_s()
-    for cost in costs:
-        yield _figures("cascade", packets, cost, between, after)
+    rounds = cascade.measure(packets, round_s)
+    baselines_s = [baselines_s[-1], _baseline_s()]
+    *mixes, server = rounds[0].costs
+    costs = {name: rounds[0].costs[name] for name in mixes} | {"server": rounds[0].costs[server]}
+    if len(rounds) > 1:
+        costs["server, spool and MQTT"] = rounds[1].costs[server]
+    rows += [_row(name, packets, cost, baselines_s) for name, cost in costs.items()]
+    return Figures(_linux.ffi.string(_linux.lib.psa_sodium_many_name()).decode(), rows, rounds)
 
 
-def _figures(kind: str, packets: int, cost: cascade.Cost, *baselines_s: float) -> Figures:
-    baseline_s = sum(baselines_s) / len(baselines_s)
-    return Figures(
-        *(kind, cost.threads, packets, 1e6 * cost.processor_s, 1e6 * baseline_s),
-        *(cost.processor_s / baseline_s, round(1 / cost.wall_s), cost.peak_bytes or None),
-    )
+def _row(node: str, packets: int, cost: cascade.Cost, baselines_s: list[float]) -> Row:
+    each_s, baseline_s = cost.processor_s / packets, sum(baselines_s) / len(baselines_s)
+    ratio = each_s / baseline_s
+    return Row(node, packets, 1e6 * each_s, 1e6 * baseline_s, ratio, cost.peak_bytes or None)
 
 
 def _baseline_s() -> float:

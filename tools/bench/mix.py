@@ -15,6 +15,7 @@ from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from ..model.plan import Plan
 from ..ports import free_base_port
+from .cascade import processor_s
 
 _PLAN = {"nodes": {"clients": 1, "mixes": 2, "servers": 1}, "network": {"delay_ms": 5}}
 _WINDOW = 150
@@ -62,12 +63,6 @@ class _Sender(Host):
         pass
 
 
-def _processor_s(pid: int) -> float:
-    """Of all its threads, in the kernel too."""
-    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
-
-
 def _drive(packets: list[bytes], mix: Endpoint, next_hop: Endpoint) -> None:
     """One socket plays the hop before and the hop after."""
     forwarded: set[bytes] = set()
@@ -87,8 +82,8 @@ def _drive(packets: list[bytes], mix: Endpoint, next_hop: Endpoint) -> None:
                 forwarded.add(datagram)
 
 
-def measure(count: int = 5000) -> tuple[float, float]:
-    """The mix's processor seconds and wall seconds for each packet."""
+def measure(count: int = 5000) -> float:
+    """The mix's processor seconds for each packet."""
     plan = Plan.parse(_PLAN)
     base = free_base_port(len(plan.members))
     keyring = generate([member.on_loopback(base) for member in plan.members], plan.params)
@@ -105,11 +100,9 @@ def measure(count: int = 5000) -> tuple[float, float]:
         stack.callback(node.kill)
         if not (node.stdout and node.stdout.readline()):
             raise SphinxnetError("the mix did not start")
-        processor_s, wall_s = _processor_s(node.pid), time.perf_counter()
+        before_s = processor_s(node.pid)
         try:
             _drive(packets, mix, next_hop)
         except OSError as error:
             raise SphinxnetError(f"the mix did not forward every packet: {error}") from error
-        return (_processor_s(node.pid) - processor_s) / count, (
-            time.perf_counter() - wall_s
-        ) / count
+        return (processor_s(node.pid) - before_s) / count

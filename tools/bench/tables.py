@@ -47,11 +47,21 @@ def x25519_fixed(figures: Mapping[str, scalarmult.FixedFigures]) -> Table:
     return _table("The same with the point's table", headings, rows)
 
 
-def linux(figures: Sequence[LinuxFigures]) -> Table:
-    headings = ["mix", "cores", "packets", "processor\n(us)", "2 X25519\n(us)", "ratio"]
-    rows = [(*astuple(row)[:-1], row.peak_bytes and row.peak_bytes // 10**6) for row in figures]
-    headings += ["packets\na second", "memory\n(MB)"]
-    return _table("One packet in a Linux mix, against libsodium alone", headings, rows)
+def linux(figures: LinuxFigures) -> Table:
+    headings = ["", "packets", "processor\n(us)", "2 X25519\n(us)", "ratio", "memory\n(MB)"]
+    rows = [(*astuple(r)[:-1], r.peak_bytes and r.peak_bytes // 10**6) for r in figures.rows]
+    table = _table("One packet in a Linux node, against libsodium alone", headings, rows)
+    table.caption = f"Rounds multiply with {figures.instructions}."
+    return table
+
+
+def whole_cascade(figures: LinuxFigures) -> Table:
+    headings = ["sensors", "acknow-\nledged", "after\n(s)", "of\n(s)", "published", "after\n(s)"]
+    rows = [astuple(round_)[:-1] for round_ in figures.rounds]
+    table = _table("A round of three mixes and a server", headings, rows)
+    if len(rows) == 1:
+        table.caption = "With Mosquitto installed, a second round would publish."
+    return table
 
 
 def heading(number: int, report: Report) -> str:

@@ -27,7 +27,10 @@ _ON_LIBSODIUM = (
     "psa_mac_compute",
     "psa_cipher_decrypt",
 )
-BACKEND = [Path("sys/psa_crypto/psa_sodium", name) for name in ("backend.c", "slots.c")]
+BACKEND = [
+    Path("sys/psa_crypto/psa_sodium", f"{name}.c")
+    for name in ("backend", "slots", "many", "ladder_avx2", "ladder_ifma")
+]
 BACKEND_LINK = [*(f"-Wl,--wrap={name}" for name in _ON_LIBSODIUM), "-lsodium", "-lmbedcrypto"]
 
 _PREAMBLE = """
@@ -40,6 +43,8 @@ _PREAMBLE = """
 #include <mbedtls/version.h>
 #include <sodium/version.h>
 #include "shell/shell.h"
+#include "psa_sodium/many.h"
+#include "rounds/format/member.h"
 #include "rounds/wired.h"
 """
 
@@ -51,7 +56,13 @@ def sources() -> list[Path]:
     return sorted(engine + pki)
 
 
-INCLUDES = ["modules/pki/include", "modules/sphinx/include", "modules/sphinx", "modules"]
+INCLUDES = [
+    "modules/pki/include",
+    "modules/sphinx/include",
+    "modules/sphinx",
+    "modules",
+    "sys/psa_crypto",
+]
 MACROS = [(f"MODULE_SPHINX_{name}", "1") for name in _MODULES] + [
     ("MODULE_PKI_CBOR", "1"),
     ("CONFIG_SPHINX_DATA_MAX", "255"),
@@ -74,7 +85,7 @@ def _builder(
         name,
         _PREAMBLE + own,
         sources=[str(path) for path in sources() + BACKEND + more_sources],
-        depends=[str(path) for path in Path("modules").rglob("*.h")],
+        depends=[str(path) for name in ("modules", "sys") for path in Path(name).rglob("*.h")],
         include_dirs=INCLUDES,
         define_macros=MACROS + more_macros,
         extra_compile_args=["-fvisibility=hidden", "-O2"],

@@ -38,6 +38,8 @@ class Report(NamedTuple):
     groups: int
     admitted: int
     """At a mix: the groups, and how many of them were in the batch."""
+    load: int
+    """At a mix or the server: per cent of the server's time that a round has needed."""
 
 
 class Standing(IntEnum):
@@ -48,6 +50,7 @@ class Standing(IntEnum):
     WAITING = 2
     SUSPECTED = 3
     SHUT_OUT = 4
+    SHED = 5
 
 
 class Presence(NamedTuple):
@@ -143,7 +146,8 @@ class Wired:
         r = self._ffi.new("sphinx_report_t *")
         while self._lib.sphinx_wired_report(self._node, r):
             fate = Outcome(r.fate.outcome), r.fate.place
-            yield Report(r.round, *fate, r.packets_in, r.packets_out, r.groups, r.admitted)
+            sizes = r.packets_in, r.packets_out, r.groups, r.admitted
+            yield Report(r.round, *fate, *sizes, r.load)
 
     def members(self) -> Iterator[Presence]:
         """By rising id. Only a gateway and the first mix have any."""

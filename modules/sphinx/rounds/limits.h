@@ -63,6 +63,12 @@
 #define SPHINX_OVERDUE_ROUNDS 8 /* that a record waits behind a stream, before it goes first */
 #define SPHINX_HELD_ROUNDS    4 /* without its group getting through, before a sensor says so */
 
+/* The size of a batch. tools/model/capacity.py has the same estimate. */
+#define SPHINX_HOP_US \
+    40 /* that a packet is taken to cost each hop, until the server has reported */
+#define SPHINX_LOAD_AIM  80  /* per cent of the time until the server's deadline */
+#define SPHINX_SHED_FROM 256 /* packets; a smaller batch is never late for its size */
+
 /* The mixes and the server */
 #define SPHINX_SUSPICION_ROUNDS 8   /* without a wrong sum, before the suspects are cleared */
 #define SPHINX_CLOSED_SPANS_MAX 64  /* spans of closed rounds that a hop keeps apart */

@@ -9,7 +9,7 @@ void sphinx_header_write(const sphinx_header_t *header, uint8_t out[SPHINX_WIRED
     sphinx_put(out + 2, header->round, 4);
     sphinx_put(out + 6, header->serial, 4);
     out[10] = header->fate.outcome;
-    out[11] = header->fate.place;
+    out[11] = header->fate.outcome == SPHINX_OUTCOME_TAKEN ? header->load : header->fate.place;
     sphinx_put(out + 12, header->rows, 4);
     sphinx_put(out + 16, header->count, 4);
 }
@@ -21,14 +21,16 @@ const char *sphinx_header_read(sphinx_wired_kind_t kind, const uint8_t *data, si
         return "the batch is of another version of rounds: all nodes need the same software";
     }
     if (length < SPHINX_WIRED_HEADER_SIZE || data[1] != kind || data[10] >= SPHINX_OUTCOME_COUNT ||
-        data[11] > PKI_CASCADE_MAX) {
+        data[11] > (data[10] == SPHINX_OUTCOME_TAKEN ? 100 : PKI_CASCADE_MAX)) {
         return "the batch has an unknown format";
     }
+    const bool is_taken = data[10] == SPHINX_OUTCOME_TAKEN;
     *header = (sphinx_header_t){
         .kind = (uint8_t)kind,
         .round = (uint32_t)sphinx_get(data + 2, 4),
         .serial = (uint32_t)sphinx_get(data + 6, 4),
-        .fate = { .outcome = data[10], .place = data[11] },
+        .fate = { .outcome = data[10], .place = is_taken ? 0 : data[11] },
+        .load = is_taken ? data[11] : 0,
         .rows = (size_t)sphinx_get(data + 12, 4),
         .count = (size_t)sphinx_get(data + 16, 4),
     };

@@ -4,8 +4,8 @@
 
 /* The requests and responses between gateways, mixes and the server. docs/cascade.md defines them.
  *
- * header   | version (1) | kind (1) | round (4) | members' serial (4) | outcome (1) | place (1) |
- *          | rows (4) | count (4) |
+ * header   | version (1) | kind (1) | round (4) | members' serial (4) | outcome (1) |
+ *          | place, or with "taken" the load (1) | rows (4) | count (4) |
  *
  *                          each of `rows`                      then        each of `count`
  * a gateway's request      | id (2) | flags (1) |                          | id | flags |
@@ -30,6 +30,7 @@ typedef struct {
     uint32_t round;
     uint32_t serial;
     sphinx_fate_t fate;
+    uint8_t load;
     size_t rows;
     size_t count;
 } sphinx_header_t;

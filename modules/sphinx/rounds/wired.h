@@ -58,6 +58,7 @@ typedef struct {
 typedef struct {
     uint32_t round;
     sphinx_fate_t fate;
+    uint8_t load; /* of a round that is taken: per cent of the server's time that it has needed */
     uint32_t packets_in;
     uint32_t packets_out; /* that it passed on, or served */
     uint32_t groups;      /* at a mix */
@@ -71,6 +72,7 @@ typedef enum {
     SPHINX_GROUP_WAITING,   /* it was whole, but the round was void */
     SPHINX_GROUP_SUSPECTED, /* of a wrong sum; it is admitted to every second round, on average */
     SPHINX_GROUP_SHUT_OUT,  /* it is the one that has spoilt a sum */
+    SPHINX_GROUP_SHED,      /* it was whole, but the cascade had no time for it */
 } sphinx_standing_t;
 
 /* What a gateway or the first mix knows of a member */
@@ -113,6 +115,7 @@ typedef struct {
     uint32_t batch_out;        /* of which it passed on, or served, this many */
     uint32_t groups_held;      /* first mix: groups that were incomplete in that round */
     uint32_t groups_shut_out;  /* first mix: groups that are left out for spoiling a sum */
+    uint32_t groups_shed; /* first mix: groups that had to wait in that round, for lack of time */
 } sphinx_wired_stats_t;
 
 /* The longest request that `peer` may send, to be asked before one is read. 0 if it is not a

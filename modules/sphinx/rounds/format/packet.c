@@ -153,10 +153,7 @@ static int _open_at_mix(const sphinx_round_t *round, unsigned place, const secre
     if (res == 0 && place + 1U < round->mixes) {
         res = sphinx_layer_masks(opened->key, opened->masks);
     }
-    if (res == 0) {
-        res = sphinx_stream_xor(opened->key, LABEL_BODY, packet + BODY, length);
-    }
-    return res ? res : sphinx_scalarmult(round->suite, secrets->blinding, packet, packet);
+    return res ? res : sphinx_stream_xor(opened->key, LABEL_BODY, packet + BODY, length);
 }
 
 static int _open_at_server(const sphinx_round_t *round, const secrets_t *secrets, uint8_t *packet,
@@ -174,25 +171,19 @@ static int _open_at_server(const sphinx_round_t *round, const secrets_t *secrets
     return res ? res : sphinx_stream_xor(opened->key, LABEL_BODY, records, length);
 }
 
-int sphinx_round_open(const sphinx_round_t *round, unsigned place, unsigned sender,
-                      psa_key_id_t key, uint8_t *packet, sphinx_opened_t *opened)
+int sphinx_round_peel(const sphinx_round_t *round, unsigned place, unsigned sender, uint8_t *packet,
+                      sphinx_opened_t *opened, uint8_t blinding[SPHINX_KEY_SIZE])
 {
-    secrets_t secrets;
+    secrets_t secrets = { 0 };
 
-    memset(opened, 0, sizeof(*opened));
     /* X25519 would ignore this bit, and no digest covers it */
     bool loose = !sphinx_is_p256(round->suite) && packet[SPHINX_KEY_SIZE - 1] >> 7;
-    int res = loose ? -EINVAL : sphinx_agree_first(round->suite, key, packet, opened->key);
-    if (res == 0) {
-        res = _derive(round, place, sender, opened->key, &secrets);
-    }
+    int res = loose ? -EINVAL : _derive(round, place, sender, opened->key, &secrets);
     if (res == 0) {
         res = place < round->mixes ? _open_at_mix(round, place, &secrets, packet, opened)
                                    : _open_at_server(round, &secrets, packet, opened);
     }
-    if (res) {
-        sphinx_wipe(opened, sizeof(*opened));
-    }
+    memcpy(blinding, secrets.blinding, SPHINX_KEY_SIZE);
     sphinx_wipe(&secrets, sizeof(secrets));
     return res;
 }

@@ -126,15 +126,16 @@ SPHINX_MUST_CHECK int sphinx_round_create(const sphinx_round_t *round, unsigned 
                                           const uint8_t *key_set, uint8_t *packet,
                                           sphinx_hop_keys_t *keys, uint64_t terms[SPHINX_SUMS_MAX]);
 
-/* Takes one layer off a packet, in place, with the hop's private packet key for the round's period.
- * A mix makes two scalar multiplications, and the server one. `sender` is the member at place 0,
- * and else 0. `opened` is zeros after an error:
+/* Takes one layer off a packet, in place. The scalar multiplications are left to the caller, who
+ * makes many at once: `opened` comes zeroed but for its `key`, which is alpha times the hop's
+ * private packet key, and a mix then multiplies alpha by `blinding`. `sender` is the member at
+ * place 0, and else 0. The caller wipes `opened` and `blinding`, also after an error:
  *
- * -EINVAL      alpha is no usable point
+ * -EINVAL      alpha is not in its one allowed form
  * -EBADMSG     at the server: gamma is wrong. A mix can only check a whole batch, by its sum */
-SPHINX_MUST_CHECK int sphinx_round_open(const sphinx_round_t *round, unsigned place,
-                                        unsigned sender, psa_key_id_t key, uint8_t *packet,
-                                        sphinx_opened_t *opened);
+SPHINX_MUST_CHECK int sphinx_round_peel(const sphinx_round_t *round, unsigned place,
+                                        unsigned sender, uint8_t *packet, sphinx_opened_t *opened,
+                                        uint8_t blinding[SPHINX_KEY_SIZE]);
 
 /* Makes the server's reply. The content's data fits, and is outside `reply` or already in its place
  * there. Never call it twice with one hop key. */

@@ -11,8 +11,8 @@ void sphinx_admission_begin(sphinx_hop_t *hop)
         member->submitted = false;
     }
     SPHINX_EACH_GROUP (group, &hop->roster) {
-        group->admitted = group->wants_fresh = false;
-        group->present = 0;
+        group->admitted = group->wants_fresh = group->shed = false;
+        group->submitted = group->present = 0;
     }
 }
 
@@ -48,6 +48,7 @@ static void _take_submission(sphinx_hop_t *hop, sphinx_member_t *member, const u
         return;
     }
     member->submitted = true;
+    hop->roster.groups[member->group].submitted++;
     for (unsigned i = 0; i + 1U < round->mixes; i++) {
         member->checks[i] =
             sphinx_get(submission + SPHINX_MEMBER_MAC_SIZE + i * SPHINX_SUM_SIZE, SPHINX_SUM_SIZE);
@@ -84,8 +85,18 @@ static void _find_whole_groups(sphinx_hop_t *hop)
             hop->roster.groups[member->group].present++;
         }
     }
+    SPHINX_EACH_MEMBER (member, &hop->roster) {
+        if (hop->roster.groups[member->group].shed) {
+            member->presence.present = batch->round.start;
+        }
+    }
     hop->stats.groups_held = 0;
     SPHINX_EACH_GROUP (group, &hop->roster) {
+        if (group->shed) {
+            group->present = group->size;
+            group->standing = SPHINX_GROUP_SHED;
+            continue;
+        }
         group->admitted = group->present == group->size;
         group->standing = group->admitted ? SPHINX_GROUP_ADMITTED : SPHINX_GROUP_INCOMPLETE;
         hop->stats.groups_held += !group->admitted;

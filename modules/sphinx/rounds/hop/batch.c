@@ -59,6 +59,21 @@ void sphinx_batch_add(sphinx_batch_t *batch, const uint8_t *packet, size_t posit
         (sphinx_entry_t){ .position = (uint32_t)position, .sender = (uint16_t)sender };
 }
 
+size_t sphinx_batch_compact(sphinx_batch_t *batch)
+{
+    const size_t before = batch->count;
+
+    batch->count = 0;
+    for (size_t i = 0; i < before; i++) {
+        if (batch->entries[i].state != SPHINX_PACKET_WITHHELD) {
+            memmove(sphinx_row(batch->rows, batch->count), sphinx_row(batch->rows, i),
+                    batch->rows.stride);
+            batch->entries[batch->count++] = batch->entries[i];
+        }
+    }
+    return before - batch->count;
+}
+
 bool sphinx_batch_drop_key(sphinx_batch_t *batch)
 {
     bool had_key = batch->key != 0;
@@ -72,31 +87,6 @@ int sphinx_batch_set_key(sphinx_batch_t *batch, const uint8_t key[PKI_KEY_SIZE])
 {
     sphinx_batch_drop_key(batch);
     return sphinx_key_import(batch->round.suite, key, &batch->key);
-}
-
-static sphinx_packet_state_t _state_after(int res)
-{
-    switch (res) {
-    case 0:
-        return SPHINX_PACKET_GOOD;
-    case -EINVAL:
-        return SPHINX_PACKET_BAD_ALPHA;
-    case -EBADMSG:
-        return SPHINX_PACKET_BAD_MAC;
-    default:
-        return SPHINX_PACKET_UNOPENED;
-    }
-}
-
-void sphinx_batch_open(sphinx_batch_t *batch, size_t first, size_t count)
-{
-    for (size_t i = first; batch->key && i < batch->count && i - first < count; i++) {
-        sphinx_entry_t *entry = &batch->entries[i];
-
-        entry->state =
-            _state_after(sphinx_round_open(&batch->round, batch->place, entry->sender, batch->key,
-                                           sphinx_row(batch->rows, i)->bytes, &entry->opened));
-    }
 }
 
 void sphinx_batch_refuse(sphinx_batch_t *batch)

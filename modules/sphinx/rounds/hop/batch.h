@@ -54,6 +54,9 @@ void sphinx_batch_destroy(sphinx_batch_t *batch);
 void sphinx_batch_add(sphinx_batch_t *batch, const uint8_t *packet, size_t position,
                       unsigned sender);
 
+/* Before the opening: removes the entries that are withheld, and returns their number */
+size_t sphinx_batch_compact(sphinx_batch_t *batch);
+
 /* After the opening: destroys the key, and says whether there was one */
 bool sphinx_batch_drop_key(sphinx_batch_t *batch);
 

@@ -60,8 +60,8 @@ size_t sphinx_hop_request_max(const sphinx_hop_t *hop, unsigned peer)
     return _size(_layout(&dir->params, place), most, most);
 }
 
-/* Milliseconds after a round's end. The server leaves room for a last mix whose clock is ahead. */
-static uint64_t _deadline_ms(const pki_params_t *params, unsigned place)
+/* The server leaves room for a last mix whose clock is ahead. */
+uint64_t sphinx_hop_deadline_ms(const pki_params_t *params, unsigned place)
 {
     unsigned mix = place < params->max_mixes ? place : params->max_mixes - 1;
     unsigned at = AT_MIXED - SPHINX_HOP_TIME * (mix + 1);
@@ -97,7 +97,7 @@ static const char *_check_round(sphinx_hop_t *hop, uint64_t now, uint32_t start)
     if (time + (uint64_t)round_s * SPHINX_SKEW < end) {
         return _refuse(hop, SPHINX_OUTCOME_TOO_EARLY, "by its clock, the batch is too early");
     }
-    if (time >= end + _deadline_ms(&dir->params, sphinx_hop_place(hop->core))) {
+    if (time >= end + sphinx_hop_deadline_ms(&dir->params, sphinx_hop_place(hop->core))) {
         return _refuse(hop, SPHINX_OUTCOME_TOO_LATE, "by its clock, the batch is too late");
     }
     /* With this, a node that has lost its history still takes no round twice. */
@@ -142,7 +142,7 @@ static bool _begin(sphinx_hop_t *hop, uint64_t now, const sphinx_header_t *heade
         .successor = is_server ? 0 : dir->routes.cascade[place + 1],
         .end = end,
         .close_at = end + (uint64_t)params->round_s * SPHINX_CLOSE_AT,
-        .deadline = end + _deadline_ms(params, place),
+        .deadline = end + sphinx_hop_deadline_ms(params, place),
         .report.round = start,
     };
     if ((!is_server && !sphinx_roster_update(&hop->roster, core)) ||
@@ -201,7 +201,7 @@ static void _take_from_mix(sphinx_hop_t *hop, const sphinx_header_t *header, con
     sphinx_job_t *job = &hop->job;
     const uint8_t *packet = body + header->rows * layout.row + layout.sums;
 
-    sphinx_job_void(job, header->fate.outcome, header->fate.outcome ? header->fate.place : 0);
+    sphinx_job_void(job, header->fate.outcome, header->fate.place);
     if (job->successor) {
         _take_groups(hop, header, body);
     }

@@ -89,6 +89,13 @@ typedef struct {
     uint32_t calm;     /* rounds since the last wrong sum */
 } sphinx_suspicion_t;
 
+/* The first mix's limit on a batch */
+typedef struct {
+    size_t limit;     /* packets */
+    uint32_t round_s; /* for which that holds */
+    size_t next[2];   /* by lane: the first group that had to wait */
+} sphinx_load_t;
+
 typedef struct {
     sphinx_core_t *core;
     sphinx_wired_stats_t stats;
@@ -96,6 +103,7 @@ typedef struct {
     sphinx_used_t used;
     sphinx_roster_t roster; /* mix */
     sphinx_suspicion_t suspicion;
+    sphinx_load_t load;
     sphinx_ids_t ids; /* server */
     bool has_roster;  /* it has tried to bring that up to its directory */
     size_t room;      /* most members that a directory has had since the start */
@@ -130,6 +138,8 @@ void sphinx_used_import(sphinx_used_t *used, const sphinx_fact_t *fact);
 
 /* intake.c: whose requests it takes, and when */
 unsigned sphinx_hop_place(const sphinx_core_t *core);
+/* When the hop at `place` gives a round up, in milliseconds after its end */
+uint64_t sphinx_hop_deadline_ms(const pki_params_t *params, unsigned place);
 size_t sphinx_hop_request_max(const sphinx_hop_t *hop, unsigned peer);
 const char *sphinx_hop_request(sphinx_hop_t *hop, uint64_t now, unsigned peer, const uint8_t *data,
                                size_t length);
@@ -162,6 +172,13 @@ void sphinx_admission_take(sphinx_hop_t *hop, unsigned gateway, const sphinx_hea
                            const uint8_t *body);
 /* After the opening: sets the groups' `admitted`, and the sums of their check values */
 void sphinx_admission_decide(sphinx_hop_t *hop);
+
+/* load.c: the first mix's answer to more packets than the cascade has time for */
+/* Before the opening: takes the packets of some whole groups out of the batch */
+void sphinx_load_shed(sphinx_hop_t *hop);
+void sphinx_load_learn(sphinx_hop_t *hop);
+/* At the server */
+uint8_t sphinx_load_now(const sphinx_job_t *job, uint64_t now);
 
 /* suspicion.c: the first mix's answer to wrong sums */
 /* Takes `admitted` from some of the whole groups, and returns the members of the others */

@@ -46,6 +46,9 @@ void sphinx_hop_close(sphinx_hop_t *hop)
     if (job->place == 0 && gateways > job->caller_count) {
         hop->stats.gateways_late += (uint32_t)(gateways - job->caller_count);
     }
+    if (job->place == 0) {
+        sphinx_load_shed(hop);
+    }
     job->phase = SPHINX_JOB_CLOSED;
 }
 

@@ -35,6 +35,9 @@ static void _finish_at_mix(sphinx_hop_t *hop)
     if (job->report.fate.outcome == SPHINX_OUTCOME_WRONG_SUM) {
         hop->stats.wrong_sums++;
     }
+    if (job->place == 0) {
+        sphinx_load_learn(hop);
+    }
     if (!job->has_marks) {
         return;
     }
@@ -135,6 +138,7 @@ static void _take(sphinx_hop_t *hop, const sphinx_header_t *header, const uint8_
         bool is_later = fate.place > job->place && fate.place <= job->round.mixes;
         sphinx_job_void(job, fate.outcome, is_later ? fate.place : job->place + 1);
     }
+    job->report.load = header->load;
     if (job->has_marks && ticket_bytes && (job->tickets = malloc(ticket_bytes))) {
         memcpy(job->tickets, body, ticket_bytes);
     }
@@ -192,6 +196,7 @@ void sphinx_hop_respond(sphinx_hop_t *hop, sphinx_wired_output_t *out)
         .round = job->round.start,
         .serial = hop->core->directory->serial,
         .fate = job->report.fate,
+        .load = job->report.load,
         .rows = job->tickets ? hop->roster.count : 0,
         .count = caller->count,
     };

@@ -27,6 +27,8 @@ typedef struct {
     bool admitted;
     sphinx_mark_t mark;
     /* the rest is the first mix's */
+    uint32_t submitted; /* members whose packets have come */
+    bool shed;
     uint32_t present; /* members whose packets have opened */
     bool wants_fresh;
     uint8_t standing;       /* a sphinx_standing_t */

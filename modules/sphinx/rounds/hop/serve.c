@@ -279,6 +279,7 @@ void sphinx_serve_step(sphinx_hop_t *hop, uint64_t now, sphinx_output_t *out)
         sphinx_hop_finish(hop);
         return;
     }
+    job->report.load = sphinx_load_now(job, now);
     for (unsigned n = 0; n < RECORDS_A_STEP && _has_more(job) && !out->event.kind; n++) {
         const sphinx_awaited_t where = { (uint32_t)job->serving.entry,
                                          (uint16_t)job->serving.offset };
