@@ -8,10 +8,13 @@ import stat
 import pytest
 from click.testing import CliRunner
 
-from sphinxnet import Node
+from sphinxnet import Node, SphinxnetError
 from sphinxnet.cli import main
+from sphinxnet.keygen import AuthorityFolder, generate
 from sphinxnet.model import control
+from sphinxnet.model.plan import Plan
 from sphinxnet.node import control as node_control
+from support.services import free_port
 from support.wire import until
 
 
@@ -52,7 +55,7 @@ async def test_the_socket_is_private_and_outlives_callers_and_its_file(rounds_fo
         assert stat.S_IMODE(path.stat().st_mode) == 0o600
         with socket.socket(socket.AF_UNIX) as mute, control.short_path(path) as short:
             mute.connect(short)
-            with pytest.raises(Exception, match="does not know this request"):
+            with pytest.raises(SphinxnetError, match="does not know this request"):
                 await asyncio.to_thread(control.ask, rounds_folder, "mix-1", "other")
         path.unlink()
         await until(path.exists)
@@ -106,3 +109,15 @@ async def test_a_seed_that_pending_routes_need_is_missed_at_once(
         await until(lambda: node.stats()["keys_left_s"] > 300 * 86_400)
         assert "seed_missing" not in await kinds(rounds_folder, "mix-2")
     assert caplog.text.count("which directory 2 names") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "network", "peer"),
+    [("server-1", {"routing": "free"}, "mix-1"), ("gateway-1", {"round_s": 60}, "mix-1")],
+)
+async def test_a_node_that_can_reach_nobody_does_not_start(tmp_path, name, network, peer):
+    plan = Plan.parse({"nodes": {"clients": 2, "mixes": 2, "servers": 1}, "network": network})
+    AuthorityFolder(tmp_path).create(generate(plan.members, plan.params))
+    with pytest.raises(SphinxnetError, match=f"{name} cannot reach {peer}, whose address is link"):
+        async with Node(tmp_path, name, listen=f"127.0.0.1:{free_port()}"):
+            pass

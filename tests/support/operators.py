@@ -60,7 +60,7 @@ class Office(Network):
         zones = ", ".join(
             f'{{name = "floor-{n}", sensors = {c}}}' for n, c in enumerate(sensors, 1)
         )
-        plan = f"nodes = [{nodes}]\nzones = [{zones}]\n[network]\nround_s = {ROUND_S}\ngroup = 10\n"
+        plan = f"nodes = [{nodes}]\nzones = [{zones}]\n[network]\nround_s = {ROUND_S}\n"
         (self.path / "net.toml").write_text(plan)
         return free_base_port(len(OWNERS) + sum(sensors) + 20)
 

@@ -12,8 +12,8 @@ from ..model.directory import NEVER, Directory
 from ..model.directory.authorities import AUTHORITIES_MAX
 from ..model.directory.expiry import expiry_warning, moment
 from ..model.errors import SphinxnetError
-from ..model.plan import Member, Plan, Study, advice, faults
-from . import founding, groups, options, promise, proposal
+from ..model.plan import Member, Plan, Study, advice, faults, promise
+from . import founding, groups, options, proposal
 from .addresses import resolved
 from .folder import AuthorityFolder
 from .generate import generate

@@ -8,7 +8,8 @@ import click
 from ..model.directory import NEVER, Directory
 from ..model.directory.expiry import expiry_warning, moment
 from ..model.errors import SphinxnetError
-from . import changes, member_commands, network_commands, options, promise, signing_commands
+from ..model.plan import promise
+from . import changes, member_commands, network_commands, options, signing_commands
 from .audit import audit
 from .authority import caught_up
 from .folder import AuthorityFolder

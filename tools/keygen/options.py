@@ -13,8 +13,8 @@ import click
 from ..model.directory import NAME_PATTERN, NAME_RULE, Directory
 from ..model.directory.expiry import expiry_warning
 from ..model.errors import brief
-from ..model.plan import Member, advice
-from . import changes, groups, own_nodes, promise, proposal
+from ..model.plan import Member, advice, promise
+from . import changes, groups, own_nodes, proposal
 from .authority import Authority
 from .draft import Draft
 from .folder import AuthorityFolder

@@ -21,6 +21,7 @@ from .address import Address
 from .history import RETRY_S, DiskHistory
 from .kept import KeptDirectories
 from .outbox import Message, Outbox
+from .reach import check_reach
 from .resolver import Resolver
 from .rounds.wire import Wire
 from .status.journal import Journal
@@ -120,6 +121,8 @@ class LinuxNode(Host):
     def start(self) -> None:
         """Raises SphinxnetError."""
         self._follow_clock()
+        if self.detour is DIRECT:
+            check_reach(self.entry, self.directory)
         self._start()
         self._warn_of_expiry()
         self._settle()

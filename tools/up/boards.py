@@ -14,6 +14,7 @@ from ..model.endpoint import Endpoint
 from ..model.errors import SphinxnetError
 from ..model.folder import Folder
 from ..model.plan.experiment import Radio as Conditions
+from ..model.plan.member import default_endpoint
 from ..node.switch import stand_in
 from ..provision import bring_up_to_date
 from ..radio.channel import Channel
@@ -98,12 +99,14 @@ class Radio(contextlib.AsyncExitStack):
         switch, routers = self._layout.detour.switch, dict[Endpoint, Router]()
         assert switch
 
-        def connect(gateway: Endpoint) -> None:
-            router = routers[gateway] = Router(channel, gateway, uplink_ms=0)
-            router.uplink = lambda sensor, datagram: switch.send(sensor, gateway, datagram)
+        def connect(gateway: Entry) -> None:
+            # Gateways may share an address, and their routers cannot.
+            router = Router(channel, default_endpoint(gateway.id), uplink_ms=0)
+            router.uplink = lambda sensor, datagram: switch.send(sensor, gateway.endpoint, datagram)
+            routers[gateway.endpoint] = router
 
         for gateway in self._directory.having(Role.GATEWAY):
-            connect(gateway.endpoint)
+            connect(gateway)
 
         def pass_down(source: Endpoint, sensor: Endpoint, datagram: bytes) -> None:
             if router := routers.get(source):

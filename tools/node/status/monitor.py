@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...model.directory import NEVER, Directory, Entry, Role
 from ...model.errors import SphinxnetError
-from ...model.plan import groups
+from ...model.plan import groups, promise
 from ..control import Control
 from . import problems, words
 from .journal import Attendance
@@ -182,8 +182,7 @@ class Monitor:
 
     def _caveats(self) -> Iterator[str]:
         directory = self._linux.directory
-        if self._round_s and directory.params.group < 2:
-            yield "there are no groups, so a sender's absence names its stream"
+        yield from promise.gaps(directory).values()
         for node in () if self._round_s else directory.having(Role.CLOCK):
             if Role.SERVER in node.roles:
                 yield f"{node.name} is a server and a clock, so it sees which client has booted"

@@ -1,9 +1,9 @@
 """Among how many a directory hides its senders, and what it gives up. See docs/security.md."""
 
-from ..model.directory import Directory, Role
-from ..model.directory.params import default_batch
-from ..model.plan.groups import sizes
-from ..model.plan.network import GROUP
+from ..directory import Directory, Role
+from ..directory.params import default_batch
+from .groups import sizes
+from .network import GROUP
 
 
 def _has_cascade(directory: Directory) -> bool:
