@@ -55,6 +55,12 @@ groups:
         annotations:
           summary: "A sensor in {{ $labels.subject }} spoils rounds, so the group is shut out"
 
+      - alert: SphinxOverloaded
+        expr: sphinxnet_problem{kind="overloaded"}
+        labels: {severity: warning}
+        annotations:
+          summary: "The cascade of {{ $labels.node }} has no time for all groups, so messages are late"
+
       - alert: SphinxBatteryLow
         expr: sphinxnet_problem{kind="battery_low"}
         labels: {severity: warning}

@@ -68,7 +68,9 @@ def test_a_plain_install_lists_every_command_and_has_those_for_deployment():
     assert {name for name, text in listed.items() if "Needs the extra" in text} == {
         *("bench", "report", "run", "size")
     }
-    assert {"demo", "directory", "key", "keygen", "node", "provision", "up"} <= set(listed)
+    assert {"demo", "directory", "key", "keygen", "node", "provision", "status", "up"} <= set(
+        listed
+    )
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,7 @@ TROUBLES = {
         {"rounds": rounds(("too_late", "server-1"), ("through", ""), ("too_late", "server-1"))},
         "too late at server-1",
     ),
+    "stale": ("SphinxRoundsMissed", {"time": NOW + 420}, "has not closed a round"),
     "small batch": (
         "SphinxBatchTooSmall",
         {"rounds": rounds(*2 * [("too_small", "mix-a")])},
@@ -88,6 +89,7 @@ TROUBLES = {
         "All 66 sensors of floor-2",
     ),
     "cheat": ("SphinxGroupShutOut", {"groups": _group("shut_out")}, "Group 8 in floor-2"),
+    "overload": ("SphinxOverloaded", {"groups": _group("shed")}, "no time for 1 group"),
     "low battery": (
         "SphinxBatteryLow",
         {"low_batteries": [{"name": "floor-3-1", "zone": "floor-3"}]},

@@ -29,7 +29,11 @@ _CAUSES = {
 }
 """The other outcomes are of rounds without a batch, of which the links know more."""
 _UNANSWERED = (Cause.NO_RESPONSE, Cause.TOO_SMALL)
-_STATES = {Standing.SUSPECTED: GroupState.SUSPECTED, Standing.SHUT_OUT: GroupState.SHUT_OUT}
+_STATES = {
+    Standing.SUSPECTED: GroupState.SUSPECTED,
+    Standing.SHUT_OUT: GroupState.SHUT_OUT,
+    Standing.SHED: GroupState.SHED,
+}
 _log = logging.getLogger("sphinxnet")
 
 

@@ -82,8 +82,7 @@ class Monitor:
             running=linux.node.running,
             serial=directory.serial,
             round_s=self._round_s,
-            has_rounds=directory.rounds
-            or (self._round_s > 0 and takes_part(linux.entry, directory)),
+            has_rounds=directory.rounds or takes_part(linux.entry, directory),
             min_batch=directory.min_batch if self._round_s else 0,
             zones={zone: len(members) for zone, members in clients.items()},
             own=_member(linux.entry) if is_client else None,
@@ -99,7 +98,7 @@ class Monitor:
             silent_servers=[node.name for node in _listed(journal.silent_servers, directory)],
             low_batteries=[_member(node) for node in _listed(journal.low_batteries, directory)],
             groups=self._groups(),
-            waiting=linux.node.status().backlog.waiting if is_client and directory.rounds else None,
+            waiting=len(linux.outbox) + linux.node.status().backlog.waiting if is_client else None,
             spool=self._spool(),
             deadlines=list(self._deadlines()),
             faults=journal.faults | dict(self._faults()),

@@ -15,7 +15,8 @@ chance does that once in a million times."""
 
 def takes_part(entry: Entry, directory: Directory) -> bool:
     """A spare mix does not, and nor does a node that is only a clock."""
-    return entry in _mixes(directory) or bool(entry.roles & (Role.CLIENT | Role.SERVER))
+    has_role = entry in _mixes(directory) or bool(entry.roles & (Role.CLIENT | Role.SERVER))
+    return directory.params.cascade and has_role
 
 
 def _mixes(directory: Directory) -> list[Entry]:

@@ -28,6 +28,7 @@ NAMED_MAX = 10
 """Problems of one kind that name single nodes. More than that are told by zone."""
 
 _LOOK_BACK_ROUNDS = 10
+_STALE_ROUNDS = 5
 _ASK_FIRST_MIX = "`sphinxnet status` at the first mix names who is absent"
 _CURES = {
     Cause.TOO_SMALL: f"Bring the absent back: {_ASK_FIRST_MIX}.",
@@ -138,7 +139,10 @@ def _rounds(facts: Facts) -> Iterator[Problem]:
     if not facts.has_rounds or Fault.NOT_READY in facts.faults:
         return
     beat, last = words.beat(facts), facts.rounds[-1] if facts.rounds else None
-    if not last or last.cause == Cause.WARMING_UP:
+    if last and facts.kind == "rounds" and facts.time > last.start + _STALE_ROUNDS * facts.round_s:
+        text, remedy = f"{facts.name} has not closed a round.", "Check its clock, or restart it."
+        yield _critical("rounds_lost", facts.name, text, remedy, last.start)
+    elif not last or last.cause == Cause.WARMING_UP:
         yield Problem(
             kind="starting",
             level=Level.STARTING,
@@ -214,6 +218,12 @@ def _groups(facts: Facts) -> Iterator[Problem]:
             text = f"Group {group.number}{where} is shut out: one of its sensors spoils the rounds."
             remedy = "Look for a stolen or faulty sensor there, and replace it, or all of them."
             yield _critical("group_shut_out", name, text, remedy)
+    if shed := sum(group.state == GroupState.SHED for group in facts.groups):
+        text = (
+            f"The cascade has no time for {words.count(shed, 'group')} a round, so all take turns."
+        )
+        remedy = "Give the slowest mix or the server more cores, or make the rounds longer."
+        yield _warning("overloaded", facts.name, text, remedy)
 
 
 def _batteries(facts: Facts) -> Iterator[Problem]:

@@ -44,6 +44,7 @@ class GroupState(enum.StrEnum):
     HELD_BACK = "held_back"
     SUSPECTED = "suspected"
     SHUT_OUT = "shut_out"
+    SHED = "shed"
 
 
 class Fault(enum.StrEnum):

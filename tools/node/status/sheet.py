@@ -12,6 +12,7 @@ _GROUPS = {
     GroupState.HELD_BACK: "Held back",
     GroupState.SUSPECTED: "Suspected",
     GroupState.SHUT_OUT: "Shut out",
+    GroupState.SHED: "Put off",
 }
 _DEADLINES = {
     "change_over": "Change-over",
