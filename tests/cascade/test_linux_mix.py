@@ -1,6 +1,7 @@
 """A real mix on its TCP port: intruders, crashes, addresses, and the life of its packet keys."""
 
 import contextlib
+import itertools
 import re
 import shutil
 import signal
@@ -13,6 +14,7 @@ import pytest
 
 import sphinxnet
 from reference.errors import Rejected
+from reference.primitives import public_key
 from reference.rounds import keys, packet
 from sphinxnet.console import ProcessConsole
 from sphinxnet.model.endpoint import Endpoint
@@ -144,16 +146,19 @@ def loot(folder):
 
 def opens(cascade, stolen, request):
     """The messages that the thief reads in a gateway's recorded request."""
-    round_, messages = round_of(cascade.directory, request.round), []
-    for entry in request.entries:
+    directory, messages = cascade.directory, []
+    round_, by_public = round_of(directory, request.round), {public_key(k): k for k in stolen}
+    # of any period, as only the server's MAC tells whether the keys are the right ones
+    tries = [
+        [by_public[key] for key in directory.packet_keys(hop).keys if key in by_public]
+        for hop in directory.cascade
+    ]
+    assert all(tries)
+    for entry, hop_keys in itertools.product(request.entries, itertools.product(*tries)):
         sender, layer = int.from_bytes(entry[:2]), entry[-round_.packet_size :]
-        for place in range(3):
-            peeled = None
-            for key in stolen:
-                with contextlib.suppress(Rejected):
-                    peeled, _ = packet.peel(round_, place, key, layer, sender)
-            layer = peeled or b""
-        if layer:
+        with contextlib.suppress(Rejected):
+            for place, key in enumerate(hop_keys):
+                layer, _ = packet.peel(round_, place, key, layer, sender)
             messages += [record.data for record in packet.read_records(layer)]
     return messages
 

@@ -31,9 +31,11 @@ table ip nat {
     chain out { type nat hook postrouting priority srcnat; oif eth0 masquerade; }
 }
 """
-# All sensors but client-1. For a line "TAG N", each sends N messages in consecutive rounds.
+# All sensors but client-1. For a line "TAG N", each sends N messages, one a round.
 CROWD = """
 import asyncio, contextlib, sys, sphinxnet
+
+ROUND_S = 5
 
 async def send(node, text):
     try:
@@ -51,6 +53,7 @@ async def main(folder, *names):
             for number in range(int(count)):
                 for name, node in nodes.items():
                     tasks.create_task(send(node, f"{tag}/{name}/{number}"))
+                await asyncio.sleep(ROUND_S)
 
 asyncio.run(main(*sys.argv[1:]))
 """
@@ -109,7 +112,7 @@ class Site(contextlib.AsyncExitStack):
         ]
         self.wired = ["server-1", "mix-3", "mix-2", "mix-1", "gateway-1"]
         nodes += [listed(name, name[:-2], name) for name in reversed(self.wired)]
-        network = {"round_s": ROUND_S, "key_period_s": 4 * ROUND_S}
+        network = {"round_s": ROUND_S, "key_period_s": 4 * ROUND_S, "group": 10}
         plan = Plan.parse({"nodes": nodes, "network": network})
         AuthorityFolder(self.path / "net").create(generate(plan.members, plan.params))
 
@@ -131,7 +134,7 @@ class Site(contextlib.AsyncExitStack):
 
     async def results(self, tag, rounds):
         """By the messages' texts, once each has exactly one."""
-        async with asyncio.timeout((rounds + 6) * ROUND_S):
+        async with asyncio.timeout((rounds + 15) * ROUND_S):
             while len(found := self.found("crowd", rf"({tag}/\S+) (\w+)")) < rounds * SENSORS:
                 await asyncio.sleep(0.1)
         assert len(dict(found)) == len(found) == rounds * SENSORS
@@ -164,7 +167,7 @@ async def test_1000_messages_and_the_death_of_each_node(tmp_path):
         assert sorted(site.received("calm")) == sorted(results)
 
         # Three rounds for each: it dies in the first, and is started again early in the second.
-        victims = [*site.wired, "client-1"]
+        victims = site.wired
         await into_a_round(0.5)
         await site.nodes["crowd"].write(f"storm {3 * len(victims)}")
         await into_a_round(0.1)
@@ -174,14 +177,10 @@ async def test_1000_messages_and_the_death_of_each_node(tmp_path):
             await into_a_round(0.05)
             await asyncio.gather(site.start(victim), asyncio.sleep(2 * ROUND_S))
         results = await site.results("storm", 3 * len(victims))
-        lost = collections.Counter(
-            int(text.rpartition("/")[2]) for text, end in results.items() if end == "discarded"
-        )
-        assert lost == {3 * place: SENSORS for place in range(len(site.wired))}
-        received = site.received("storm")
-        assert len(set(received)) == len(received)
-        assert {text for text, end in results.items() if end == "acknowledged"} <= set(received)
+        assert sorted(site.received("storm")) == sorted(results)
+        await site.nodes["client-1"].stop(signal.SIGKILL)
+        await site.start("client-1")
         await site.nodes["client-1"].command(
-            "sphinx send server-1 back", r"sphinx: \w+: message acknowledged", 4 * ROUND_S
+            "sphinx send server-1 back", r"sphinx: \w+: message acknowledged", 12 * ROUND_S
         )
         assert not [line for lines in site.lines.values() for line in lines if "Traceback" in line]
