@@ -40,6 +40,21 @@ def firmware(request):
 
 
 @pytest.fixture
+def image(request):
+    folder = request.config.getoption("--images")
+    if not folder:
+        pytest.skip("needs built images: see docs/routing.md, then make test IMAGES=DIR")
+
+    def find(name, board="native64"):
+        found = list((request.config.invocation_params.dir / folder).glob(f"{name}/{board}/*.elf"))
+        if not found:
+            pytest.skip(f"needs an image in {folder / name / board}")
+        return found[0]
+
+    return find
+
+
+@pytest.fixture
 def clock(monkeypatch):
     return Clock(monkeypatch)
 
