@@ -7,27 +7,11 @@ endif
 
 EXTERNAL_MODULE_DIRS += $(CURDIR)/../modules $(CURDIR)/../sys/psa_crypto
 
-# sets an option that the environment has left open
-option = $(if $(filter -DCONFIG_$1=%,$(CFLAGS)),,$(eval CFLAGS += -DCONFIG_$1=$2))
-
 ifeq (1,$(RPL))
   USEMODULE += sphinx_rpl
-  # to make room for a router's buffers and tables
+  # that board has no room for more
   ifeq (samr21-xpro,$(BOARD))
     SPHINX_ROLES ?= client mix
-    PKI_NODES_MAX ?= 12
-    SPHINX_REASSEMBLY ?= 4
-    SPHINX_QUEUE_EXP ?= 1
-    $(call option,SPHINX_POOL_SIZE,5)
-    $(call option,SPHINX_STAGE_SIZE,1200)
-  else ifeq (iotlab-m3,$(BOARD))
-    PKI_NODES_MAX ?= 40
-    $(call option,SPHINX_POOL_SIZE,12)
-    $(call option,SPHINX_STAGE_SIZE,4220)
-  endif
-  ifneq (,$(filter samr21-xpro iotlab-m3,$(BOARD)))
-    $(call option,PSA_ECDH_TABLES,0)
-    $(call option,PSA_ECDH_SPARE_TABLES,0)
   endif
 endif
 
@@ -39,22 +23,18 @@ DEFAULT_MODULE += sphinx_bench
 # Without a compiled-in directory, it takes one through the shell.
 ifeq (,$(PKI_DIRECTORY))
   USEMODULE += pki_cbor
-  ifeq (samr21-xpro,$(BOARD))
-    PKI_NODES_MAX ?= 16
-    # a mix or a server has no room for a sender's table too
-    $(if $(filter mix server,$(SPHINX_ROLES)),$(call option,PSA_ECDH_TABLES,0))
-  else
-    USEMODULE += sphinx_p256
-  endif
-  ifneq (,$(PKI_NODES_MAX))
-    CFLAGS += -DCONFIG_PKI_NODES_MAX=$(PKI_NODES_MAX)
-  endif
+  USEMODULE += $(if $(filter samr21-xpro,$(BOARD)),,sphinx_p256)
 endif
 
-# Without a compiled-in key, it can make its own. With USEMODULE=sphinx_flash, that outlives a
-# reboot.
+# Without a compiled-in key, it can make its own.
 ifeq (,$(SPHINX_KEY))
   USEMODULE += sphinx_keygen
+endif
+
+# A board keeps its key and its directory, and so starts by itself after a reboot. On native that
+# takes USEMODULE=sphinx_flash, and a working directory for each process.
+ifeq (,$(filter native%,$(BOARD))$(filter sphinx_storage psa_persistent_storage,$(USEMODULE)))
+  USEMODULE += $(filter-out $(DISABLE_MODULE),sphinx_flash)
 endif
 
 # The experiments' reference, in the image that they use.

@@ -12,7 +12,7 @@ UPLINK_PREFIX ?= fd00:2::
 CFLAGS += -DRADIO_PREFIX='"$(RADIO_PREFIX)"' -DUPLINK_PREFIX='"$(UPLINK_PREFIX)"'
 
 EXTERNAL_MODULE_DIRS += $(CURDIR)/../../modules
-USEMODULE += riot_fixes
+USEMODULE += riot_fixes $(if $(filter native%,$(BOARD)),,$(filter-out $(DISABLE_MODULE),watchdog))
 USEMODULE += auto_init_gnrc_netif gnrc_sixlowpan_border_router_default gnrc_icmpv6_echo
 USEMODULE += event_periodic_callback event_thread ztimer_sec sock_async_event sock_udp
 CFLAGS += -DEVENT_THREAD_STACKSIZE_DEFAULT=THREAD_STACKSIZE_DEFAULT
@@ -27,8 +27,12 @@ CFLAGS += -DCONFIG_GNRC_IPV6_STATIC_LLADDR='"fe80::2"' -DCONFIG_GNRC_IPV6_STATIC
 # see stateless.c
 LINKFLAGS += -Wl,--wrap=gnrc_ipv6_nib_get_next_hop_l2addr -Wl,--wrap=gnrc_ipv6_nib_handle_pkt
 
-# Ethernet over the serial line (ethos) or over the chip's own USB port (usb)
-UPLINK ?= ethos
+# Ethernet over the serial line (ethos) or over the chip's own USB port (usb). Sensors listen while
+# their datagrams cross it, so it should be fast, and samr21-xpro's debugger takes no long bursts.
+UPLINK ?= $(if $(and $(filter samr21-xpro,$(BOARD)),$(if $(ETHOS_BAUDRATE),,1)),usb,ethos)
+UPLINK := $(UPLINK)
+FAST_BAUDRATE_iotlab-m3 = 500000
+FAST_BAUDRATE_nrf52840dk = 460800
 ifneq (,$(filter native%,$(BOARD)))
   USEMODULE += netdev netdev_tap socket_zep socket_zep_hello
 else ifeq (usb,$(UPLINK))
@@ -38,11 +42,8 @@ else ifeq (usb,$(UPLINK))
   USB_PID ?= $(USB_PID_TESTING)
 else ifeq (ethos,$(UPLINK))
   USEMODULE += netdev_default stdio_ethos
-  ETHOS_BAUDRATE ?= 115200
+  ETHOS_BAUDRATE ?= $(or $(FAST_BAUDRATE_$(BOARD)),115200)
   CFLAGS += -DETHOS_BAUDRATE=$(ETHOS_BAUDRATE)
-  ifeq (115200,$(ETHOS_BAUDRATE))
-    $(info This uplink is slow for sleeping sensors: see UPLINK in docs/routing.md)
-  endif
 else
   $(error UPLINK is ethos or usb, not $(UPLINK))
 endif

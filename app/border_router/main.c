@@ -4,19 +4,27 @@
  * the nodes of a continuous network. It is no Sphinx node, and holds no key. */
 
 #include <stdio.h>
-#include <string.h>
 
 #include "event/periodic_callback.h"
 #include "event/thread.h"
+#include "net/gnrc/ipv6.h"
 #include "net/gnrc/ipv6/nib.h"
 #include "net/gnrc/netif.h"
 #include "net/gnrc/netif/internal.h"
 #include "net/gnrc/rpl.h"
+#include "net/gnrc/sixlowpan.h"
 #include "net/gnrc/sixlowpan/ctx.h"
 #include "router.h"
 #include "shell.h"
 
+#if IS_USED(MODULE_WATCHDOG)
+#  include "watchdog.h"
+#else
+#  define watchdog_feed() ((void)0)
+#endif
+
 #define RENEW_S 3600
+#define CHECK_S 60
 
 static const ipv6_addr_t _host = { .u8 = { 0xfe, 0x80, [15] = 1 } };
 
@@ -35,19 +43,18 @@ static void _renew(void *arg)
     gnrc_ipv6_nib_abr_add(&router_address);
 }
 
-/* A sleeping sensor never asks for its router. It takes the lower half of the router's address to
- * be the radio prefix without its first byte, so two routers can share a channel. */
-static bool _take_known_address(gnrc_netif_t *radio)
+/* A thread of GNRC that hangs does not answer, and then the watchdog is not fed. */
+static void _check(void *arg)
 {
-    uint8_t eui64[8] = { 0x02 };
+    uint8_t hops;
 
-    memcpy(&eui64[1], &_prefixes[0].u8[1], sizeof(eui64) - 1);
-    if (gnrc_netapi_set(radio->pid, NETOPT_ADDRESS_LONG, 0, eui64, sizeof(eui64)) < 0) {
-        return false;
+    (void)arg;
+    for (gnrc_netif_t *netif = NULL; (netif = gnrc_netif_iter(netif));) {
+        gnrc_netapi_get(netif->pid, NETOPT_HOP_LIMIT, 0, &hops, sizeof(hops));
     }
-    gnrc_ipv6_nib_iface_down(radio, false);
-    gnrc_ipv6_nib_iface_up(radio);
-    return true;
+    gnrc_netapi_get(gnrc_ipv6_pid, NETOPT_HOP_LIMIT, 0, &hops, sizeof(hops));
+    gnrc_netapi_get(gnrc_sixlowpan_get_pid(), NETOPT_HOP_LIMIT, 0, &hops, sizeof(hops));
+    watchdog_feed();
 }
 
 /* NULL, or what went wrong */
@@ -67,9 +74,6 @@ static const char *_set_up(void)
         ipv6_addr_match_prefix(&_prefixes[0], &_prefixes[1]) >= ROUTER_PREFIX_BITS) {
         return "RADIO_PREFIX and UPLINK_PREFIX must be two /64 prefixes, written like fd00:1::";
     }
-    if (!_take_known_address(radio)) {
-        return "the radio refuses its address";
-    }
 
     int index =
         gnrc_netif_ipv6_add_prefix(radio, _prefixes, ROUTER_PREFIX_BITS, UINT32_MAX, UINT32_MAX);
@@ -87,6 +91,7 @@ static const char *_set_up(void)
 int main(void)
 {
     static event_periodic_callback_t renewal;
+    static event_periodic_callback_t check;
     char line[SHELL_DEFAULT_BUFSIZE];
     const char *fault = _set_up();
 
@@ -95,6 +100,7 @@ int main(void)
         return 1;
     }
     event_periodic_callback_create(&renewal, ZTIMER_SEC, RENEW_S, EVENT_PRIO_LOWEST, _renew, NULL);
+    event_periodic_callback_create(&check, ZTIMER_SEC, CHECK_S, EVENT_PRIO_LOWEST, _check, NULL);
     puts("border_router: ready");
     shell_run(NULL, line, sizeof(line));
     return 0;

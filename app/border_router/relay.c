@@ -2,9 +2,10 @@
 
 /* Carries datagrams between the sensors of rounds and the gateway on the uplink.
  *
- * Both links use only link-local addresses, so nothing here depends on the floor or the network. On
- * the uplink a datagram has a header that names its sensor, and the gateway puts the same header
- * before its answer. So the router keeps nothing between the two.
+ * Both links use only link-local addresses, so nothing here depends on the floor or the network. A
+ * sensor seeks at the address of all routers, and then talks to one that has answered. On the
+ * uplink a datagram has a header that names its sensor, and the gateway puts the same header before
+ * its answer. So the router keeps nothing between the two.
  *
  *     +---------+-------------------------------------+-----------------------+
  *     | 1       | lower half of the sensor's address  | the sensor's datagram |
@@ -15,13 +16,18 @@
 #include <string.h>
 
 #include "event/thread.h"
+#include "net/gnrc/netif/internal.h"
 #include "net/sock/async/event.h"
 #include "net/sock/udp.h"
+#include "riot_fixes.h"
 #include "router.h"
 
 #define RADIO_PORT  61621
 #define UPLINK_PORT 61622
 #define VERSION     1
+
+/* A sensor listens while its answer backs off, and has the channel to itself in its turn. */
+#define MIN_BACKOFF 1
 
 typedef struct {
     uint8_t version;
@@ -57,6 +63,7 @@ static void _pass_down(const sock_udp_ep_t *from, uint8_t *data, size_t length)
 
     if (from->netif == _gateway.netif && length > sizeof(*header) && header->version == VERSION) {
         memcpy(&sensor.addr.ipv6[8], header->sensor, sizeof(header->sensor));
+        riot_fixes_set_min_backoff(MIN_BACKOFF);
         sock_udp_send(&_radio, data + sizeof(*header), length - sizeof(*header), &sensor);
     }
 }
@@ -94,5 +101,7 @@ bool router_relay(const gnrc_netif_t *uplink, const ipv6_addr_t *host)
 {
     memcpy(&_gateway.addr, host, sizeof(*host));
     _gateway.netif = (uint16_t)uplink->pid;
-    return _listen(&_uplink, uplink, UPLINK_PORT) && _listen(&_radio, router_radio, RADIO_PORT);
+    return gnrc_netif_ipv6_group_join_internal(router_radio, &ipv6_addr_all_routers_link_local) >=
+               0 &&
+           _listen(&_uplink, uplink, UPLINK_PORT) && _listen(&_radio, router_radio, RADIO_PORT);
 }

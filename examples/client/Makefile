@@ -12,10 +12,10 @@ ifeq (1,$(RPL))
   USEMODULE += sphinx_rpl
 endif
 
-# Without a compiled-in directory, it takes one through the shell.
+# Without a compiled-in directory, it takes one through the shell. A board keeps it, and its key.
 ifeq (,$(PKI_DIRECTORY))
   USEMODULE += pki_cbor
-  CFLAGS += -DCONFIG_PKI_NODES_MAX=16
+  USEMODULE += $(if $(filter native%,$(BOARD)),,sphinx_flash)
 endif
 CFLAGS += -DCONFIG_SHELL_NO_ECHO=1 -DCONFIG_SHELL_NO_PROMPT=1
 

@@ -5,6 +5,7 @@
 #include "at86rf2xx.h"
 #include "at86rf2xx_internal.h"
 #include "at86rf2xx_registers.h"
+#include "riot_fixes.h"
 #include "wrap.h"
 
 #if AT86RF2XX_RANDOM_NUMBER_GENERATOR
@@ -39,7 +40,14 @@ void __wrap_at86rf2xx_set_csma_seed(const at86rf2xx_t *dev, const uint8_t entrop
     __wrap_at86rf2xx_get_random((at86rf2xx_t *)dev, seed, sizeof(seed));
 #endif
     __real_at86rf2xx_set_csma_seed(dev, seed);
-    at86rf2xx_set_csma_backoff_exp(dev, CONFIG_IEEE802154_DEFAULT_CSMA_CA_MIN_BE,
-                                   CONFIG_IEEE802154_DEFAULT_CSMA_CA_MAX_BE);
     at86rf2xx_set_csma_max_retries(dev, CONFIG_IEEE802154_DEFAULT_CSMA_CA_RETRIES);
+}
+
+WRAP(at86rf2xx_tx_exec);
+
+void __wrap_at86rf2xx_tx_exec(at86rf2xx_t *dev)
+{
+    at86rf2xx_set_csma_backoff_exp(dev, riot_fixes_min_backoff(),
+                                   CONFIG_IEEE802154_DEFAULT_CSMA_CA_MAX_BE);
+    __real_at86rf2xx_tx_exec(dev);
 }

@@ -2,16 +2,19 @@
 
 /* The nRF52's driver never senses the channel: it arms the shortcuts for an assessment, which start
  * from the receiver, and then starts the transmitter. So this asks the driver for an assessment of
- * its own before each frame. This has not run on hardware. */
+ * its own before each frame, and mends the threshold. This has not run on hardware. */
 
 #include <errno.h>
 #include <string.h>
 
 #include "container.h"
+#include "cpu.h"
 #include "macros/utils.h"
 #include "net/ieee802154/submac.h"
 #include "nrf802154.h"
 #include "wrap.h"
+
+#define ENERGY_0_DBM (-92) /* an energy of 0 stands for this level, and each step for 1 dB */
 
 WRAP(nrf802154_hal_setup);
 
@@ -40,8 +43,19 @@ static int _read(ieee802154_dev_t *dev, void *buffer, size_t size, ieee802154_rx
     return res;
 }
 
-/* not inlined, so that an emulator without an assessment can answer for it */
-__attribute__((noinline)) static bool _channel_is_clear(ieee802154_dev_t *dev)
+/* The driver takes a step for 4 dB, and so finds the channel busy at -87 dBm instead of -70. */
+static int _set_cca_threshold(ieee802154_dev_t *dev, int8_t dbm)
+{
+    (void)dev;
+    if (dbm < ENERGY_0_DBM) {
+        return -EINVAL;
+    }
+    NRF_RADIO->CCACTRL = (NRF_RADIO->CCACTRL & ~RADIO_CCACTRL_CCAEDTHRES_Msk) |
+                         (uint32_t)(dbm - ENERGY_0_DBM) << RADIO_CCACTRL_CCAEDTHRES_Pos;
+    return 0;
+}
+
+static bool _channel_is_clear(ieee802154_dev_t *dev)
 {
     bool clear = false;
 
@@ -95,6 +109,7 @@ void __wrap_nrf802154_hal_setup(ieee802154_dev_t *hal)
     memcpy(&_mended, _riot, sizeof(_mended));
     _mended.write = _write;
     _mended.read = _read;
+    _mended.set_cca_threshold = _set_cca_threshold;
     _mended.request_op = _request;
     _mended.confirm_op = _confirm;
     hal->driver = &_mended;

@@ -8,6 +8,10 @@
 #include "psa_ecdh/driver.h"
 #include "wrap.h"
 
+#if IS_USED(MODULE_PSA_RNG)
+#  include "psa_rng.h"
+#endif
+
 WRAP(psa_raw_key_agreement);
 WRAP(psa_algorithm_dispatch_import_key);
 WRAP(psa_import_key);
@@ -52,6 +56,13 @@ psa_status_t __wrap_psa_import_key(const psa_key_attributes_t *attributes, const
 /* RIOT's backends draw a key from a generator that cannot refuse. */
 psa_status_t __wrap_psa_generate_key(const psa_key_attributes_t *attributes, psa_key_id_t *key)
 {
+#if IS_USED(MODULE_PSA_RNG)
+    if (key && attributes && !psa_key_lifetime_is_external(attributes->lifetime) &&
+        !psa_rng_is_fit_for_keys()) {
+        *key = PSA_KEY_ID_NULL;
+        return PSA_ERROR_INSUFFICIENT_ENTROPY;
+    }
+#endif
     return key && psa_ecdh_serves(attributes)
                ? psa_ecdh_generate(attributes, key, __real_psa_generate_key)
                : __real_psa_generate_key(attributes, key);

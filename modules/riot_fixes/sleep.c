@@ -4,12 +4,10 @@
 
 #include "auto_init_utils.h"
 #include "board.h"
+#include "irq.h"
 #include "modules.h"
-#include "net/gnrc/sixlowpan/frag/rb.h"
 #include "periph_conf.h"
 #include "riot_fixes.h"
-#include "wrap.h"
-#include "ztimer.h"
 
 #if IS_USED(MODULE_PM_LAYERED)
 #  include "pm_layered.h"
@@ -18,18 +16,6 @@
 #  include "periph/uart.h"
 #  include "stdio_uart.h"
 #endif
-
-WRAP(ztimer_set_msg);
-
-/* Each fragment starts a clean-up timer on the microsecond clock, which then runs for the whole
- * reassembly timeout. The next fragment cleans up as well. */
-void __wrap_ztimer_set_msg(ztimer_clock_t *clock, ztimer_t *timer, uint32_t offset, msg_t *msg,
-                           kernel_pid_t target)
-{
-    if (clock != ZTIMER_USEC || msg->type != GNRC_SIXLOWPAN_FRAG_RB_GC_MSG) {
-        __real_ztimer_set_msg(clock, timer, offset, msg, target);
-    }
-}
 
 #if IS_USED(MODULE_STDIO_UART) && defined(UARTE_PRESENT)
 #  define STOP_POLLS 100000 /* it takes four bytes' time */

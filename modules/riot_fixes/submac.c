@@ -7,6 +7,7 @@
 #include "container.h"
 #include "modules.h"
 #include "net/netdev/ieee802154_submac.h"
+#include "riot_fixes.h"
 #include "wrap.h"
 
 WRAP(netdev_ieee802154_submac_init);
@@ -75,6 +76,7 @@ static int _set(netdev_t *netdev, netopt_t opt, const void *value, size_t length
 static int _send(netdev_t *netdev, const iolist_t *frame)
 {
     _power_on(netdev);
+    _submac(netdev)->be.min = riot_fixes_min_backoff();
     return _riot->send(netdev, frame);
 }
 

@@ -27,20 +27,42 @@ ifneq (,$(filter sphinx_sleep,$(USEMODULE)))
   SPHINX_PACKET_COST ?= $(if $(filter native64,$(BOARD)),520,400)
 endif
 
+# With RPL, the two smaller boards need the room for a router's buffers and tables.
+SPHINX_SMALL_ROUTER := $(and $(SPHINX_ROUTER),$(SPHINX_SMALL))
+SPHINX_MEDIUM_ROUTER := $(and $(SPHINX_ROUTER),$(filter 1,$(SPHINX_RAM_64K)))
+ifneq (,$(SPHINX_SMALL_ROUTER))
+  SPHINX_REASSEMBLY ?= 4
+  SPHINX_QUEUE_EXP ?= 1
+endif
+
 include $(dir $(lastword $(MAKEFILE_LIST)))gnrc.mk
+
+# A sensor holds a cascade of five, the server, two gateways and itself.
+PKI_NODES_MAX ?= $(strip $(if $(filter sphinx_sleep,$(USEMODULE)),9,\
+                         $(if $(SPHINX_SMALL_ROUTER),12,\
+                         $(if $(SPHINX_SMALL),16,\
+                         $(if $(SPHINX_MEDIUM_ROUTER),40,64)))))
+ifneq (,$(filter pki_cbor sphinx_sleep,$(USEMODULE)))
+  $(call sphinx_default,CONFIG_PKI_NODES_MAX,$(PKI_NODES_MAX))
+endif
+
+ifneq (,$(SPHINX_SMALL_ROUTER)$(SPHINX_MEDIUM_ROUTER))
+  $(call sphinx_default,CONFIG_SPHINX_POOL_SIZE,$(if $(SPHINX_SMALL),5,12))
+  $(call sphinx_default,CONFIG_PSA_ECDH_TABLES,0)
+  $(call sphinx_default,CONFIG_PSA_ECDH_SPARE_TABLES,0)
+  $(if $(SPHINX_STAGES),$(call sphinx_default,CONFIG_SPHINX_STAGE_SIZE,$(if $(SPHINX_SMALL),1200,4220)))
+endif
 
 $(if $(SPHINX_CLIENTS),$(call sphinx_default,CONFIG_SPHINX_CLIENTS_MAX,$(SPHINX_CLIENTS)))
 
-# the node's key, one scalar, the benchmark's key; one HMAC, ChaCha20 or verification key
-$(call sphinx_default,CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT,$(if $(filter sphinx_bench,$(USEMODULE)),3,2))
+# The node's key and one scalar, and a key each for the benchmark and the element in software. Then
+# one HMAC, ChaCha20 or verification key.
+SPHINX_KEY_PAIRS := $(words key scalar $(sort $(filter sphinx_bench psa_ecdh_se_backend_test,$(USEMODULE))))
+$(call sphinx_default,CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT,$(SPHINX_KEY_PAIRS))
 $(call sphinx_default,CONFIG_PSA_SINGLE_KEY_COUNT,1)
 
 ifneq (,$(filter sphinx_sleep,$(USEMODULE)))
   $(call sphinx_default,CONFIG_GNRC_IPV6_NIB_NO_RTR_SOL,1)
-  # a cascade of five, the server, two gateways and itself
-  $(call sphinx_default,CONFIG_PKI_NODES_MAX,9)
-  # a result takes three rounds
-  $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,3)
 else ifneq (,$(SPHINX_HOP))
   ifneq (,$(SPHINX_SMALL))
     $(call sphinx_default,CONFIG_SPHINX_POOL_SIZE,6)
@@ -52,12 +74,12 @@ else ifneq (,$(SPHINX_HOP))
     $(call sphinx_default,CONFIG_SPHINX_REPLY_KEYS_MAX,12)
   endif
 else ifneq (,$(SPHINX_SMALL))
-  $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,$(if $(filter sphinx_sensor,$(USEMODULE)),3,2))
+  $(call sphinx_default,CONFIG_SPHINX_MESSAGES_MAX,2)
   $(call sphinx_default,CONFIG_SPHINX_REPLY_KEYS_MAX,4)
 endif
 
 # enough for one authority's signatures, or for a few with fewer nodes
-ifneq (,$(and $(SPHINX_SMALL),$(filter pki_cbor,$(USEMODULE)),$(if $(filter sphinx_flash,$(USEMODULE)),,1)))
+ifneq (,$(and $(SPHINX_SMALL),$(SPHINX_STAGES)))
   SPHINX_NODES := $(or $(CONFIG_PKI_NODES_MAX),$(patsubst -DCONFIG_PKI_NODES_MAX=%,%,$(filter -DCONFIG_PKI_NODES_MAX=%,$(CFLAGS))),64)
   $(call sphinx_default,CONFIG_SPHINX_STAGE_SIZE,$(shell echo $$((660 + 89 * $(SPHINX_NODES)))))
 endif
@@ -68,9 +90,10 @@ ifeq (,$(filter sphinx_client sphinx_sensor,$(USEMODULE)))
 else ifeq (,$(filter sphinx_client,$(USEMODULE)))
   SPHINX_RAM_TABLES := $(if $(filter 0,$(SPHINX_RAM_64K)),4,6)
 else ifeq (0,$(SPHINX_RAM_64K))
-  SPHINX_RAM_TABLES := $(if $(SPHINX_ROUTER),0,1)
+  # a hop that loads its directory has no room for one
+  SPHINX_RAM_TABLES := $(if $(and $(SPHINX_HOP),$(filter pki_cbor,$(USEMODULE))),0,1)
 else ifeq (1,$(SPHINX_RAM_64K))
-  SPHINX_RAM_TABLES := $(if $(SPHINX_ROUTER)$(SPHINX_CRAMPED),1,5)
+  SPHINX_RAM_TABLES := $(if $(SPHINX_CRAMPED),1,5)
 else
   SPHINX_RAM_TABLES := 16
 endif

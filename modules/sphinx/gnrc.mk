@@ -19,6 +19,12 @@ ifneq (,$(SPHINX_ROUTER))
 endif
 SPHINX_SENDING ?= 1
 
+# GNRC has room for eight prefixes, and for the fragments of datagrams of 1,280 bytes.
+ifneq (,$(SPHINX_SMALL))
+  $(call sphinx_default,CONFIG_GNRC_IPV6_NIB_OFFL_NUMOF,2)
+  $(call sphinx_default,RBUF_INT_SIZE,$(shell echo $$((6 * $(SPHINX_REASSEMBLY)))))
+endif
+
 # A packet takes about 520 bytes of the packet buffer. That holds one for each reassembly slot,
 # the socket's queue, and two for each packet that is being sent and its fragments. So nothing that
 # arrives during a step can crowd out a transmission.

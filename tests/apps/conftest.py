@@ -44,21 +44,6 @@ def until():
 
 
 @pytest.fixture
-def image(request):
-    folder = request.config.getoption("--images")
-    if not folder:
-        pytest.skip("needs built images: see docs/routing.md, then make test IMAGES=DIR")
-
-    def find(name, board="native64"):
-        found = list((request.config.invocation_params.dir / folder).glob(f"{name}/{board}/*.elf"))
-        if not found:
-            pytest.skip(f"needs an image in {folder / name / board}")
-        return found[0]
-
-    return find
-
-
-@pytest.fixture
 def namespace():
     """Moves this thread, and so the processes that it starts."""
     libc = ctypes.CDLL(None, use_errno=True)
@@ -81,6 +66,7 @@ def uplink(image, namespace):
 
 
 @pytest.fixture
-async def office(tmp_path, image, uplink):
+async def office(tmp_path, image, namespace, monkeypatch):
+    monkeypatch.setattr("support.networks.PATIENCE_S", 200)
     async with Office(tmp_path, image) as office:
         yield office

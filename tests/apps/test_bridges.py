@@ -21,7 +21,7 @@ async def test_a_sensor_fetches_600_bytes_publishes_and_follows_a_notice(office,
     service = f"coap://127.0.0.1:{await office.enter_async_context(coap_server())}"
     for path, text in (("settings", SETTINGS), ("short", SETTINGS[:20])):
         await run("coap-client-notls", "-m", "put", "-e", text, f"{service}/{path}")
-    await office.open("--forward", service, message_size=1024)
+    await office.open("--forward", service, sensors=2, message_size=1024)
     await office.provision("sensor-2")
     await office.provision("sensor-1", "bridges")
 

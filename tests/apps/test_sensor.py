@@ -7,10 +7,14 @@ import signal
 import sys
 import time
 import urllib.request
+from collections import Counter, defaultdict
 
+import cbor2
 import pytest
 from keys.tools import Operator, run
 
+from sphinxnet.node.linux import LinuxNode
+from sphinxnet.node.tally import Tally
 from sphinxnet.tasks import all_of
 from support.office import EXAMPLE, ROUND_S, WIRED
 
@@ -20,7 +24,7 @@ async def test_readings_reach_the_dashboard_from_sensors_that_send_nothing_else(
     dashboard = office.console("dashboard")
     await dashboard.start([sys.executable, EXAMPLE / "dashboard.py", "0"])
     url = (await dashboard.expect("http.*"))[0]
-    await office.open("--forward", url)
+    await office.open("--forward", url, sensors=2)
     sensors = ("sensor-1", "sensor-2")
     await all_of(map(office.provision, sensors))
     await all_of(map(office.acknowledged, sensors))
@@ -28,16 +32,60 @@ async def test_readings_reach_the_dashboard_from_sensors_that_send_nothing_else(
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     assert b"<b>21.5</b>" in await asyncio.to_thread(lambda: opener.open(url).read())
 
-    await office.boot("router", "router", "sphinx0")
+    await office.boot("router-1", "router", "router-1")
     await office.boot("sensor-1")
     await all_of(office.acknowledged(name, 2) for name in sensors)
 
-    # Only UDP, compressed or in fragments (RFC 6282, 4944), and only to the router
-    sent = [(at, frame) for at, frame in office.frames if frame.source[-1] in (1, 2)]
-    assert {frame.destination for _, frame in sent} == {bytes.fromhex("0200000100000000")}
+    # Only UDP, compressed or in fragments (RFC 6282, 4944), and only to the router or to all
+    router, _, second = office.eui64.values()
+    sent = [(at, frame) for at, frame in office.frames if frame.source != router]
+    assert {frame.destination for _, frame in sent} == {router, None}
     assert all(frame.payload[0] >> 6 == 3 or frame.payload[0] >> 2 == 0x1F for _, frame in sent)
-    times = [at for at, frame in sent if frame.source[-1] == 2]
+    times = [at for at, frame in sent if frame.source == second]
     assert max(b - a for a, b in itertools.pairwise(times)) > 0.9 * ROUND_S
+
+
+@pytest.mark.timeout(900)
+async def test_20_sensors_lose_nothing_at_10_percent_loss_while_a_router_goes_for_good(office):
+    zones = {"floor-1": 10, "floor-2": 10}
+    readings, presses = defaultdict(Counter), []
+
+    def take(_id, data):
+        ((zone, name, *_),) = (record.values() for record in cbor2.loads(data))
+        if name == "button":
+            presses.append(zone)
+        else:
+            readings[server.node.message_round][zone] += 1
+        return False
+
+    async def whole(rounds):
+        async with asyncio.timeout(400):
+            while any(readings[start].total() < 20 for start in rounds):
+                await asyncio.sleep(0.1)
+
+    office.make(zones)
+    await office.open_radio(routers=2, frame_loss=0.1)
+    server = LinuxNode(office.folder, "server-1", lambda *_: None, Tally())
+    office.callback(server.shut_down)
+    server.node.receive(take)
+    server.start()
+    await all_of(office.console(name).start_linux(office.folder.path) for name in WIRED[:-1])
+    await all_of(map(office.provision, office.sensors))
+    await all_of(map(office.acknowledged, office.sensors))
+    first = (int(time.time()) // ROUND_S + 1) * ROUND_S
+    await whole([first])
+
+    served = Counter({frame.source: frame.destination for _, frame in office.frames}.values())
+    busier = max(("router-1", "router-2"), key=lambda name: served[office.eui64[name]])
+    assert served[office.eui64[busier]] >= 10
+    await office.nodes[busier].stop(signal.SIGKILL)
+    os.kill(office.nodes["floor-2-1"].pid, signal.SIGUSR2)
+    rounds = range(first, int(time.time()) + 16 * ROUND_S, ROUND_S)
+    await whole(rounds)
+
+    assert all(readings[start] == {"floor-1/": 10, "floor-2/": 10} for start in rounds)
+    assert presses == ["floor-2/"]
+    print(f"{20 * len(rounds)} readings, the last {time.time() - rounds[-1]:.0f} s after its round")
 
 
 @pytest.mark.timeout(600)

@@ -29,6 +29,7 @@ static bool _erased[sizeof(_chip) / SPHINX_FLASH_BLOCK]; /* wholly, and not writ
 static const sphinx_area_t _area = { _chip, sizeof(_chip) };
 static int _steps_left = NEVER;
 static int _stuck_at = NEVER; /* a worn byte, which stays 0x55 */
+static bool _blank_is_erased; /* the journal cannot tell a cut that has changed no bit */
 static jmp_buf _power_cut;
 
 static void _change(size_t at, const uint8_t *block, size_t length)
@@ -58,7 +59,9 @@ void sphinx_flash_erase(const uint8_t *page)
 
 void sphinx_flash_program(const uint8_t *at, const uint32_t block[SPHINX_FLASH_BLOCK / 4])
 {
-    assert((at - _chip) % SPHINX_FLASH_BLOCK == 0 && _erased[(at - _chip) / SPHINX_FLASH_BLOCK]);
+    assert((at - _chip) % SPHINX_FLASH_BLOCK == 0);
+    assert(_erased[(at - _chip) / SPHINX_FLASH_BLOCK] ||
+           (_blank_is_erased && sphinx_area_is_blank((sphinx_area_t){ at, SPHINX_FLASH_BLOCK })));
     _change((size_t)(at - _chip), (const uint8_t *)block, SPHINX_FLASH_BLOCK);
 }
 
@@ -165,6 +168,75 @@ static void _faults(void)
     assert(!sphinx_writer_append(&writer, full.bytes, 1));
 }
 
+/* Entries are numbered as they are tried. Returns the last, after checking that they rise. */
+static uint32_t _read_journal(const sphinx_journal_t *journal, unsigned *count)
+{
+    const uint8_t *entry;
+    uint32_t last = 0;
+
+    *count = 0;
+    for (size_t position = 0; (entry = sphinx_journal_read(journal, &position)); ++*count) {
+        uint32_t number;
+
+        memcpy(&number, entry, sizeof(number));
+        assert(number > last);
+        last = number;
+    }
+    return last;
+}
+
+/* false if the power fails in that step */
+static bool _try_append(sphinx_journal_t *journal, uint32_t number, int step)
+{
+    const uint32_t entry[SPHINX_JOURNAL_DATA / 4] = { number };
+
+    _steps_left = step;
+    if (setjmp(_power_cut)) {
+        return false;
+    }
+    bool appended = sphinx_journal_append(journal, entry);
+    _steps_left = NEVER;
+    return appended;
+}
+
+static void _journal(void)
+{
+    const unsigned blocks = sizeof(_chip) / SPHINX_FLASH_BLOCK;
+    sphinx_journal_t journal;
+    uint32_t held = 0;
+    uint32_t number = 1;
+    unsigned count;
+
+    for (size_t i = 0; i < sizeof(_chip); i++) { /* what another image may have left */
+        _chip[i] = (uint8_t)rand();
+    }
+    _blank_is_erased = true;
+    for (; number <= 4000; number++) {
+        sphinx_journal_open(&journal, _area);
+        uint32_t sequence = journal.sequence;
+        bool done = _try_append(&journal, number, rand() % 6);
+
+        sphinx_journal_open(&journal, _area);
+        uint32_t last = _read_journal(&journal, &count);
+        assert(last == number || (!done && last == held));
+        assert(journal.sequence == sequence + (last == number));
+        held = last;
+    }
+
+    _stuck_at = 3 * PAGE; /* costs its block, and nothing else */
+    for (unsigned i = 0; i < 3 * blocks; i++, number++) {
+        assert(_try_append(&journal, number, NEVER) && _read_journal(&journal, &count) == number);
+        assert(i < blocks || count >= blocks - PAGE / SPHINX_FLASH_BLOCK);
+    }
+    assert(!sphinx_journal_erase(&journal));
+    _stuck_at = NEVER;
+
+    uint32_t sequence = journal.sequence;
+    assert(sphinx_journal_erase(&journal) && _is_blank() && _try_append(&journal, 1, NEVER));
+    sphinx_journal_open(&journal, _area);
+    assert(journal.sequence == sequence + 1);
+}
+
 int main(int argc, char **argv)
 {
     memset(_chip, 0xff, sizeof(_chip));
@@ -174,6 +246,9 @@ int main(int argc, char **argv)
     }
     else if (strcmp(argv[1], "faults") == 0) {
         _faults();
+    }
+    else if (strcmp(argv[1], "journal") == 0) {
+        _journal();
     }
     else { /* stores each word in turn, and shows the chip */
         for (int i = 2; i < argc; i++) {

@@ -20,7 +20,7 @@ CC = [
 ]
 ANY_NODE = [f"sphinx/{name}/*.c" for name in ("packet", "core", "node", "parts", "shell")]
 PKI = [f"pki/{path.name}" for path in MODULES.glob("pki/*.c") if path.stem != "static"]
-CHIP = {f"sphinx_flash_{name}" for name in ("erase", "page_size", "program", "start")}
+CHIP = {f"sphinx_flash_{name}" for name in ("erase", "journal", "page_size", "program", "start")}
 PIECES_OF_AN_IMAGE = [
     *("modules/pki/static.c", "modules/sphinx/riot/static_key.c"),  # they include keygen's files
     "modules/riot_fixes/psa_random.c",  # it needs RIOT's own psa/crypto.h
@@ -48,10 +48,10 @@ def test_a_client_needs_no_other_role(tmp_path):
 
 def test_a_sensor_needs_no_other_engine_and_little_ram(tmp_path):
     patterns = ["sphinx/rounds/format/*.c", "sphinx/rounds/sensor/*.c", "sphinx/board/*_flash.c"]
-    patterns += [f"sphinx/board/{name}.c" for name in ("area", "stored", "writer")]
+    patterns += [f"sphinx/board/{name}.c" for name in ("area", "journal", "stored", "writer")]
     missing, ram = link(tmp_path, "sphinx_sensor sphinx_keygen pki_cbor", patterns)
     assert missing == CHIP
-    assert ram < 3100
+    assert ram < 7600  # of which the ring of messages has 4.5 kB
 
 
 def test_every_role_and_option_compiles():

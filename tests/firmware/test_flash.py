@@ -19,7 +19,8 @@ def run(tmp_path_factory):
         for name in ("sphinx/board", "sphinx", "sphinx/include", "pki/include")
     ]
     command += [
-        MODULES / f"sphinx/{name}.c" for name in ("board/area", "board/writer", "packet/bytes")
+        MODULES / f"sphinx/{name}.c"
+        for name in ("board/area", "board/journal", "board/writer", "packet/bytes")
     ]
     subprocess.run([*command, HERE / "flash.c", "-o", program], check=True)
     return lambda *words: subprocess.check_output([program, *words])
@@ -33,6 +34,10 @@ def test_a_cut_leaves_the_old_version_or_the_new_one_and_no_trace_of_an_erased_o
 
 def test_a_record_that_is_too_long_or_meets_a_worn_cell_leaves_the_old_one(run):
     run("faults")
+
+
+def test_the_journal_keeps_its_latest_entries_in_order_through_cuts_and_wear(run):
+    run("journal")
 
 
 def test_the_layout_is_that_which_boards_have_stored(run):

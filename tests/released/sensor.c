@@ -24,6 +24,12 @@ const uint8_t *sphinx_flash_start(void)
     return _chip;
 }
 
+/* version 0.2 has none, and only a reset or a boot's count would look for it */
+sphinx_area_t sphinx_flash_journal(void)
+{
+    return (sphinx_area_t){ NULL, 0 };
+}
+
 void sphinx_flash_erase(const uint8_t *page)
 {
     memset(_chip + (page - _chip), 0xff, sphinx_flash_page_size);

@@ -8,7 +8,7 @@ from sphinxnet.model.folder import Folder
 from sphinxnet.node.history import store
 from support.objects import ROOT, link_sanitized, sanitized
 
-BOARD = ("area", "writer", "stored", "storage_flash", "directory_flash")
+BOARD = ("area", "writer", "journal", "stored", "storage_flash", "facts_flash", "directory_flash")
 
 
 def test_a_sensor_finds_its_key_its_routes_and_its_history(unpack):

@@ -1,7 +1,8 @@
-"""The network of docs/sensor.md: native sensors and router, and Linux nodes."""
+"""The network of docs/sensor.md: native sensors and routers, and Linux nodes."""
 
 import contextlib
 import signal
+import subprocess
 import time
 import tomllib
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from sphinxnet.keygen import AuthorityFolder, generate
 from sphinxnet.model import mac
 from sphinxnet.model.plan import Plan
+from sphinxnet.model.plan.experiment import Radio
 from sphinxnet.provision import bring_up_to_date
 from sphinxnet.radio.channel import Channel
 from sphinxnet.radio.zep import Medium
@@ -19,6 +21,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples/sensor"
 WIRED = ("gateway-1", "mix-1", "mix-2", "mix-3", "server-1")
 ROUND_S = 5
 ACKNOWLEDGED = r"sphinx: \w+: message acknowledged"
+_UPLINK = "tuntap add {0} mode tap\naddress add fe80::1/64 dev {0} nodad\nlink set {0} up\n"
 
 
 class Office(Network):
@@ -26,27 +29,38 @@ class Office(Network):
         super().__init__(path)
         self.image = image
         self.frames = []
+        self.eui64 = {}
+        """Of each board that has been switched on, by its name."""
 
-    async def open(self, *server_options, **network):
+    def make(self, zones, **network):
+        """The example's keys and directory, with that many sensors in each zone."""
         tables = tomllib.loads((EXAMPLE / "network.toml").read_text())
+        tables["zones"] = [{"name": name, "sensors": count} for name, count in zones.items()]
         plan = Plan.parse(tables | {"network": tables["network"] | network})
         self.keyring = generate(plan.members, plan.params, now=time.time(), periods=100)
         self.folder = AuthorityFolder(self.path / "net")
         self.folder.create(self.keyring)
-        await self.open_radio(plan.radio)
+        self.sensors = [node.name for node in self.keyring.directory.nodes if node.zone]
+
+    async def open(self, *server_options, sensors=1, **network):
+        """All but the sensors, which are sensor-1 and so on."""
+        self.make({"sensor": sensors}, **network)
+        await self.open_radio()
         await all_of(
             self.console(name).start_linux(self.folder.path, *server_options * (name == "server-1"))
             for name in WIRED
         )
 
-    async def open_radio(self, radio):
-        channel = Channel(radio, 1, lambda _, frame: self._hear(mac.parse(frame)))
+    async def open_radio(self, routers=1, **radio):
+        channel = Channel(Radio(min_be=1, **radio), 1, lambda _, frame: self._hear(frame))
         self.enter_context(contextlib.closing(channel))
         self.medium = self.enter_context(contextlib.closing(Medium(channel)))
-        await self.boot("router", "router", "sphinx0")
+        for name in (f"router-{number}" for number in range(1, routers + 1)):
+            subprocess.run(["ip", "-batch", "-"], input=_UPLINK.format(name), text=True, check=True)
+            await self.boot(name, "router", name)
 
-    def _hear(self, frame):
-        if frame:
+    def _hear(self, data):
+        if frame := mac.parse(data):
             self.frames.append((time.time(), frame))
 
     async def boot(self, name, image="sensor", *arguments):
@@ -54,9 +68,9 @@ class Office(Network):
         console = self.console(name)
         await console.stop(signal.SIGKILL)
         (self.path / name).mkdir(exist_ok=True)
-        await console.start(
-            [self.image(image), *arguments, "-z", self.medium.address], self.path / name
-        )
+        eui64 = self.eui64.setdefault(name, b"\x02board" + len(self.eui64).to_bytes(2))
+        options = "-z", self.medium.address, f"--eui64={eui64.hex(':')}"
+        await console.start([self.image(image), *arguments, *options], self.path / name)
         await console.expect(r"\w+: ready")
 
     async def provision(self, name, image="sensor"):

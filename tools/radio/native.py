@@ -11,7 +11,7 @@ from .zep import Medium
 AT_ONCE = 8
 """How many boards are booted and provisioned at a time."""
 ROUTER_EUI64 = bytes.fromhex("0200000100000000")
-"""What app/border_router makes of its default prefix."""
+"""A native process would have another one after each restart."""
 
 
 def read_image(firmware: Path) -> bytes:

@@ -28,6 +28,23 @@ void riot_fixes_watch_queue(const void *mbox);
 extern bool riot_fixes_is_leaf;
 
 /**
+ * @brief   Sets the exponent of a radio's first back-off, for which RIOT's drivers have no option
+ *
+ * 0 stands for `CONFIG_IEEE802154_DEFAULT_CSMA_CA_MIN_BE`, with which a board starts.
+ */
+void riot_fixes_set_min_backoff(unsigned exponent);
+
+/** @brief  The exponent that is in force */
+unsigned riot_fixes_min_backoff(void);
+
+/**
+ * @brief   Drops the datagrams of which only some fragments have come (module `riot_fixes_sleep`)
+ *
+ * Nothing else does so on a board that sleeps, so call it after switching the radio off.
+ */
+void riot_fixes_drop_fragments(void);
+
+/**
  * @brief   Stops the reception on the standard input's UART, for good (module `riot_fixes_sleep`)
  *
  * Output still works.

@@ -14,7 +14,7 @@ enum {
 static const uint8_t _magic[SEQUENCE_AT] = { 'S', 'P', 'X', 1 };
 
 /* without a table or a branch, as the bytes may be a key */
-static uint32_t _crc(uint32_t crc, const uint8_t *data, size_t length)
+uint32_t sphinx_flash_crc(uint32_t crc, const uint8_t *data, size_t length)
 {
     for (size_t i = 0; i < length; i++) {
         crc ^= data[i];
@@ -27,7 +27,9 @@ static uint32_t _crc(uint32_t crc, const uint8_t *data, size_t length)
 
 static uint32_t _checksum(const uint8_t *header, const uint8_t *data)
 {
-    return ~_crc(_crc(UINT32_MAX, header, CRC_AT), data, (size_t)sphinx_get(header + LENGTH_AT, 4));
+    uint32_t crc = sphinx_flash_crc(UINT32_MAX, header, CRC_AT);
+
+    return ~sphinx_flash_crc(crc, data, (size_t)sphinx_get(header + LENGTH_AT, 4));
 }
 
 static sphinx_area_t _slot(sphinx_area_t area, unsigned index)
@@ -54,16 +56,6 @@ static unsigned _newest(sphinx_area_t area, uint32_t *sequence)
 
     *sequence = first > second ? first : second;
     return first > second ? 0 : 1;
-}
-
-static bool _is_blank(sphinx_area_t area)
-{
-    uint8_t bits = 0xff;
-
-    for (size_t i = 0; i < area.size; i++) {
-        bits &= area.start[i];
-    }
-    return bits == 0xff;
 }
 
 static void _erase(sphinx_area_t area)
@@ -116,7 +108,7 @@ bool sphinx_area_erase(sphinx_area_t area)
 
     _erase(_slot(area, !newest));
     _erase(_slot(area, newest));
-    return _is_blank(area);
+    return sphinx_area_is_blank(area);
 }
 
 bool sphinx_area_is_damaged(sphinx_area_t area)
@@ -128,7 +120,7 @@ bool sphinx_area_is_damaged(sphinx_area_t area)
 
 void sphinx_area_tidy(sphinx_area_t area)
 {
-    if (!sphinx_area_load(area).data && !_is_blank(area)) {
+    if (!sphinx_area_load(area).data && !sphinx_area_is_blank(area)) {
         _erase(area);
     }
 }

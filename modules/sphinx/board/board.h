@@ -39,6 +39,17 @@ int sphinx_storage_load(sphinx_stored_t what, pki_bytes_t *bytes);
 /* erases all that is stored but the key; false if something may be left */
 bool sphinx_storage_erase(void);
 
+/* facts_flash.c: the journal */
+
+/* Once, before the others. Returns a number that no earlier boot has had, unless the flash fails.
+ */
+uint32_t sphinx_board_count_boot(void);
+/* stores a continuous node's fact if it is of a kind that is kept; false if that fails */
+bool sphinx_board_keep_fact(const sphinx_fact_t *fact);
+/* inside the host's `open` */
+void sphinx_board_restore_facts(sphinx_node_t *node);
+bool sphinx_board_erase_facts(void);
+
 /* stored.c: what goes into the storage, and comes back at a boot */
 
 /* Without `data`, the stored bytes stay. False if the old ones do. */

@@ -34,6 +34,16 @@ typedef struct {
     size_t size;
 } sphinx_area_t;
 
+static inline bool sphinx_area_is_blank(sphinx_area_t area)
+{
+    uint8_t bits = 0xff;
+
+    for (size_t i = 0; i < area.size; i++) {
+        bits &= area.start[i];
+    }
+    return bits == 0xff;
+}
+
 /* writer.c: fills an area from its start, and erases each page as it gets there */
 
 typedef struct {
@@ -61,3 +71,23 @@ bool sphinx_area_erase(sphinx_area_t area);
 bool sphinx_area_is_damaged(sphinx_area_t area);
 /* For the boot: erases what a cut has left in an area that has no valid version. */
 void sphinx_area_tidy(sphinx_area_t area);
+/* goes on with a CRC-32, which begins as all ones and is inverted at its end */
+uint32_t sphinx_flash_crc(uint32_t crc, const uint8_t *data, size_t length);
+
+/* journal.c: keeps the latest entries, which are all but a page of them */
+
+#define SPHINX_JOURNAL_DATA 32 /* bytes in an entry */
+
+typedef struct {
+    sphinx_area_t area; /* at least two pages */
+    size_t next;        /* where the next entry goes */
+    uint32_t sequence;  /* how many have been appended */
+} sphinx_journal_t;
+
+void sphinx_journal_open(sphinx_journal_t *journal, sphinx_area_t area);
+/* false if the flash does not take it */
+bool sphinx_journal_append(sphinx_journal_t *journal, const void *data);
+/* The next entry, oldest first, or NULL after the last. `position` begins as 0. */
+const uint8_t *sphinx_journal_read(const sphinx_journal_t *journal, size_t *position);
+/* False if a bit is left. The next entry's sequence number goes on from the last. */
+bool sphinx_journal_erase(sphinx_journal_t *journal);

@@ -31,5 +31,6 @@ bool sphinx_storage_erase(void)
 
     bool erased = sphinx_area_erase(SPHINX_AREA_HISTORY);
     erased &= sphinx_area_erase(SPHINX_AREA_DIRECTORY);
+    erased &= sphinx_board_erase_facts();
     return sphinx_area_erase(copies) && erased;
 }

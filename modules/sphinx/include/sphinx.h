@@ -108,7 +108,8 @@ void sphinx_on_round(sphinx_round_cb_t callback, void *arg);
 /**
  * @brief   Has a sensor tell its gateway that its battery is low, or that it no longer is
  *
- * The flag travels beside the sensor's id, and never in a message, which it would mark.
+ * The flag travels beside the sensor's id, and never in a message, which it would mark. It is also
+ * up while the chip finds its supply below ::CONFIG_SPHINX_BATTERY_LOW_MV.
  */
 void sphinx_set_battery_low(bool low);
 

@@ -128,6 +128,13 @@ int sphinx_node_fingerprint(const sphinx_node_t *node, uint8_t out[SPHINX_FINGER
     return 0;
 }
 
+/* The key's agreement with itself works in a secure element too. */
+int sphinx_node_secret(const sphinx_node_t *node, uint8_t out[SPHINX_KEY_SIZE])
+{
+    return node->core.key ? sphinx_agree(node->suite, node->core.key, node->public_key, out)
+                          : SPHINX_ERR_NO_KEY;
+}
+
 int sphinx_node_reset(sphinx_node_t *node)
 {
     const sphinx_host_t *host = node->core.host;

@@ -125,6 +125,12 @@ int sphinx_node_restore_key(sphinx_node_t *node);
  */
 int sphinx_node_fingerprint(const sphinx_node_t *node, uint8_t out[SPHINX_FINGERPRINT_SIZE]);
 
+/**
+ * @brief   A value that only the holder of the node's key can know, to stir into a generator
+ * @return  0, or SPHINX_ERR_NO_KEY or _CRYPTO
+ */
+int sphinx_node_secret(const sphinx_node_t *node, uint8_t out[SPHINX_KEY_SIZE]);
+
 /** @} */
 
 /**

@@ -186,17 +186,6 @@ void sphinx_on_round(sphinx_round_cb_t callback, void *arg)
     sphinx_run(_on_round, &(round_args_t){ callback, arg });
 }
 
-static int _set_battery_low(void *low)
-{
-    sphinx_node_set_battery_low(_node, *(const bool *)low);
-    return 0;
-}
-
-void sphinx_set_battery_low(bool low)
-{
-    sphinx_run(_set_battery_low, &low);
-}
-
 /* A new directory may take the place of the one that has the text. */
 static int _copy_zone(void *zone)
 {

@@ -14,6 +14,10 @@
 
 #define FILE_NAME "sphinx.flash"
 
+/* Here the journal comes last, so a file that has none only has to grow. */
+#define JOURNAL_SIZE (4 * SPHINX_FLASH_UNIT)
+#define FILE_SIZE    (SPHINX_FLASH_SIZE + JOURNAL_SIZE)
+
 const size_t sphinx_flash_page_size = SPHINX_FLASH_UNIT;
 
 static uint8_t *_map(void)
@@ -27,17 +31,17 @@ static uint8_t *_map(void)
     if (real_lseek(file, 0, SEEK_SET) < 0 || lockf(file, F_TLOCK, 0) < 0) {
         errx(EXIT_FAILURE, FILE_NAME " is in use: give each node a working directory of its own");
     }
-    if (size != 0 && size != SPHINX_FLASH_SIZE) {
+    if (size != 0 && size != SPHINX_FLASH_SIZE && size != FILE_SIZE) {
         errx(EXIT_FAILURE, FILE_NAME " does not have the size of this image's flash");
     }
-    uint8_t *bytes =
-        ftruncate(file, SPHINX_FLASH_SIZE) < 0
-            ? MAP_FAILED
-            : mmap(NULL, SPHINX_FLASH_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    uint8_t *bytes = ftruncate(file, FILE_SIZE) < 0
+                         ? MAP_FAILED
+                         : mmap(NULL, FILE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (bytes == MAP_FAILED) {
         err(EXIT_FAILURE, "cannot map " FILE_NAME);
     }
-    return size ? bytes : memset(bytes, 0xff, SPHINX_FLASH_SIZE);
+    memset(bytes + size, 0xff, (size_t)(FILE_SIZE - size));
+    return bytes;
 }
 
 const uint8_t *sphinx_flash_start(void)
@@ -50,6 +54,11 @@ const uint8_t *sphinx_flash_start(void)
         _native_syscall_leave();
     }
     return start;
+}
+
+sphinx_area_t sphinx_flash_journal(void)
+{
+    return (sphinx_area_t){ sphinx_flash_start() + SPHINX_FLASH_SIZE, JOURNAL_SIZE };
 }
 
 void sphinx_flash_erase(const uint8_t *page)

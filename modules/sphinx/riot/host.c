@@ -8,7 +8,6 @@
 #include "auto_init_utils.h"
 #include "internal.h"
 #include "log.h"
-#include "psa_rng.h"
 #include "sphinx.h"
 
 #if IS_USED(MODULE_PSA_PERSISTENT_STORAGE)
@@ -21,34 +20,29 @@ _Static_assert(CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT >= 2 && CONFIG_PSA_SINGLE_KEY
 
 static sphinx_node_t *const _node = &sphinx_riot_node;
 
-static const pki_node_t *_self(void)
+static bool _is_sensor(void)
 {
-    sphinx_status_t status;
-
-    sphinx_node_status(_node, &status);
-    return status.self;
+    return IS_USED(MODULE_SPHINX_SENSOR) && pki_is_rounds(sphinx_node_directory(_node));
 }
 
-/* NULL unless the node is a sensor in rounds */
-static const pki_endpoint_t *_gateway(const pki_node_t *self)
+static bool _keeps_facts(void)
 {
-    const pki_node_t *gateway = IS_USED(MODULE_SPHINX_SENSOR) && self && self->gateway
-                                    ? pki_by_id(sphinx_node_directory(_node), self->gateway)
-                                    : NULL;
-
-    return gateway ? &gateway->endpoint : NULL;
+    return IS_USED(MODULE_SPHINX_FLASH) && SPHINX_HAS_CONTINUOUS && !_is_sensor();
 }
 
 static int _open(void *arg, const pki_node_t *self)
 {
     (void)arg;
-    int res = sphinx_udp_open(self, _gateway(self));
+    int res = sphinx_udp_open(self, _is_sensor());
 
-    if (IS_USED(MODULE_SPHINX_SENSOR) && res == 0 && _gateway(self)) {
+    if (res == 0 && _is_sensor()) {
         sphinx_radio_doze();
     }
     if (res == 0 && SPHINX_STORES) {
         sphinx_board_restore_history(_node);
+    }
+    if (res == 0 && _keeps_facts()) {
+        sphinx_board_restore_facts(_node);
     }
     return res;
 }
@@ -65,12 +59,20 @@ static void _close(void *arg)
 static void _radio(void *arg, bool on)
 {
     (void)arg;
-    const pki_node_t *self = on ? _self() : NULL;
-
-    if (_gateway(self)) {
-        sphinx_netif_refresh(&self->endpoint, _gateway(self));
-    }
     sphinx_radio_exchange(on);
+    if (!on) {
+        sphinx_battery_measure();
+    }
+}
+
+static void _remember(void *arg, const sphinx_fact_t *fact)
+{
+    if (!_keeps_facts()) {
+        sphinx_board_remember(arg, fact);
+    }
+    else if (!sphinx_board_keep_fact(fact)) {
+        puts("sphinx: error: the history could not be stored");
+    }
 }
 
 static void _save_directory(void *arg, const pki_trust_t *trust, const uint8_t *data, size_t length)
@@ -106,7 +108,8 @@ static bool _erase(void *arg)
     (void)arg;
     bool erased = _erase_key();
 
-    return sphinx_storage_erase() && erased;
+    erased &= sphinx_storage_erase();
+    return (!IS_USED(MODULE_SPHINX_STORAGE) || sphinx_scrub_key()) && erased;
 }
 
 #define ROUTES_WAIT (IS_USED(MODULE_PKI_CBOR) && SPHINX_HAS_CONTINUOUS)
@@ -120,7 +123,7 @@ static const sphinx_host_t _host = {
     .transmit = sphinx_udp_transmit,
     .radio = IS_USED(MODULE_SPHINX_SENSOR) ? _radio : NULL,
     .observe = IS_USED(MODULE_SPHINX_SHELL) ? sphinx_riot_shell_event : NULL,
-    .remember = SPHINX_STORES ? sphinx_board_remember : NULL,
+    .remember = SPHINX_STORES ? _remember : NULL,
     .stage = sphinx_board_stage,
     .staged = sphinx_board_staged,
     .read_directory = IS_USED(MODULE_PKI_CBOR) ? sphinx_board_read_directory : NULL,
@@ -150,23 +153,34 @@ static void _restore(void)
     }
 }
 
+/* On a radio, a sensor asks all routers in range for a gateway. */
+__attribute__((noinline)) static void _init_node(void)
+{
+    sphinx_options_t options = sphinx_fixed_options;
+
+    if (IS_USED(MODULE_SPHINX_SENSOR) && sphinx_netif_radio()) {
+        memcpy(options.seek.address, &ipv6_addr_all_routers_link_local, sizeof(ipv6_addr_t));
+        options.seek.port = SPHINX_RADIO_PORT;
+    }
+    sphinx_node_init(_node, &options, &_host, NULL);
+}
+
 static void _boot(void)
 {
     if (SPHINX_SENSOR_ALONE) {
         sphinx_radio_doze();
     }
-    sphinx_node_init(_node, &sphinx_fixed_options, &_host, NULL);
+    _init_node();
     if (SPHINX_STORES) {
         _restore();
     }
     if (IS_USED(MODULE_SPHINX_STATIC_KEY)) {
-        /* whoever guesses the hardware's noise then still needs the key */
-        psa_rng_add_entropy(sphinx_static_key, PKI_KEY_SIZE, 0);
         int res = sphinx_node_set_key(_node, sphinx_static_key, false, false);
         if (res) {
             LOG_ERROR("sphinx: error: %s\n", sphinx_strerror(res));
         }
     }
+    sphinx_stir_boot();
     if (IS_USED(MODULE_SPHINX_SHELL)) {
         sphinx_riot_shell_boot();
     }
@@ -180,6 +194,7 @@ static void *_loop(void *arg)
     for (;;) {
         sphinx_thread_serve();
         bool more = sphinx_udp_drain();
+        sphinx_stir_time();
         uint64_t due = sphinx_node_step(_node);
         if (SPHINX_STORES && !sphinx_board_save_history(_node)) {
             puts("sphinx: error: the history could not be stored");

@@ -14,6 +14,9 @@
 /* the same with or without an element, so that a new image finds the key */
 #define SPHINX_STORED_KEY PSA_ECDH_SE_KEY_ID
 
+/* of sensors, and of the border routers on their radio */
+#define SPHINX_RADIO_PORT 61621
+
 #define SPHINX_STORES (IS_USED(MODULE_SPHINX_STORAGE) || IS_USED(MODULE_SPHINX_FLASH))
 
 /* thread.c; only the Sphinx thread touches the node */
@@ -29,21 +32,37 @@ void sphinx_thread_wake(void);
 /* bytes of its stack that have been used; 0 if the build cannot tell */
 size_t sphinx_thread_stack_peak(void);
 
+/* supply.c; false on a chip whose comparator is not known here */
+
+bool sphinx_supply_is_below(unsigned mv);
+
+/* battery.c; best called just after the radio has drawn its current */
+
+void sphinx_battery_measure(void);
+
+/* stir.c */
+
+/* once the node has its stored or compiled-in key */
+void sphinx_stir_boot(void);
+/* does its work at the first call at which the node has the time */
+void sphinx_stir_time(void);
+
 /* flash_key.c */
 
-/* Erases what a power cut has left of a key. False if a stored one is damaged, and so erased too.
- */
+/* Erases what a power cut has left of a key, and a damaged one. False in the second case. */
 bool sphinx_flash_tidy_key(void);
+
+/* scrub.c; with sphinx_storage, once the key's file is deleted. False if a copy may be left. */
+
+bool sphinx_scrub_key(void);
 
 /* netif.c */
 
 /* the 802.15.4 interface, or NULL */
 gnrc_netif_t *sphinx_netif_radio(void);
 /* Gives an interface the node's address if need be. Returns the interface's id, or 0 for any.
- * With a `gateway`, the radio becomes a leaf that sends nothing unasked. */
-int sphinx_netif_adopt(const pki_endpoint_t *own, const pki_endpoint_t *gateway);
-/* gives a leaf its route and its compression contexts, which would lapse, anew */
-void sphinx_netif_refresh(const pki_endpoint_t *own, const pki_endpoint_t *gateway);
+ * A sensor's radio becomes a leaf, which sends nothing unasked. */
+int sphinx_netif_adopt(const pki_endpoint_t *own, bool sensor);
 
 /* radio.c */
 
@@ -56,7 +75,7 @@ void sphinx_radio_report(void (*report)(const char *name, unsigned count));
 
 /* udp.c */
 
-int sphinx_udp_open(const pki_node_t *self, const pki_endpoint_t *gateway);
+int sphinx_udp_open(const pki_node_t *self, bool sensor);
 void sphinx_udp_close(void);
 bool sphinx_udp_transmit(void *arg, const pki_endpoint_t *to, const uint8_t *data, size_t length);
 /* moves waiting datagrams from GNRC's buffer into the node; true if more may wait */

@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "internal.h"
+#include "riot_fixes.h"
 #include "time_units.h"
 #include "ztimer.h"
 
@@ -27,6 +28,15 @@ static void _set(netopt_state_t state)
     }
 }
 
+/* Nothing that it has heard stays: two parts of long datagrams would fill the packet buffer. */
+static void _switch_off(void)
+{
+    _set(NETOPT_STATE_SLEEP);
+    if (IS_USED(MODULE_RIOT_FIXES_REASSEMBLY)) {
+        riot_fixes_drop_fragments();
+    }
+}
+
 static uint32_t _open_us(void)
 {
     return _exchanging ? ztimer_now(ZTIMER_USEC) - _since_us : 0;
@@ -34,7 +44,8 @@ static uint32_t _open_us(void)
 
 void sphinx_radio_doze(void)
 {
-    _set(NETOPT_STATE_SLEEP);
+    riot_fixes_set_min_backoff(CONFIG_SPHINX_SENSOR_MIN_BE);
+    _switch_off();
 }
 
 void sphinx_radio_exchange(bool begins)
@@ -51,7 +62,7 @@ void sphinx_radio_exchange(bool begins)
         _set(NETOPT_STATE_IDLE);
     }
     else {
-        _set(NETOPT_STATE_SLEEP);
+        _switch_off();
         _on_us += _open_us();
         ztimer_release(ZTIMER_USEC);
     }
@@ -62,6 +73,7 @@ void sphinx_radio_release(void)
 {
     sphinx_radio_exchange(false);
     if (!SPHINX_SENSOR_ALONE) {
+        riot_fixes_set_min_backoff(0);
         _set(NETOPT_STATE_IDLE);
     }
 }

@@ -15,7 +15,7 @@
 #  if IS_USED(MODULE_PSA_ECDH_X25519_BACKEND_TWEETNACL)
 #    define SPHINX_STACKSIZE (THREAD_STACKSIZE_DEFAULT + 2560)
 #  elif SPHINX_SENSOR_ALONE
-#    define SPHINX_STACKSIZE (THREAD_STACKSIZE_DEFAULT + 1792)
+#    define SPHINX_STACKSIZE (THREAD_STACKSIZE_DEFAULT + 2048)
 #  elif IS_USED(MODULE_PKI_CBOR) || IS_USED(MODULE_PERIPH_CRYPTOCELL_310)
 #    define SPHINX_STACKSIZE (THREAD_STACKSIZE_DEFAULT + 1536)
 #  else
@@ -28,8 +28,15 @@
 #  define SPHINX_PRIORITY (THREAD_PRIORITY_MAIN + 1)
 #endif
 
-#define FLAG_WAKE    0x1
-#define SLEEP_MAX_MS 3600000U /* well within a 32-bit timer */
+#if IS_USED(MODULE_WATCHDOG)
+#  include "watchdog.h"
+#  define SLEEP_MAX_MS WATCHDOG_FEED_MS
+#else
+#  define watchdog_feed() ((void)0)
+#  define SLEEP_MAX_MS    3600000U /* well within a 32-bit timer */
+#endif
+
+#define FLAG_WAKE 0x1
 
 typedef struct {
     int (*function)(void *arg);
@@ -97,6 +104,8 @@ void sphinx_thread_serve(void)
 {
     call_t *call = _call;
 
+    /* This thread waits for the radio's and GNRC's, so it stops here if one of those hangs. */
+    watchdog_feed();
     if (call) {
         _call = NULL;
         call->result = call->function(call->arg);

@@ -22,10 +22,12 @@ static void _on_sock(sock_udp_t *sock, sock_async_flags_t flags, void *arg)
     }
 }
 
-int sphinx_udp_open(const pki_node_t *self, const pki_endpoint_t *gateway)
+int sphinx_udp_open(const pki_node_t *self, bool sensor)
 {
-    const sock_udp_ep_t local = { .family = AF_INET6, .port = self->endpoint.port };
-    int netif = sphinx_netif_adopt(&self->endpoint, gateway);
+    const bool own_port = !sensor || (self->endpoint.port && !sphinx_netif_radio());
+    const sock_udp_ep_t local = { .family = AF_INET6,
+                                  .port = own_port ? self->endpoint.port : SPHINX_RADIO_PORT };
+    int netif = sphinx_netif_adopt(&self->endpoint, sensor);
 
     if (netif < 0) {
         return netif;

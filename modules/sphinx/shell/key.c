@@ -83,19 +83,14 @@ static int _generate(sphinx_shell_t *shell, const char *name)
 
 static int _reset(sphinx_shell_t *shell)
 {
-    sphinx_status_t status;
-
-    sphinx_node_status(shell->node, &status);
     int res = sphinx_node_reset(shell->node);
+
     if (res == SPHINX_ERR_STORAGE) {
         return sphinx_shell_fail(shell, "the storage failed, and a copy of the key may be left",
                                  NULL);
     }
     if (res) {
         return sphinx_shell_error(shell, res);
-    }
-    if (status.key_place.id && !IS_USED(MODULE_SPHINX_FLASH)) {
-        sphinx_print(shell, "sphinx: flash keeps deleted files: erase it before disposal\n");
     }
     sphinx_print(shell, "sphinx: key destroyed\n");
     return 0;

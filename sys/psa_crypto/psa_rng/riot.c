@@ -9,6 +9,7 @@
 #include "container.h"
 #include "crypto/helper.h"
 #include "generator.h"
+#include "macros/utils.h"
 #include "modules.h"
 #include "mutex.h"
 #include "psa_rng.h"
@@ -28,6 +29,7 @@
 #define SAMPLES_MAX (2 * PSA_RNG_SEED_BITS / BITS_A_SAMPLE)
 
 static psa_rng_t _rng;
+static unsigned _sound_bits; /* those of the credited ones that are not from a radio */
 static mutex_t _lock = MUTEX_INIT;
 
 psa_status_t psa_rng_generate(uint8_t *output, size_t output_size)
@@ -38,20 +40,32 @@ psa_status_t psa_rng_generate(uint8_t *output, size_t output_size)
     return status;
 }
 
-unsigned psa_rng_add_entropy(const void *data, size_t length, unsigned bits)
+static void _add(const void *data, size_t length, unsigned bits, bool sound)
 {
     uint32_t seed[PSA_RNG_SEED_BITS / 32];
 
     mutex_lock(&_lock);
-    psa_rng_add(&_rng, data, length, bits);
+    if (psa_rng_add(&_rng, data, length, bits) == PSA_SUCCESS && sound) {
+        unsigned credit = length < PSA_RNG_SEED_BITS / 8 ? MIN(bits, 8 * (unsigned)length) : bits;
+        _sound_bits += MIN(credit, PSA_RNG_SEED_BITS - _sound_bits);
+    }
     /* RIOT's own generator serves micro-ecc and the network stack, so it gets a real seed too */
     if (psa_rng_read(&_rng, (uint8_t *)seed, sizeof(seed)) == PSA_SUCCESS) {
         random_init_by_array(seed, ARRAY_SIZE(seed));
     }
-    unsigned missing = PSA_RNG_SEED_BITS - _rng.bits;
     mutex_unlock(&_lock);
     crypto_secure_wipe(seed, sizeof(seed));
-    return missing;
+}
+
+unsigned psa_rng_add_entropy(const void *data, size_t length, unsigned bits)
+{
+    _add(data, length, bits, true);
+    return PSA_RNG_SEED_BITS - _sound_bits;
+}
+
+bool psa_rng_is_fit_for_keys(void)
+{
+    return _sound_bits == PSA_RNG_SEED_BITS;
 }
 
 static bool _read_noise(uint8_t sample[PSA_RNG_SAMPLE_SIZE])
@@ -83,7 +97,7 @@ static void _seed(void)
         bool credit = !IS_ACTIVE(CONFIG_PSA_RNG_DISTRUST_HARDWARE) &&
                       psa_rng_sample_is_healthy(sample) &&
                       !crypto_equals(sample, previous, sizeof(sample));
-        psa_rng_add_entropy(sample, sizeof(sample), credit ? BITS_A_SAMPLE : 0);
+        _add(sample, sizeof(sample), credit ? BITS_A_SAMPLE : 0, IS_USED(MODULE_PERIPH_HWRNG));
         memcpy(previous, sample, sizeof(sample));
     }
     crypto_secure_wipe(previous, sizeof(previous));

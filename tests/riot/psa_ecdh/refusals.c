@@ -135,6 +135,27 @@ static void test_policies(void)
     _policies(&p256);
 }
 
+/* RIOT would count its ids up, and refuse every key after the last. */
+static void test_ids_go_round_and_pass_a_key_in_use(void)
+{
+    psa_key_id_t held;
+    psa_key_id_t previous = 0;
+    unsigned laps = 0;
+
+    SUCCEEDS(import(&x25519, NULL, &held));
+    for (unsigned i = 0; i < 140000; i++) {
+        psa_key_id_t key;
+
+        SUCCEEDS(import(&x25519, NULL, &key));
+        TEST_ASSERT(key != held && key != previous);
+        SUCCEEDS(psa_destroy_key(key));
+        laps += key < previous;
+        previous = key;
+    }
+    TEST_ASSERT(laps >= 2);
+    check_and_destroy(&x25519, held);
+}
+
 Test *tests_refusals(void)
 {
     EMB_UNIT_TESTFIXTURES(fixtures){
@@ -143,6 +164,7 @@ Test *tests_refusals(void)
         new_TestFixture(test_p256_scalars_out_of_range),
         new_TestFixture(test_sizes),
         new_TestFixture(test_policies),
+        new_TestFixture(test_ids_go_round_and_pass_a_key_in_use),
     };
     EMB_UNIT_TESTCALLER(refusals, set_up, NULL, fixtures);
     return (Test *)&refusals;

@@ -90,4 +90,19 @@
 #  define CONFIG_SPHINX_CONSOLE_MS 10000
 #endif
 
+/** @brief  Below this supply, in mV, a sensor says that its battery is low; 0 turns that off */
+#ifndef CONFIG_SPHINX_BATTERY_LOW_MV
+#  define CONFIG_SPHINX_BATTERY_LOW_MV 2500
+#endif
+
+/** @brief  Below this supply, in mV, `sphinx_flash` writes nothing; 0 turns that off */
+#ifndef CONFIG_SPHINX_FLASH_MIN_MV
+#  define CONFIG_SPHINX_FLASH_MIN_MV 2200
+#endif
+
+/** @brief  Exponent of a sensor's first back-off; it sends in a turn of its own, so this is low */
+#ifndef CONFIG_SPHINX_SENSOR_MIN_BE
+#  define CONFIG_SPHINX_SENSOR_MIN_BE 1
+#endif
+
 /** @} */

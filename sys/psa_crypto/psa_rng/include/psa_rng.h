@@ -8,11 +8,13 @@
  *
  * `psa_generate_random()` returns `PSA_ERROR_INSUFFICIENT_ENTROPY` until 256 bits have been
  * credited. At boot they come from `periph_hwrng`, else from the noise of a radio that has
- * `NETOPT_RANDOM`. Otherwise the application adds them.
+ * `NETOPT_RANDOM`. Otherwise the application adds them. `psa_generate_key()` asks for more: a
+ * radio's noise does not count for it.
  * @{
  * @file
  */
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "psa/crypto.h"
@@ -31,9 +33,12 @@ extern "C" {
  *
  * @param   bits    how much of it nobody else can know, and no other boot has had
  *
- * @return  the bits that are still missing
+ * @return  the bits that are still missing, not counting those from a radio
  */
 unsigned psa_rng_add_entropy(const void *data, size_t length, unsigned bits);
+
+/** @brief  Whether 256 bits have come from `periph_hwrng` or psa_rng_add_entropy() */
+bool psa_rng_is_fit_for_keys(void);
 
 /** @brief  What psa_generate_random() calls; thread-safe */
 psa_status_t psa_rng_generate(uint8_t *output, size_t output_size);
