@@ -28,6 +28,7 @@ class Mix:
         self.folder.create(keyring)
         self.entry = self.directory.find("mix-1")
         self.journal, self.warnings, self.running_s = Journal(), [], 0
+        self.stepped_s = 0
         self.tally = SimpleNamespace(warn=lambda _, text: self.warnings.append(text))
         self.keys = PacketKeys(self)
 
@@ -50,9 +51,11 @@ class Mix:
 
 @pytest.fixture
 async def mix(tmp_path, monkeypatch):
-    mix = Mix(tmp_path)
     monkeypatch.setattr(packet_keys, "ERASE_AFTER_S", 0)
-    monkeypatch.setattr(packet_keys, "time", SimpleNamespace(monotonic=lambda: mix.running_s))
+    clocks = SimpleNamespace(monotonic=lambda: 0, time=lambda: 0)
+    monkeypatch.setattr(packet_keys, "time", clocks)
+    mix = Mix(tmp_path)
+    clocks.monotonic, clocks.time = lambda: mix.running_s, lambda: mix.running_s + mix.stepped_s
     yield mix
     mix.keys.close()
 
@@ -88,6 +91,21 @@ async def test_a_clock_that_is_far_ahead_for_a_while_destroys_nothing(mix):
         await mix.open_round(FIRST + 30)
         await mix.open_round(FIRST)
     assert mix.has_key_of(FIRST)
+
+
+async def test_nor_does_one_that_steps_a_single_day_ahead(mix):
+    await mix.open_round(FIRST)
+    mix.stepped_s = DAY_S
+    for _ in range(2):
+        await mix.open_round(FIRST + 1)
+        await mix.open_round(FIRST + 1)
+        mix.restart()
+    assert mix.has_key_of(FIRST)
+
+    mix.stepped_s = 0
+    await mix.open_round(FIRST)
+    await mix.open_round(FIRST + 1)
+    assert not mix.has_key_of(FIRST)
 
 
 @pytest.mark.parametrize("restarts", [False, True])

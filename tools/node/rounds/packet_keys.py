@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
@@ -24,7 +25,7 @@ _SAVES = 24
 
 
 class _Skip(Document):
-    """The clock has skipped a key period, and the node has kept the old seed for so long."""
+    """The clock has leapt into a later key period, and the node has kept its seed for so long."""
 
     version: Literal[1] = 1
     waited_s: int = Field(ge=0)
@@ -38,7 +39,8 @@ class PacketKeys:
         self._in_use: tuple[bytes, bytes] | None = None
         """The public and the private key of the last batch."""
         self._thread = ThreadPoolExecutor(1, "sphinxnet-erase")
-        self._due: tuple[asyncio.TimerHandle, int, int] | None = None
+        self._due: tuple[asyncio.TimerHandle, int, int, bool] | None = None
+        self._clock_offset = _clock_offset()
         self._skip_file = host.folder.state_file(host.entry).with_suffix(".skip")
         self._skipped_at: float | None = None
         """In running time, which does not count while the node is down."""
@@ -65,7 +67,9 @@ class PacketKeys:
             self._start_erasing()
         wait_s = min(ERASE_AFTER_S, directory.params.round_s / 4)
         timer = self._loop.call_later(wait_s, self._start_erasing)
-        self._due = timer, period, directory.params.key_period_s
+        before, self._clock_offset = self._clock_offset, _clock_offset()
+        has_stepped = self._clock_offset - before > 2 * directory.params.round_s
+        self._due = timer, period, directory.params.key_period_s, has_stepped
 
     def close(self) -> None:
         if self._due:
@@ -89,8 +93,8 @@ class PacketKeys:
 
     def _start_erasing(self) -> None:
         assert self._due
-        (_, period, period_s), self._due = self._due, None
-        work = self._loop.run_in_executor(self._thread, self._erase, period, period_s)
+        due, self._due = self._due, None
+        work = self._loop.run_in_executor(self._thread, self._erase, *due[1:])
         work.add_done_callback(self._report)
 
     def _report(self, work: asyncio.Future[None]) -> None:
@@ -103,12 +107,16 @@ class PacketKeys:
         else:
             faults.pop(Fault.SEED_NOT_ERASED, None)
 
-    def _erase(self, period: int, period_s: int) -> None:
-        """A clock that skips a period may be wrong, and then the old seed is needed again."""
+    def _erase(self, period: int, period_s: int, has_stepped: bool) -> None:
+        """A clock that steps into a period, or skips one, may be wrong. Then the old seed will be
+        needed again."""
         begins = period * period_s
         seeds = self._seeds.load().values()
-        skips = any((seed.period + 2) * seed.key_period_s <= begins for seed in seeds)
-        if skips and self._wait_s(period_s) < period_s:
+        ended = max((begins // seed.key_period_s - seed.period for seed in seeds), default=0)
+        is_in_doubt = (
+            has_stepped or self._skipped_at is not None or os.path.lexists(self._skip_file)
+        )
+        if ended >= (1 if is_in_doubt else 2) and self._wait_s(period_s) < period_s:
             self._seeds.erase_until(0)  # only what a crash has left over
             return
         try:
@@ -125,6 +133,7 @@ class PacketKeys:
             with contextlib.suppress(SphinxnetError):
                 self._stored_wait_s = _Skip.load(self._skip_file).waited_s
             self._skipped_at = time.monotonic() - self._stored_wait_s
+            self._store_wait(self._stored_wait_s)
         waited_s = int(time.monotonic() - self._skipped_at)
         if waited_s > self._stored_wait_s + period_s // _SAVES:
             self._store_wait(waited_s)
@@ -134,3 +143,7 @@ class PacketKeys:
         with contextlib.suppress(SphinxnetError):  # the history reports a full disk
             files.write(self._skip_file, _Skip(waited_s=waited_s).encode(), private=True)
             self._stored_wait_s = waited_s
+
+
+def _clock_offset() -> float:
+    return time.time() - time.monotonic()
