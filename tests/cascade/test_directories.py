@@ -67,7 +67,7 @@ async def mixes_a_round(cascade, clock, operators, keyring, end):
     before = server.stats()
     clock.set(end - cascade.round_s // 2)
     for node in operators.nodes.values():
-        with node._linux.turn():  # a node notices a step of its clock in its next turn
+        with node._linux.transaction():  # a node notices a step of its clock at its next call
             pass
     await asyncio.sleep(0.05)
     clock.set(end)

@@ -77,7 +77,7 @@ class Walk:
 
     def bad_load(self):
         older = [directory.signed for directory in self.authority.issued[:-1]]
-        with self.node.turn(), pytest.raises(SphinxnetError, match="refused"):
+        with self.node.transaction(), pytest.raises(SphinxnetError, match="refused"):
             self.node.node.load(self.authority.draw.choice([*older, b"\x80"]))
 
     def restart(self):

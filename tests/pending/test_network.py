@@ -86,7 +86,7 @@ async def test_so_does_one_whose_clock_was_ahead(wired):
     mix = await wired.start("mix-2", wired.old)
     await until(lambda: mix.node.next_directory)
 
-    with mix.turn():
+    with mix.transaction():
         mix.node.set_time(time.time_ns() // 10**6 + 3 * HOUR * 1000)
         mix.node.step()
         assert mix.directory.routes.serial == 2

@@ -96,7 +96,7 @@ async def test_a_reload_fails_if_the_directory_is_refused(rounds_folder):
 async def test_a_seed_that_pending_routes_need_is_missed_at_once(
     rounds_folder, monkeypatch, caplog
 ):
-    monkeypatch.setattr("sphinxnet.node.rounds.outlook._CHECK_S", 0.01)
+    monkeypatch.setattr("sphinxnet.node.rounds.expiry._CHECK_S", 0.01)
     path, old = rounds_folder.path, set(rounds_folder.seed_files("mix-2"))
     async with Node(path, "mix-2") as node:
         assert (await sphinxnet("directory", "renew", path, "--start", "+5h")).exit_code == 0

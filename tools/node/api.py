@@ -263,7 +263,7 @@ class Node:
                 return
             answer = await self._answer(data)
         try:
-            with linux.turn():
+            with linux.transaction():
                 if answer is None:
                     linux.node.reply_failed(message_id)
                 else:

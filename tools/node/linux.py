@@ -56,7 +56,7 @@ _log = logging.getLogger("sphinxnet")
 
 
 class LinuxNode(Host):
-    """Make it in a running event loop, and call `node` only inside `with linux.turn()`.
+    """Make it in a running event loop, and call `node` only inside `with linux.transaction()`.
 
     It serves, or it has ended: then `failure` says why, and `ended` is set.
     """
@@ -98,7 +98,7 @@ class LinuxNode(Host):
 
         self.node = CNode(_linux, self, TABLES, trace=trace, pump=self._pump)
         self.outbox = Outbox(self.node)
-        self.ticks = Ticks(self._pump, self.outbox, self.turn, self._work)
+        self.ticks = Ticks(self._pump, self.outbox, self.transaction, self._work)
         self.node.on_round(self.ticks.begin)
         self._kept = KeptDirectories(folder, name, self.node, tally)
         self.entry = self.directory.find(name)
@@ -146,7 +146,7 @@ class LinuxNode(Host):
         self._release_lines()
 
     @contextlib.contextmanager
-    def turn(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
         """Afterwards the history is stored, the node's output sent and its next step planned."""
         self._follow_clock()
         try:
@@ -158,7 +158,7 @@ class LinuxNode(Host):
         """Take the folder's directory again. False after an error line, or if the node ends."""
         if self.ended.is_set():
             return False
-        with self.turn():
+        with self.transaction():
             try:
                 self.node.load(self._read_directory())
             except SphinxnetError as error:
@@ -181,7 +181,7 @@ class LinuxNode(Host):
 
     def offer(self, signed: bytes, source: str, *, in_force: bool = False) -> bool:
         """Take a directory that another node has sent: a newer one, or the one in force."""
-        with self.turn():
+        with self.transaction():
             try:
                 (self._kept.take_in_force if in_force else self._kept.take_newer)(signed)
             except SphinxnetError as error:
@@ -192,7 +192,7 @@ class LinuxNode(Host):
 
     def send(self, message: Message) -> None:
         """Raises SphinxnetError, or has one of the message's functions called in the end."""
-        with self.turn():
+        with self.transaction():
             if not self.outbox.takes(self.entry.roles, message.recipient, message.data):
                 self.outbox.hand_over(message)
             elif self.ticks.is_inside:
@@ -219,7 +219,7 @@ class LinuxNode(Host):
 
     def command(self, line: str) -> None:
         try:
-            with self.turn():
+            with self.transaction():
                 if line.split() == ["sphinx", "status"]:
                     self.print(f"sphinx: verdict: {self.monitor.report().verdict}")
                 self.node.command(line)
@@ -331,7 +331,7 @@ class LinuxNode(Host):
     def _work(self) -> None:
         self._pump.pause(0 if self.admits() else self.directory.params.packet_size)
         try:
-            with self.turn():
+            with self.transaction():
                 self.node.pump()
         except SphinxnetError as error:
             self._fail(error)

@@ -42,7 +42,7 @@ class Message:
 
 
 class Outbox:
-    """Call it only inside a turn of the node."""
+    """Call it only inside a transaction of the node."""
 
     def __init__(self, node: CNode) -> None:
         self._node = node

@@ -22,11 +22,12 @@ class Ticks:
         self,
         pump: Pump,
         outbox: Outbox,
-        turn: Callable[[], AbstractContextManager[None]],
+        transaction: Callable[[], AbstractContextManager[None]],
         resume: Callable[[], None],
     ) -> None:
         self._loop = asyncio.get_running_loop()
-        self._pump, self._outbox, self._turn, self._resume = pump, outbox, turn, resume
+        self._pump, self._outbox = pump, outbox
+        self._transaction, self._resume = transaction, resume
         self._open: object = None
         self._next: asyncio.Handle | None = None
         self.listener: Callable[[int], object] | None = None
@@ -49,7 +50,7 @@ class Ticks:
 
     def _tell(self, start: int) -> None:
         self._next = self._loop.call_soon(self._wait, start, LOOP_TURNS)
-        with self._turn():
+        with self._transaction():
             self._outbox.open_tick()
         if self.listener and self._open:
             context = contextvars.copy_context()

@@ -37,8 +37,8 @@ class _Node(LinuxNode):
     console: Console
 
     @contextlib.contextmanager
-    def turn(self) -> Iterator[None]:
-        with _working(self.console), super().turn():
+    def transaction(self) -> Iterator[None]:
+        with _working(self.console), super().transaction():
             yield
 
 

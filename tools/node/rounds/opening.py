@@ -48,7 +48,7 @@ class Opener:
         self._closed = False
 
     def open(self, batch: Batch) -> None:
-        """The batch is committed later, in a turn of its own."""
+        """The batch is committed later, in a transaction of its own."""
         self._batches.add(batch)
         work = self._loop.run_in_executor(self._thread, self._work, batch, self._host.directory)
         work.add_done_callback(lambda done: self._commit(batch, done))
@@ -78,7 +78,7 @@ class Opener:
         late_ms = self._host.now() - batch.deadline
         if not self._host.takes_batch(batch.count):
             batch.refuse()
-        with self._host.turn():
+        with self._host.transaction():
             batch.commit()
         if fault:
             self._host.tally.warn("keys_failed", f"the round is lost: {fault}")

@@ -12,6 +12,7 @@ from ...model import suites
 from ..address import Address
 from ..status.report import Cause
 from . import tls
+from .expiry import ExpiryWatch
 from .health import Health
 from .host import WireHost
 from .inquiry import Inquiry
@@ -19,7 +20,6 @@ from .link import HANDSHAKE_S, Frame, Link, LinkError, Peer, Refusal
 from .listener import Listener
 from .neighbours import Neighbours
 from .opening import Opener
-from .outlook import Outlook
 
 CALL_AHEAD_S = 10
 """Or a quarter of a round. It keeps look-ups, handshakes and directories out of the mixing time."""
@@ -52,11 +52,11 @@ class Wire:
         self._opener = Opener(host) if address else None
         self._inquiry = Inquiry(host, self._neighbours)
         self._health = Health(host, self._wired, self._inquiry)
-        self._outlook = Outlook(host, self._opener.keys if self._opener else None)
+        self._expiry = ExpiryWatch(host, self._opener.keys if self._opener else None)
         self._listener = address and Listener(address, identity, self._serve, self._refused)
         self._spawn(self._each_round())
         self._spawn(self._health.keep_journal())
-        self._spawn(self._outlook.keep_checking())
+        self._spawn(self._expiry.keep_checking())
 
     def flush(self) -> None:
         if self._directory_changes != self._host.node.directory_changes:
@@ -64,7 +64,7 @@ class Wire:
             if self._listener:
                 self._listener.admit(self._neighbours.all())
             self._neighbours.spread()
-            self._outlook.check()
+            self._expiry.check()
         for output in self._wired.outputs():
             if isinstance(output, Batch):
                 assert self._opener
@@ -85,7 +85,7 @@ class Wire:
             self._opener.close()
 
     def counters(self) -> dict[str, int]:
-        return self._wired.counters() | self._outlook.gauges()
+        return self._wired.counters() | self._expiry.gauges()
 
     def _trace(self, peer: int) -> None:
         if origins := self._wired.origins():
@@ -165,7 +165,7 @@ class Wire:
             fault = "its replies are late" if link else self._unreachable
         except LinkError as error:
             fault, refused = str(error), error.reason if isinstance(error, Refusal) else None
-        with self._host.turn():
+        with self._host.transaction():
             refusal = self._wired.response(peer_id, replies)
         if fault := fault or refusal:
             who = peer or f"node {peer_id}"
@@ -186,7 +186,7 @@ class Wire:
         fault: str | None = "its directory has another predecessor"
         if limit:
             batch = await link.body(length, limit)
-            with self._host.turn():
+            with self._host.transaction():
                 if not (fault := self._wired.request(peer.id, batch)):
                     replies = self._callers[peer.id] = self._loop.create_future()
                     self._health.took_batch(peer.id)

@@ -111,7 +111,7 @@ class Intake:
             linux.tally.warn("drop_answer_too_large", text)
             answer = None
         # The node may have stopped, or given the acknowledgement just now.
-        with contextlib.suppress(NodeError), linux.turn():
+        with contextlib.suppress(NodeError), linux.transaction():
             if answer is None:
                 linux.node.reply_failed(item.id)
             else:
@@ -136,7 +136,7 @@ class Intake:
         return self._arrivals[0].round if self._arrivals else self._linux.counters()["last_round"]
 
     def _takes_message(self) -> bool:
-        if self._arrivals:  # the disk has been asked for this turn
+        if self._arrivals:  # the disk has been asked in this transaction
             return not self._at_limit
         return self._has_room(_TURN_MESSAGES * (self._message_size + OVERHEAD))
 

@@ -14,7 +14,7 @@ _DAY_S = 86_400
 _log = logging.getLogger("sphinxnet")
 
 
-class Outlook:
+class ExpiryWatch:
     def __init__(self, host: WireHost, keys: PacketKeys | None) -> None:
         """A gateway has no `keys`."""
         self._host, self._journal, self._keys = host, host.journal, keys
