@@ -30,7 +30,7 @@ def test_the_first_acknowledgement_takes_five_rounds(make):
     assert (sensor.stats["acknowledged"], sensor.engine.status().obstacle) == (1, 0)
     assert sensor.said("its group gets through") == [""]
     readings.end()
-    assert readings.all_acknowledged()
+    assert readings.missing() == [2]  # the start's own tick
 
 
 @pytest.mark.parametrize("thousandths", [1, 300, 999])

@@ -4,7 +4,6 @@
 
 #include <assert.h>
 #include <pthread.h>
-#include <sodium.h>
 #include <string.h>
 
 #include "packet/crypto.h"
@@ -79,41 +78,9 @@ static void _refusals(void)
     assert(!sphinx_key_destroy(key));
 }
 
-/* Every length of key, and of input up to five blocks, at any alignment */
-static void _hmac(void)
-{
-    static const uint8_t seed[randombytes_SEEDBYTES] = { 1 };
-    uint8_t bytes[400], mac[SPHINX_KEY_SIZE], wanted[SPHINX_KEY_SIZE];
-    crypto_auth_hmacsha256_state state;
-
-    randombytes_buf_deterministic(bytes, sizeof(bytes), seed);
-    for (size_t length = 0; length <= 320; length++) {
-        const size_t key_length = 1 + length % SPHINX_KEY_SIZE;
-        const uint8_t *input = bytes + SPHINX_KEY_SIZE + length % 17;
-
-        crypto_auth_hmacsha256_init(&state, bytes, key_length);
-        crypto_auth_hmacsha256_update(&state, input, length);
-        crypto_auth_hmacsha256_final(&state, wanted);
-        assert(sphinx_hmac(bytes, key_length, input, length, mac) == 0);
-        assert(memcmp(mac, wanted, sizeof(mac)) == 0);
-    }
-}
-
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } checks[] = {
-        { "threads", _threads }, { "full", _full }, { "refusals", _refusals }, { "hmac", _hmac }
-    };
-
     assert(argc == 2 && sphinx_crypto_init() == 0);
-    for (size_t i = 0; i < sizeof(checks) / sizeof(checks[0]); i++) {
-        if (strcmp(argv[1], checks[i].name) == 0) {
-            checks[i].run();
-            return 0;
-        }
-    }
-    return 1;
+    (!strcmp(argv[1], "threads") ? _threads : !strcmp(argv[1], "full") ? _full : _refusals)();
+    return 0;
 }

@@ -11,8 +11,7 @@ ROOT = HERE.parents[1]
 
 
 @pytest.mark.parametrize(
-    ("sanitizers", "checks"),
-    [("address,undefined", ["full", "refusals", "hmac"]), ("thread", ["threads"])],
+    ("sanitizers", "checks"), [("address,undefined", ["full", "refusals"]), ("thread", ["threads"])]
 )
 def test_the_backend(sanitizers, checks, tmp_path):
     build = runpy.run_path(ROOT / "tools/binding/build.py")

@@ -52,7 +52,7 @@ async def test_a_network_names_its_faults(tmp_path, kind):
             reports = await until(network, says(name, "roof-2 in roof is absent"))
             assert [group.zone for group in reports[name].groups] == ["roof"]
         assert not reports["server-1"].absent and not reports["mix-2"].absent
-        await until(network, says("roof-1", "group of roof-1 does not get through"))
+        await until(network, says("roof-1", "group does not get through"))
 
         await network.linux["mix-2"].write("sphinx stop")
         reports = await until(network, says("mix-1", "mix-2 does not answer"))

@@ -9,7 +9,7 @@ from reference.rounds.packet import Record
 from reference.rounds.wired import REQUEST, Message
 from sphinxnet.model.directory import Role
 
-_member_key = cache(keys.member_key)
+_member_key, _create = cache(keys.member_key), cache(packet.create)
 
 
 def flipped(data, at):
@@ -88,7 +88,7 @@ def build(directory, start, name, *records, place=0):
         for n, r in enumerate(records)
     )
     round_, sender = round_of(directory, start), directory.find(name).id
-    return packet.create(round_, sender, list(key_set[place:]), plaintext, ephemeral)
+    return _create(round_, sender, tuple(key_set[place:]), plaintext, ephemeral)
 
 
 def submit(keyring, start, name, built):

@@ -69,8 +69,8 @@ TROUBLES = {
     ),
     "held back": (
         "SphinxGroupHeldBack",
-        {"rounds": rounds(*2 * [("held_back", "roof-1")])},
-        "group of roof-1 does not get through",
+        {"rounds": rounds(*2 * [("held_back", "")])},
+        "group does not get through",
     ),
     "dead gateway": (
         "SphinxNodeSilent",

@@ -13,7 +13,7 @@ import signal
 import tempfile
 import time
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from ipaddress import IPv4Address
 from pathlib import Path
 
@@ -79,9 +79,7 @@ class _Bench:
         self._path, self._sensors, self._round_s = path, sensors, round_s
         self._broker_port = base_port + len(on_linux) + 1
         self._keyring = generate(members, plan.params, now=time.time() - round_s, periods=3)
-        # as on a node's own machine, the folder has no sensors' keys
-        own_keys = {name: self._keyring.keys[name] for name in ports}
-        AuthorityFolder(path / "net").create(replace(self._keyring, keys=own_keys))
+        AuthorityFolder(path / "net").create(self._keyring)
         began = time.monotonic()
         self._crowd = Crowd(self._keyring)
         self._building_s = 3 * (time.monotonic() - began) + 1

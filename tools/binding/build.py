@@ -29,7 +29,7 @@ _ON_LIBSODIUM = (
 )
 BACKEND = [
     Path("sys/psa_crypto/psa_sodium", f"{name}.c")
-    for name in ("backend", "slots", "hmac", "many", "ladder_avx2", "ladder_ifma")
+    for name in ("backend", "slots", "many", "ladder_avx2", "ladder_ifma")
 ]
 BACKEND_LINK = [*(f"-Wl,--wrap={name}" for name in _ON_LIBSODIUM), "-lsodium", "-lmbedcrypto"]
 

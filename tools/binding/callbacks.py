@@ -127,10 +127,7 @@ class Callbacks:
         self._topic = None
 
     def print(self, text: Any) -> None:
-        self._line += self._ffi.string(text)
-        if b"\n" not in self._line:
-            return
-        *lines, self._line = self._line.split(b"\n")
+        *lines, self._line = (self._line + self._ffi.string(text)).split(b"\n")
         for line in lines:
             if self._topic:
                 self._host.report(self._topic, line.decode())

@@ -8,6 +8,7 @@ import os
 import select
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Coroutine
 
 from .tally import Tally
@@ -41,7 +42,7 @@ class Output(logging.Handler):
     def __init__(self, descriptor: int, tally: Tally) -> None:
         super().__init__()
         self._descriptor, self._tally = descriptor, tally
-        self._backlog: list[bytes] = []
+        self._backlog: deque[bytes] = deque()
         self._size = 0
         self._changed = threading.Condition()
         threading.Thread(target=self._drain, daemon=True).start()
@@ -54,8 +55,7 @@ class Output(logging.Handler):
                 return
             self._backlog.append(data)
             self._size += len(data)
-            if len(self._backlog) == 1:
-                self._changed.notify_all()
+            self._changed.notify_all()
 
     def emit(self, record: logging.LogRecord) -> None:
         self.write(self.format(record))
@@ -69,17 +69,15 @@ class Output(logging.Handler):
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._backlog)
-                lines = len(self._backlog)
-                rest = whole = b"".join(self._backlog)
+                rest = self._backlog[0]
             with contextlib.suppress(OSError):  # nobody reads it any more, or its disk is full
                 while rest:
                     select.select([], [self._descriptor], [])
                     with contextlib.suppress(BlockingIOError):
                         rest = rest[os.write(self._descriptor, rest) :]
             with self._changed:
-                self._tally.counts["drop_log"] += rest.count(b"\n")
-                self._size -= len(whole)
-                del self._backlog[:lines]
+                self._tally.counts["drop_log"] += bool(rest)
+                self._size -= len(self._backlog.popleft())
                 self._changed.notify_all()
 
 

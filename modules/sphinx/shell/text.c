@@ -8,8 +8,6 @@
 
 #include "internal.h"
 
-#define ESCAPE "\\x00" /* the longest form of a byte */
-
 void sphinx_print(const sphinx_shell_t *shell, const char *text)
 {
     shell->host->print(shell->arg, text);
@@ -33,25 +31,13 @@ void sphinx_print_hex(const sphinx_shell_t *shell, const uint8_t *data, size_t l
     }
 }
 
-/* A call of the host is dear, so the text goes in pieces, and not byte by byte. */
 void sphinx_print_escaped(const sphinx_shell_t *shell, const void *data, size_t length)
 {
     const uint8_t *bytes = data;
-    char text[64];
-    size_t used = 0;
 
     for (size_t i = 0; i < length; i++) {
-        if (bytes[i] >= ' ' && bytes[i] <= '~' && bytes[i] != '\\') {
-            text[used++] = (char)bytes[i];
-        }
-        else {
-            used += (size_t)snprintf(text + used, sizeof(ESCAPE), "\\x%02x", bytes[i]);
-        }
-        if (i + 1 == length || used + sizeof(ESCAPE) > sizeof(text)) {
-            text[used] = '\0';
-            sphinx_print(shell, text);
-            used = 0;
-        }
+        bool plain = bytes[i] >= ' ' && bytes[i] <= '~' && bytes[i] != '\\';
+        sphinx_printf(shell, plain ? "%c" : "\\x%02x", bytes[i]);
     }
 }
 

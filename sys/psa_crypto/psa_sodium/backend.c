@@ -9,7 +9,6 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "hmac.h"
 #include "slots.h"
 
 #define NONCE_SIZE  crypto_stream_chacha20_ietf_NONCEBYTES
@@ -39,7 +38,6 @@ static pthread_mutex_t _mbedtls = PTHREAD_MUTEX_INITIALIZER;
 
 psa_status_t __wrap_psa_crypto_init(void)
 {
-    psa_sodium_hmac_init();
     return sodium_init() < 0 ? PSA_ERROR_GENERIC_ERROR : LOCKED(__real_psa_crypto_init());
 }
 
@@ -190,6 +188,7 @@ psa_status_t __wrap_psa_mac_compute(psa_key_id_t key, psa_algorithm_t alg, const
                                     size_t input_length, uint8_t *mac, size_t size, size_t *length)
 {
     const psa_sodium_slot_t *slot = psa_sodium_slot_find(key);
+    crypto_auth_hmacsha256_state state; /* its last step wipes it */
 
     if (!slot) {
         return LOCKED(__real_psa_mac_compute(key, alg, input, input_length, mac, size, length));
@@ -198,11 +197,13 @@ psa_status_t __wrap_psa_mac_compute(psa_key_id_t key, psa_algorithm_t alg, const
     if (!_permits(slot, PSA_KEY_USAGE_SIGN_MESSAGE, alg, HMAC_SHA256)) {
         return PSA_ERROR_NOT_PERMITTED;
     }
-    if (size < PSA_SODIUM_MAC_SIZE) {
+    if (size < crypto_auth_hmacsha256_BYTES) {
         return PSA_ERROR_BUFFER_TOO_SMALL;
     }
-    psa_sodium_hmac(slot->bytes, slot->length, input, input_length, mac);
-    *length = PSA_SODIUM_MAC_SIZE;
+    crypto_auth_hmacsha256_init(&state, slot->bytes, slot->length);
+    crypto_auth_hmacsha256_update(&state, input, input_length);
+    crypto_auth_hmacsha256_final(&state, mac);
+    *length = crypto_auth_hmacsha256_BYTES;
     return PSA_SUCCESS;
 }
 

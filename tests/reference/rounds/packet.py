@@ -1,5 +1,6 @@
 """The packet, its records and its reply."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -83,7 +84,7 @@ def _crypt(key: bytes, body: bytes) -> bytes:
 
 
 def create(
-    round_: Round, sender: int, key_set: list[bytes], records: bytes, ephemeral: bytes
+    round_: Round, sender: int, key_set: Sequence[bytes], records: bytes, ephemeral: bytes
 ) -> tuple[bytes, list[Layer]]:
     """The packet and its layers. With the end of a key set, one that enters at a later place."""
     keys: list[bytes] = []

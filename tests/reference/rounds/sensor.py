@@ -92,20 +92,24 @@ class Sensor:
         return round_ - first > 2 + self.CRYSTAL * (now - at)
 
     def count_from(self, now: float, round_: int, wait: int) -> None:
-        self.count, self.ticked_at, self.origin, self.idle = round_, now, (round_, now), 0
+        self.count, self.origin, self.since = round_ - 1, (round_, now), 0
         self.changes = [start for start in self.changes if start > round_]
         self.start(round_ + wait)
 
     def start(self, since: int) -> None:
-        self.since, self.ring, self.stamping, self.lanes = since, [], set(), (Lane(), Lane())
+        self.since, self.idle = max(since, self.since), 0
+        self.ring, self.stamping, self.lanes = [], set(), (Lane(), Lane())
 
     def tick(self, now: float) -> None:
-        self.count, self.ticked_at, self.idle = self.count + 1, now, self.idle + 1
-        is_change = any(start <= self.count for start in self.changes)
-        if is_change:
+        self.count, self.ticked_at = self.count + 1, now
+        if any(start <= self.count for start in self.changes):
             self.changes = [start for start in self.changes if start > self.count]
             self.start(self.count + 1)
+        self.idle += 1
         self.on_tick(self, self.count)
+        self.stamp()
+
+    def stamp(self) -> None:
         due, used = self.count, 0
         for kept in self.accepted:
             if used + self.weight(kept) > self.room:

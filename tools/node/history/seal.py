@@ -12,7 +12,7 @@ import fcntl
 import os
 import struct
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,17 +65,13 @@ class Seal:
         self.spares = [e[: facts.SIZE] for e in entries if e == _checked(e[: facts.SIZE])]
         """As the file had them, the oldest first."""
 
-    def write(self, header: Header, spares: Sequence[bytes] = (), *, sync: bool = False) -> None:
-        if spares:
-            self._written += max(0, len(spares) - SPARES)
-            entries = b"".join(map(_checked, spares[-SPARES:]))
-            start = self._written % SPARES * _ENTRY
-            until_wrap = SPARES * _ENTRY - start
-            self._put(entries[:until_wrap], _RING + start)
-            self._put(entries[until_wrap:], _RING)
-            self._written += len(entries) // _ENTRY
+    def write(self, header: Header, spares: Iterable[bytes] = (), *, sync: bool = False) -> None:
+        for fact in spares:
+            self._put(_checked(fact), _RING + self._written % SPARES * _ENTRY)
+            self._written += 1
+            sync = True
         self._put(_checked(_HEADER.pack(VERSION, *header._replace(spares=self._written))), 0)
-        if sync or spares:
+        if sync:
             os.fdatasync(self._file)
 
     def close(self) -> None:

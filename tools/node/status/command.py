@@ -126,9 +126,8 @@ def _ignorance(report: Report) -> tuple[bool, ...]:
 def _distinct(found: list[Problem]) -> list[Problem]:
     """What follows from a fault elsewhere is no news beside that fault."""
     first: dict[tuple[str, str], Problem] = {}
-    for problem in sorted(found, key=lambda each: (-each.level.rank, each.kind != "node_down")):
-        about = problem.cause if problem.kind == "held_back" else problem.subject
-        first.setdefault((problem.kind, about), problem)
+    for problem in sorted(found, key=lambda problem: problem.kind != "node_down"):
+        first.setdefault((problem.kind, problem.subject), problem)
     causes = [problem for problem in first.values() if problem.cause not in _SYMPTOMS]
     explained = any(problem.level == Level.CRITICAL for problem in causes)
     return causes if explained else list(first.values())

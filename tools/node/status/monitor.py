@@ -129,7 +129,7 @@ class Monitor:
         if linux.node.running and linux.directory.params.cascade:
             gap_s = self._periods.sample(linux.entry)
         elif linux.node.running and linux.directory.rounds and Role.CLIENT in linux.entry.roles:
-            gap_s = self._sensor.sample(linux.entry.name)
+            gap_s = self._sensor.sample()
         self._timer = asyncio.get_running_loop().call_later(min(gap_s, _SAMPLE_S), self._sample)
 
     def _is_recent(self, counter: str) -> bool:

@@ -73,7 +73,7 @@ class PeriodTracker:
         if entry == mixes[0] and not self._journal.batch:
             return Cause.TOO_SMALL, entry.name
         if Role.CLIENT in entry.roles:
-            return Cause.HELD_BACK, entry.name
+            return Cause.HELD_BACK, ""
         if entry not in mixes:
             expected = self._idle * directory.min_batch / len(servers)
             by_chance = len(servers) > 1 and expected < _SURELY

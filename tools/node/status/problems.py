@@ -157,6 +157,7 @@ def _lost_rounds(facts: Facts, last: Round) -> Problem:
     """A restart of any node costs one round. Only a second one is an alarm."""
     beat, why = words.beat(facts), words.cause(last)
     repeated = sum(round_.lost for round_ in facts.rounds[-_LOOK_BACK_ROUNDS:]) > 1
+    group = f"group {facts.own.group}" if facts.own and facts.own.group else facts.name
     own_fault = last.cause in (Cause.HELD_BACK, Cause.NO_TICKET)
     cure = _CURES[last.cause]
     if facts.kind == "cascade" and last.cause == Cause.NO_BATCH:
@@ -164,7 +165,7 @@ def _lost_rounds(facts: Facts, last: Round) -> Problem:
     return Problem(
         kind="held_back" if own_fault else "rounds_lost",
         level=Level.CRITICAL if repeated else Level.WARNING,
-        subject=last.at,
+        subject=group if own_fault else last.at,
         cause=last.cause,
         text=f"{beat.capitalize()}s are lost: {why}." if repeated else f"A {beat} is lost: {why}.",
         remedy=cure.format(at=last.at or "the gateways"),

@@ -17,7 +17,7 @@ class SensorTracker:
         self._judged = int(time.time())
         """Rounds that began by then are in the journal, or were before the node's time."""
 
-    def sample(self, name: str) -> float:
+    def sample(self) -> float:
         """Returns the seconds until it is due again."""
         status, now = self._node.status(), time.time()
         round_s = self._node.directory.params.round_s
@@ -31,7 +31,7 @@ class SensorTracker:
                 cause = Cause.HELD_BACK if status.has_tickets else Cause.NO_TICKET
                 is_news = status.obstacle not in (0, errno.EINPROGRESS, errno.ETIME)
                 detail = self._node.strerror(status.obstacle) if is_news else ""
-                found = Round(start=start, cause=cause, at=name, detail=detail)
+                found = Round(start=start, cause=cause, detail=detail)
             self._journal.add(found, self._node.directory)
             self._judged = start
         return round_s / 2

@@ -19,8 +19,8 @@ _CAUSES = {
     Cause.NO_RESPONSE: "{at} does not answer",
     Cause.NO_BATCH: "no batch comes from {at}",
     Cause.INCOMPLETE: "a packet or a reply does not get through the cascade",
-    Cause.NO_TICKET: "no gateway has a valid ticket for {at}",
-    Cause.HELD_BACK: "the group of {at} does not get through",
+    Cause.NO_TICKET: "no gateway has a valid ticket for this sensor",
+    Cause.HELD_BACK: "this client's group does not get through",
 }
 
 

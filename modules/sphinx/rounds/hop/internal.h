@@ -87,6 +87,7 @@ typedef struct {
     uint32_t left;     /* rounds until the suspects are cleared; 0 if there are none */
     uint32_t patience; /* what `left` is after a wrong sum */
     uint32_t calm;     /* rounds since the last wrong sum */
+    bool was_wrong;    /* the sum of the last batch that had packets */
 } sphinx_suspicion_t;
 
 /* The first mix's limit on a batch */

@@ -5,7 +5,10 @@
  * it admits a random half of the suspects, and each further wrong sum narrows them to that half.
  *
  * A right sum clears nobody, as the member may have paused. Time is counted in the mix's own
- * rounds, so that a wrong clock has no effect. */
+ * rounds, so that a wrong clock has no effect.
+ *
+ * With several spoilers the halving can end at an honest group. So all that are shut out stay out
+ * until the sums are right again, and then come back one by one, which tells them apart. */
 
 #include "internal.h"
 
@@ -64,7 +67,7 @@ size_t sphinx_suspicion_apply(sphinx_hop_t *hop)
 static void _shut_out(sphinx_hop_t *hop, sphinx_group_t *group)
 {
     group->ban = (uint32_t)sphinx_earlier(1U << group->strikes, _rounds_a_day(hop));
-    group->parole = group->ban + _rounds_a_day(hop);
+    group->parole = _rounds_a_day(hop);
     group->standing = SPHINX_GROUP_SHUT_OUT;
     group->suspected = false;
     if (group->strikes < STRIKES_MAX) {
@@ -72,18 +75,33 @@ static void _shut_out(sphinx_hop_t *hop, sphinx_group_t *group)
     }
 }
 
-/* A group that has been found out within the last day gets the blame first. */
-static bool _blame_the_known(sphinx_hop_t *hop)
+/* Of the groups that have been found out within the last day, the one that has come back last */
+static sphinx_group_t *_known(sphinx_hop_t *hop)
 {
-    bool any = false;
+    sphinx_group_t *latest = NULL;
 
     SPHINX_EACH_GROUP (group, &hop->roster) {
-        if (group->admitted && group->strikes > 0) {
-            _shut_out(hop, group);
-            any = true;
+        if (group->admitted && group->strikes > 0 && (!latest || group->parole > latest->parole)) {
+            latest = group;
         }
     }
-    return any;
+    return latest;
+}
+
+/* One of the suspects, if min_batch has needed them all because other groups are shut out */
+static sphinx_group_t *_inseparable(sphinx_hop_t *hop)
+{
+    sphinx_group_t *last = NULL;
+    bool has_bans = false;
+
+    SPHINX_EACH_GROUP (group, &hop->roster) {
+        if (group->suspected && !group->admitted) {
+            return NULL;
+        }
+        last = group->suspected ? group : last;
+        has_bans = has_bans || group->ban > 0;
+    }
+    return has_bans ? last : NULL;
 }
 
 static void _narrow(sphinx_hop_t *hop)
@@ -131,21 +149,43 @@ static void _count_round(sphinx_hop_t *hop)
     }
 }
 
-void sphinx_suspicion_learn(sphinx_hop_t *hop)
+static void _count_bans(sphinx_hop_t *hop)
 {
+    bool has_released = false;
+
     SPHINX_EACH_GROUP (group, &hop->roster) {
-        if (group->ban > 0) {
+        if (group->ban > 1) {
             group->ban--;
         }
-        if (group->parole > 0 && --group->parole == 0) {
+        else if (group->ban == 1 && !has_released) {
+            group->ban = 0;
+            has_released = true;
+        }
+        else if (group->ban == 0 && group->parole > 0 && --group->parole == 0) {
             group->strikes = 0;
         }
     }
+}
+
+void sphinx_suspicion_learn(sphinx_hop_t *hop)
+{
+    sphinx_suspicion_t *suspicion = &hop->suspicion;
+    sphinx_group_t *culprit;
+
     if (hop->job.report.fate.outcome != SPHINX_OUTCOME_WRONG_SUM) {
+        suspicion->was_wrong = suspicion->was_wrong && hop->job.report.admitted == 0;
+        _count_bans(hop);
         _count_round(hop);
     }
-    else if (!_blame_the_known(hop)) {
-        _narrow(hop);
+    else {
+        /* If the sum was wrong before a known group came back, that says nothing about it. */
+        if ((!suspicion->was_wrong && (culprit = _known(hop))) || (culprit = _inseparable(hop))) {
+            _shut_out(hop, culprit);
+        }
+        else {
+            _narrow(hop);
+        }
+        suspicion->was_wrong = true;
     }
     hop->stats.groups_shut_out = 0;
     SPHINX_EACH_GROUP (group, &hop->roster) {

@@ -70,6 +70,7 @@ static bool _decode(const uint8_t in[SPHINX_STORED_ROUTES_MAX], sphinx_sensor_ro
     for (unsigned i = 0; i < NUMBERS; i++) {
         *numbers[i] = (uint32_t)sphinx_get(in + 4 * i, 4);
     }
+    routes->notice = 0;
     routes->periods = (uint16_t)sphinx_get(in + PERIODS, 2);
     routes->mixes = in[MIXES];
     routes->data_size = in[DATA_SIZE];

@@ -38,10 +38,20 @@ static bool _is_valid(sphinx_sensor_t *sensor, const sphinx_sensor_routes_t *rou
         .mixes = routes->mixes,
         .data_size = routes->data_size,
     };
-    /* The mixes of earlier routes may have been replaced because their keys were stolen. */
+    /* The mixes of earlier routes may have been replaced because their keys were stolen, and an
+     * application cannot take back a notice that it has heard. */
     return sphinx_sensor_covers(routes, round->start) && routes->serial >= sensor->floor &&
-           _has_mix_keys(sensor, routes) && sphinx_round_bind(round, routes->hash) == 0 &&
+           routes->serial >= sensor->notice && _has_mix_keys(sensor, routes) &&
+           sphinx_round_bind(round, routes->hash) == 0 &&
            sphinx_ticket_check(round, &sensor->mixes.keys, &sensor->ticket.as_given);
+}
+
+/* When the ticket was ready for use. The clock itself may show how long a tick before it took. */
+static uint64_t _ready_at(const sphinx_sensor_t *sensor)
+{
+    uint64_t begin = sphinx_sensor_at(sensor, 0);
+
+    return begin > sensor->link.heard ? begin : sensor->link.heard;
 }
 
 void sphinx_sensor_check_ticket(sphinx_sensor_t *sensor, uint64_t now)
@@ -59,8 +69,8 @@ void sphinx_sensor_check_ticket(sphinx_sensor_t *sensor, uint64_t now)
         sensor->floor = sensor->saved = routes->serial;
         sphinx_sensor_export(sensor);
     }
-    if (sphinx_ticks_take(sensor, now, sensor->ticket.round)) {
-        sphinx_search_satisfied(sensor, now);
+    if (sphinx_ticks_take(sensor, _ready_at(sensor), sensor->ticket.round)) {
+        sphinx_search_satisfied(sensor, _ready_at(sensor));
         sphinx_sensor_enter(sensor, PHASE_FOLLOW);
     }
     else {

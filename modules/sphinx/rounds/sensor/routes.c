@@ -18,6 +18,7 @@ void sphinx_sensor_describe(const pki_directory_t *dir, sphinx_sensor_routes_t *
         .round_s = dir->params.round_s,
         .key_period_s = dir->params.key_period_s,
         .first_period = dir->routes.first_period,
+        .notice = dir->routes.notice_serial,
         .periods = (uint16_t)dir->routes.periods,
         .message_size = (uint16_t)pki_message_size(&dir->params),
         .mixes = (uint8_t)dir->params.max_mixes,
@@ -45,9 +46,13 @@ void sphinx_sensor_learn(sphinx_sensor_t *sensor, uint64_t now)
     if (newer->round_s && newer->serial == dir->routes.serial) {
         return;
     }
-    /* routes that are replaced before their start never come into force */
-    if (newer->round_s && (!sensor->older.round_s || !sensor->clock.known ||
-                           newer->start <= sphinx_sensor_time(sensor, now) / 1000)) {
+    /* Routes that are replaced before their start never come into force. Under those whose notice
+     * is replaced unheard, the application would differ from its peers. */
+    bool has_started = !sensor->older.round_s || !sensor->clock.known ||
+                       newer->start <= sphinx_sensor_time(sensor, now) / 1000;
+    bool loses_notice =
+        newer->notice > sensor->notice && newer->notice != dir->routes.notice_serial;
+    if (newer->round_s && has_started && !loses_notice) {
         sensor->older = *newer;
     }
     sphinx_sensor_describe(dir, newer);

@@ -180,7 +180,9 @@ static uint64_t _next_on_air(const sphinx_sensor_t *sensor, work_t *work)
     }
     uint64_t end = sensor->round.left ? 0 : sphinx_sensor_when(sensor, 1000ULL * sensor->round.end);
     uint64_t due = _next_in_round(sensor, work);
-    if (*work != WORK_TICKET && due < sensor->round.quiet) {
+    /* A ticket needs no radio. But if the round ends within a quiet time, it is left unused:
+     * whether the sensor got to it would show how long the work before it took. */
+    if (due < sensor->round.quiet && (*work != WORK_TICKET || sensor->round.quiet >= end)) {
         due = sensor->round.quiet;
     }
     if (due < end) {

@@ -28,6 +28,7 @@ typedef struct {
     uint32_t round_s; /* 0 if the entry is free */
     uint32_t key_period_s;
     uint32_t first_period;
+    uint32_t notice; /* its serial; not in the history */
     uint16_t periods;
     uint16_t message_size;
     uint8_t mixes;

@@ -53,11 +53,14 @@ static void _start(sphinx_sensor_t *sensor, uint32_t round, unsigned wait)
     sensor->core->stats.starts++;
 }
 
+/* The round gets a tick, which is before `since`. So what the application has gathered until then,
+ * over a longer time than its peers, never goes with its group. */
 static void _count_from(sphinx_sensor_t *sensor, uint64_t now, uint32_t round, unsigned wait)
 {
     sphinx_ticks_t *ticks = &sensor->ticks;
 
-    ticks->count = ticks->origin = round;
+    ticks->count = round - 1;
+    ticks->origin = round;
     ticks->at = ticks->origin_at = now;
     ticks->since = 0;
     _start(sensor, round, wait);
