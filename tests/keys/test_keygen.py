@@ -34,6 +34,12 @@ def test_show_has_the_reference_s_fingerprints(operator, suite):
         assert re.search(rf"^{node.id} +{node.name} .* {fingerprint} +yes$", shown, re.M)
 
 
+def test_a_continuous_network_expires_only_if_its_plan_sets_refresh_s(operator):
+    assert "Renew" not in operator.keygen(network='routing = "cascade"')
+    assert "without an expiry" in operator("show")
+    assert "Renew" in operator.keygen("--force", network='routing = "cascade"\nrefresh_s = 60')
+
+
 def test_secrets_are_for_their_owner_alone(operator):
     operator.keygen()
 

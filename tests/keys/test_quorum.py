@@ -188,3 +188,15 @@ def test_one_authority_renews_the_nodes_that_it_has_exported(operator, tmp_path)
     for one in away:
         one("accept", operator.folder.directory_file)
         assert "serial 2, 6 nodes: verified" in one("verify")
+
+
+def test_an_expired_network_gets_over_a_mix_that_is_gone(parties, monkeypatch):
+    alice, _, carol = parties
+    then = later(monkeypatch, 410)
+    run("key", "renew", carol.path)
+    run("key", "make", carol.path, "--node", "mix-4")
+
+    change(alice, carol, "replace", "mix-2", "mix-4", "--operator", carol.folder.public_file)
+
+    assert alice.folder.directory().routes.expires > then + 399 * DAY_S
+    assert "verified" in alice("verify")

@@ -66,7 +66,8 @@ def keygen(
     enrolled = founding.enrolled(plan, members, operators)
 
     with _progress("Making keys", len(members)) as step:
-        keyring = generate(members, params, enrolled=enrolled, progress=step)
+        forever = not plan.network.refresh_s
+        keyring = generate(members, params, enrolled=enrolled, forever=forever, progress=step)
     directory = keyring.directory
     with _progress("Writing keys", len(keyring.keys)) as step:
         if operators.authorities:

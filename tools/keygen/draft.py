@@ -305,6 +305,8 @@ class Draft:
                 if public.public_key != node.public_key:
                     raise SphinxnetError(f"the operator's file has another key for {node.name}")
                 keys = public.keys(self.directory.params, node.roles).packet_keys
+            elif node.name in self.seeds:
+                keys = self._cascade[node.id]
             elif folder.runs(node, self.directory.suite):
                 keys = self._new_seed(node.name).public_keys()
             if keys:

@@ -105,6 +105,8 @@ class AuthorityFolder(Folder):
         remove([self.key_file(name), self.state_file(name), journal])
 
     def forget(self, name: str) -> None:
+        for path in filter(Path.is_file, self.seed_files(name)):
+            files.shred(path)
         remove([*self.path.glob(f"keys/{name}.*"), *self.path.glob(f"state/{name}.*")])
 
     def publish(self, directory: Directory, signed: bytes) -> None:

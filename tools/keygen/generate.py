@@ -120,12 +120,13 @@ def generate(
     enrolled: Mapping[str, NodeKeys] | None = None,
     now: float | None = None,
     periods: int = PERIODS_MAX,
+    forever: bool = False,
     progress: Callable[[int], object] = lambda count: None,
 ) -> Keyring:
     """`enrolled` has, by name, the nodes that made their own keys.
 
     Only a simulation replaces `random`, and `now`, the Unix time from which the directory and its
-    `periods` key periods run.
+    `periods` key periods run. Only a continuous network can last `forever`.
     """
     now = time.time() if now is None else now
     suite, public = suites.BY_ID[params.suite], dict(enrolled or {})
@@ -150,6 +151,6 @@ def generate(
         assert len(packet_keys) == len(cascade)
         directory = revision.with_cascade(directory, packet_keys, now)
     # Where each renewal would take a cable to every board, the directory does not expire.
-    if params.rounds or params.refresh_s:
+    if params.rounds or (params.refresh_s and not forever):
         directory = revision.with_expiry(directory, now)
     return Keyring(directory.signed_by(authority), authority, keys, seeds)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import time
 
 import click
 
@@ -13,6 +14,7 @@ from . import options
 from .draft import KeySource
 from .folder import AuthorityFolder
 from .public import Operators
+from .revision import LIFETIME_S
 
 
 def parse_roles(text: str) -> Role:
@@ -208,6 +210,9 @@ def replace(
     source = _source(operators, public_key)
     with options.changing(folder, start) as draft:
         draft.replace(name, successor, (address, port), source)
+        # A renewal needs the keys of every mix, so one that is gone cannot wait for it.
+        if draft.directory.rounds and draft.directory.routes.expires <= time.time():
+            draft.renew(LIFETIME_S, operators or Operators(), folder)
 
 
 @click.command()
