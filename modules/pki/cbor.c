@@ -208,8 +208,7 @@ static const char *_own_entries(pki_cbor_t *file, pki_bytes_t own)
         file->header.count++;
     }
     file->entries[1] = own;
-    bool fits = PKI_EXTRACT_START + own.length <= PKI_EXTRACT_HEAD_MAX;
-    return sensors == 1 && fits && pki_is_rounds(&file->header) ? NULL : PKI_MALFORMED;
+    return sensors == 1 && pki_is_rounds(&file->header) ? NULL : PKI_MALFORMED;
 }
 
 static const char *_open_parts(pki_cbor_t *file, const pki_parts_t *parts, const pki_trust_t *trust)

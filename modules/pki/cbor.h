@@ -27,10 +27,10 @@ extern "C" {
 #define PKI_PAIR_SIZE_MAX(nodes) (2304 + 89 * (nodes))
 
 /** @brief  Most gateways in an extract */
-#define PKI_EXTRACT_GATEWAYS_MAX 2
+#define PKI_EXTRACT_GATEWAYS_MAX 3
 
-/** @brief  Most bytes before the routes in an extract */
-#define PKI_EXTRACT_HEAD_MAX 208
+/** @brief  Most bytes before the routes in an extract: those of the sensor, and of each gateway */
+#define PKI_EXTRACT_HEAD_MAX (114 + 86 * PKI_EXTRACT_GATEWAYS_MAX)
 
 /** @brief  Most bytes in an extract */
 #define PKI_EXTRACT_SIZE_MAX (PKI_EXTRACT_HEAD_MAX + PKI_ROUTES_SIZE_MAX)
@@ -80,7 +80,7 @@ void pki_cbor_copy(const pki_cbor_t *file, pki_directory_t *dir,
  * @brief   Writes the head of a sensor's extract, so that routes from the air can follow it
  *
  * @param[out]  head    the bytes
- * @param[in]   dir     its directory, whose gateways are listed as far as they fit
+ * @param[in]   dir     its directory, whose first gateways are listed
  * @param[in]   self    the sensor's entry in that
  *
  * @return  how many bytes

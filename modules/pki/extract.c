@@ -7,8 +7,7 @@
 #include "cbor.h"
 #include "reader.h"
 
-/* The heads and numbers of an entry take at most 21 bytes. */
-#define ENTRY_MAX (21 + PKI_NAME_MAX + sizeof(pki_endpoint_t) + PKI_KEY_SIZE + PKI_ZONE_MAX)
+#define START_SIZE 3 /* bytes before the first entry */
 
 static uint8_t *_head(uint8_t *at, pki_type_t type, uint16_t number)
 {
@@ -50,9 +49,7 @@ static uint8_t *_entry(uint8_t *at, const pki_node_t *node)
 size_t pki_cbor_extract_head(uint8_t head[PKI_EXTRACT_HEAD_MAX], const pki_directory_t *dir,
                              const pki_node_t *self)
 {
-    uint8_t entry[ENTRY_MAX];
-    uint8_t *at = head + PKI_EXTRACT_START;
-    size_t room = PKI_EXTRACT_HEAD_MAX - PKI_EXTRACT_START - (size_t)(_entry(entry, self) - entry);
+    uint8_t *at = head + START_SIZE;
     uint16_t gateways = 0;
 
     for (size_t i = 0; i < dir->count; i++) {
@@ -62,12 +59,8 @@ size_t pki_cbor_extract_head(uint8_t head[PKI_EXTRACT_HEAD_MAX], const pki_direc
             at = _entry(at, self);
         }
         else if (node->roles == PKI_ROLE_GATEWAY && gateways < PKI_EXTRACT_GATEWAYS_MAX) {
-            const size_t length = (size_t)(_entry(entry, node) - entry);
-            if (length <= room) {
-                at = _entry(at, node);
-                room -= length;
-                gateways++;
-            }
+            at = _entry(at, node);
+            gateways++;
         }
     }
     uint8_t *start = _head(head, PKI_ARRAY, 3);

@@ -8,7 +8,6 @@
 #include "pki.h"
 
 #define PKI_ENTRY_FIELDS   9 /* and one more with a zone */
-#define PKI_EXTRACT_START  3 /* bytes before the first entry of an extract */
 #define PKI_KEY_ID_SIZE    4
 #define PKI_SIGNATURE_SIZE 64
 #define PKI_PARAMS_MAX     (sizeof(pki_params_t) / sizeof(uint32_t))

@@ -37,7 +37,7 @@ endif
 
 include $(dir $(lastword $(MAKEFILE_LIST)))gnrc.mk
 
-# A sensor holds a cascade of five, the server, two gateways and itself.
+# A sensor holds a cascade of five, the server, three gateways and itself.
 PKI_NODES_MAX ?= $(strip $(if $(filter sphinx_sleep,$(USEMODULE)),9,\
                          $(if $(SPHINX_SMALL_ROUTER),12,\
                          $(if $(SPHINX_SMALL),16,\

@@ -9,6 +9,7 @@ import pytest
 from keys.tools import SUITES, Operator, run
 
 from sphinxnet.model.directory import Role
+from sphinxnet.model.plan import advice, faults
 from sphinxnet.model.seeds import Seeds
 
 NODES = "[nodes]\nclients = 7\nmixes = 3\nservers = 1\ngateways = 2\n"
@@ -89,6 +90,15 @@ def test_keygen_warns(operator):
     assert "Warning" not in operator.keygen("--force", nodes=NODES, network="round_s = 60")
 
 
+def test_more_sensors_than_the_cascade_has_time_for(net, monkeypatch):
+    for module in (advice, faults):
+        monkeypatch.setattr(module, "cascade_capacity", lambda _: 7)
+
+    assert "about 7 of the 10 sensors" in net("add", "--count", 3)
+    net("set", "min_batch=8", fails="min_batch is 8, and the cascade has time for about 7")
+    net("regroup", "--merge", "1,2,3", fails="a group has 10")
+
+
 def test_replacing_a_sensor_touches_no_other(net):
     old, files = net.folder.directory(), net.files()
 
@@ -124,13 +134,13 @@ def test_sensors_need_no_address(operator):
     operator("change", "client-2", "--port", 5, fails="give --address too")
     operator("change", "client-3", "--address", "2001:db8::3")
     operator("add", "roof", "--roles", "gateway", "--address", "fe80::99")
+    operator("add", "yard", "--roles", "gateway", "--address", "fe80::98")
 
     directory = operator.folder.directory()
     assert {node.place for node in directory.having(Role.CLIENT)} == {"", "[2001:db8::3]:61621"}
     extracts = [directory.extract(sensor) for sensor in directory.having(Role.CLIENT)]
     known = Counter(node.name for extract in extracts for node in extract.having(Role.GATEWAY))
-    assert known.total() == 2 * len(extracts) - 1, "the one with an address has room for one"
-    assert len(known) == 3
+    assert known.total() == 3 * len(extracts) and len(known) == 4
 
 
 def test_a_lone_gateway_with_a_new_key_cannot_bring_its_own_directory(net):

@@ -215,6 +215,26 @@ def test_unsigned_entries_are_not_taken_from_the_network(reader):
         trust_in(directory).read(extract, Form.SIGNED)
 
 
+def test_the_longest_extract_fits_its_head(reader):
+    first = founded("rounds")
+    sensor, gateway = first.nodes[0], first.having(Role.GATEWAY)[0]
+    sensor = replace(sensor, id=300, name="s" * 23, gateway=301, group=300, zone="z" * 18)
+    gateways = [
+        replace(
+            gateway,
+            id=300 + n,
+            name=f"{'g' * 22}{n}",
+            endpoint=gateway.endpoint._replace(port=300 + n),
+        )
+        for n in range(1, 5)
+    ]
+    extract = first.extract(sensor, *gateways)
+    reader.holding(extract)
+
+    assert len(extract.having(Role.GATEWAY)) == 3
+    assert reader.get("head", 300) + first.routes_alone().signed == extract.signed
+
+
 def test_a_sensor_holds_a_few_hundred_bytes_and_stores_new_routes_itself(reader):
     keyring = keyring_of("rounds")
     sensor, newer = keyring.directory.nodes[1], keyring.revise(NOW, notice=b"hello").directory

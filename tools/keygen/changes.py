@@ -148,6 +148,9 @@ def needs(old: Directory, new: Directory, reached: Sequence[Entry]) -> Iterator[
     if new.rounds and len(sensors) < len(new.having(Role.CLIENT)):
         rest = "The other sensors" if sensors else "The sensors"
         yield f"{rest} fetch the routes by themselves" if start else f"{rest} need nothing"
+    places = {node.endpoint for node in old.having(Role.GATEWAY)}
+    if moved := [node for node in new.having(Role.GATEWAY) if node.endpoint not in places]:
+        yield f"Only a sensor without a radio needs this directory, to find {_names(moved)}"
 
 
 def _handing_out(old: Directory, new: Directory, reached: Sequence[Entry]) -> str:

@@ -22,9 +22,7 @@ SIZE_MAX = 16 * 2**20
 """Of a file. The most nodes take 3 MB, and the rest is room for the chain."""
 VERSION = 2
 ROUTES_PART, MEMBERS_PART = 1, 2
-EXTRACT_GATEWAYS_MAX = 2
-_HEAD_MAX = 208
-"""Bytes before the routes in an extract, as PKI_EXTRACT_HEAD_MAX."""
+EXTRACT_GATEWAYS_MAX = 3
 
 
 class Form(enum.IntFlag):
@@ -145,21 +143,17 @@ class Directory:
         return replace(alone, signatures=signatures, form=Form.ROUTES)
 
     def extract(self, sensor: Entry, *gateways: Entry) -> "Directory":
-        """What a sensor in rounds holds: the routes, its entry, and gateways as far as they fit.
+        """What a sensor in rounds holds: the routes, its entry, and a few gateways.
 
         By default those are the one that it names, and the next from a place that its id gives.
         """
-        alone, own = self.routes_alone(), [sensor]
+        alone = self.routes_alone()
         if not gateways and (known := self.having(Role.GATEWAY)):
             first = sensor.id % len(known)
             in_turn = known[first:] + known[:first]
             gateways = tuple(sorted(in_turn, key=lambda node: node.id != sensor.gateway))
-        for gateway in gateways[:EXTRACT_GATEWAYS_MAX]:
-            more = [*own, replace(gateway, link_key=b"")]
-            # the routes are the third item, which the 0 stands for
-            if len(cbor2.dumps([VERSION, [node.row() for node in more], 0])) - 1 <= _HEAD_MAX:
-                own = more
-        nodes = sorted([*alone.nodes, *own], key=lambda node: node.id)
+        listed = [replace(node, link_key=b"") for node in gateways[:EXTRACT_GATEWAYS_MAX]]
+        nodes = sorted([*alone.nodes, sensor, *listed], key=lambda node: node.id)
         return replace(alone, nodes=tuple(nodes), form=Form.EXTRACT)
 
     @cached_property

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from .. import airtime
 from ..boards import BOARDS
+from ..capacity import cascade_capacity
 from ..directory import Params, Role
 from . import faults, periods
 from .member import Member, radios
@@ -18,8 +19,16 @@ _RECEIPT_WAIT_S = 0.05
 
 def about(members: Sequence[Member], params: Params) -> dict[str, str]:
     """The warnings that need no plan, by their kind of fault."""
-    crowded = next(faults.full_channels(members, params, airtime.SHARE_WARN), None)
-    return faults.find(members, params) | ({faults.CHANNEL: crowded} if crowded else {})
+    found = faults.find(members, params)
+    if crowded := next(faults.full_channels(members, params, airtime.SHARE_WARN), None):
+        found[faults.CHANNEL] = crowded
+    sensors = sum(member.roles == Role.CLIENT for member in members)
+    if params.rounds and sensors > (capacity := cascade_capacity(params)):
+        found["capacity"] = (
+            f"the cascade has time for about {capacity} of the {sensors} sensors in a round "
+            "(estimated), so groups will wait in turn: use longer rounds"
+        )
+    return found
 
 
 def warnings(plan: Plan, members: Sequence[Member]) -> Iterator[str]:

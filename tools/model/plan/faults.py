@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from .. import airtime
+from ..capacity import cascade_capacity
 from ..directory import Params, Role
+from .groups import sizes
 from .member import Member, radios
 from .nodes import with_gateways
 
-UNREACHABLE, SERVER_CLOCK, CHANNEL = "unreachable", "server_clock", "channel"
+UNREACHABLE, SERVER_CLOCK, CHANNEL, BATCH = "unreachable", "server_clock", "channel", "batch"
 
 _ANY = Role.CLIENT | Role.MIX | Role.SERVER | Role.CLOCK
 _CONTINUOUS_LINKS = ((Role.MIX, Role.CLIENT | Role.MIX | Role.SERVER), (Role.CLOCK, _ANY))
@@ -20,19 +22,25 @@ def find(members: Sequence[Member], params: Params) -> dict[str, str]:
     """An example of each kind that the network has."""
     unreachable = _unreachable_in_rounds if params.rounds else _unreachable
     examples = {
-        UNREACHABLE: unreachable(members),
+        UNREACHABLE: unreachable(members, params),
         SERVER_CLOCK: _server_clocks(members, params),
         CHANNEL: full_channels(members, params, airtime.SHARE_MAX),
+        BATCH: _large_batches(members, params),
     }
     return {kind: fault for kind, found in examples.items() if (fault := next(found, None))}
 
 
-def _unreachable(members: Sequence[Member]) -> Iterator[str]:
+def _unreachable(members: Sequence[Member], params: Params) -> Iterator[str]:
     samples = {(member.kind, member.roles): member for member in reversed(members)}.values()
     for a, b in itertools.permutations(sorted(samples, key=lambda member: member.id), 2):
         talk = any(a.roles & others and b.roles & role for role, others in _CONTINUOUS_LINKS)
-        if talk and a.kind != b.kind:
+        if talk and not _reach(a, b, params):
             yield _apart(a, b)
+
+
+def _reach(a: Member, b: Member, params: Params) -> bool:
+    """One machine has both versions of IP. But a continuous cascade knows a node by its address."""
+    return a.kind == b.kind or (_scope(a) == _scope(b) == "loopback " and not params.cascade)
 
 
 def _apart(a: Member, b: Member) -> str:
@@ -42,7 +50,7 @@ def _apart(a: Member, b: Member) -> str:
     )
 
 
-def _unreachable_in_rounds(members: Sequence[Member]) -> Iterator[str]:
+def _unreachable_in_rounds(members: Sequence[Member], params: Params) -> Iterator[str]:
     """The cascade's links are TCP, from any address. It may share a machine with its gateways."""
     wired = [member for member in members if member.roles != Role.CLIENT]
     scopes = {member: _scope(member) for member in wired}
@@ -57,7 +65,8 @@ def _unreachable_in_rounds(members: Sequence[Member]) -> Iterator[str]:
     gateways = {member.kind: member for member in wired if member.roles == Role.GATEWAY}
     on_air = {member.id for member in radios(members)}
     for member in members:
-        if member.roles == Role.CLIENT and member.id not in on_air and member.kind not in gateways:
+        is_wired_sensor = member.roles == Role.CLIENT and member.id not in on_air
+        if is_wired_sensor and not any(_reach(member, one, params) for one in gateways.values()):
             yield _apart(member, next(iter(gateways.values())))
 
 
@@ -80,6 +89,22 @@ def _server_clocks(members: Sequence[Member], params: Params) -> Iterator[str]:
             )
 
 
+def _large_batches(members: Sequence[Member], params: Params) -> Iterator[str]:
+    """What passes whole or not at all has to fit into a round."""
+    if not params.rounds:
+        return
+    least = params.least_batch(sum(member.roles == Role.CLIENT for member in members))
+    for what, count in (
+        ("min_batch is", least),
+        ("a group has", max(sizes(members).values(), default=0)),
+    ):
+        if count > (capacity := cascade_capacity(params)):
+            yield (
+                f"{what} {count}, and the cascade has time for about {capacity} packets in a "
+                "round: use longer rounds"
+            )
+
+
 def full_channels(members: Sequence[Member], params: Params, limit: float) -> Iterator[str]:
     """The sensors of rounds are taken to spread evenly, with a channel a gateway or zone."""
     if not params.rounds:
@@ -88,8 +113,8 @@ def full_channels(members: Sequence[Member], params: Params, limit: float) -> It
     sensors = [member for member in radios(with_gateways(members)) if member.gateway]
     channels = math.ceil(len({sensor.zone for sensor in sensors}) / len(names))
     for gateway, count in Counter(sensor.gateway for sensor in sensors).most_common():
-        sizes = params.upload_size, params.response_size
-        share = airtime.channel_share(*sizes, math.ceil(count / channels), params.round_s)
+        exchange = params.upload_size, params.response_size
+        share = airtime.channel_share(*exchange, math.ceil(count / channels), params.round_s)
         if share > limit:
             yield (
                 f"the {count} sensors of {names[gateway]} need {share:.0%} of their time on the "
