@@ -38,7 +38,7 @@ endif
 include $(dir $(lastword $(MAKEFILE_LIST)))gnrc.mk
 
 # A sensor holds a cascade of five, the server, three gateways and itself.
-PKI_NODES_MAX ?= $(strip $(if $(filter sphinx_sleep,$(USEMODULE)),9,\
+PKI_NODES_MAX ?= $(strip $(if $(filter sphinx_sleep,$(USEMODULE)),10,\
                          $(if $(SPHINX_SMALL_ROUTER),12,\
                          $(if $(SPHINX_SMALL),16,\
                          $(if $(SPHINX_MEDIUM_ROUTER),40,64)))))
