@@ -15,7 +15,10 @@ from .model.folder import Folder
 from .model.plan import Plan
 from .up.network import LocalNetwork
 
-_CONTINUOUS = {"nodes": {"clients": 1, "mixes": 4, "servers": 1}, "network": {"delay_ms": 200}}
+_CONTINUOUS = {
+    "nodes": {"clients": 2, "mixes": 2, "servers": 1},
+    "network": {"phase_ms": 300, "answer_ms": 200},
+}
 _ROUNDS = {"nodes": {"clients": 4, "mixes": 3, "servers": 1}, "network": {"round_s": 2}}
 _SENDER, _COMMAND = "client-1", "sphinx send server-1 hello"
 _PATIENCE_S = 60
@@ -36,7 +39,7 @@ async def _show(path: Path) -> None:
     async with rounds.network, continuous.network:
         click.echo(f"A continuous network: {continuous.size} Linux nodes, with tracing on.")
         await continuous.send()
-        click.echo("\nEach hop re-encrypted the whole packet, and learnt only its two neighbours.")
+        click.echo("\nEach client sent one packet a period, and each hop re-encrypted all of it.")
 
         click.echo(f"\nA network of rounds: {rounds.size} nodes, and a round every 2 s.")
         await rounds.send()

@@ -93,7 +93,7 @@ async def site(tmp_path, image, uplink):
 @pytest.mark.parametrize(("profile", "frames"), [("standard", 4), ("compact", 3)])
 async def test_sensors_reach_the_python_server_through_a_border_router(site, profile, frames):
     tables = tomllib.loads((EXAMPLES / "network.toml").read_text())
-    site.plan(tables | {"network": {"profile": profile}})
+    site.plan(tables | {"network": {"routing": "free", "profile": profile}})
     server = site.console("server-1")
     await server.start([sys.executable, EXAMPLES / "server.py", site.folder.path, "server-1"])
     await site.enter_async_context(Node(site.folder.path, "clock-1"))

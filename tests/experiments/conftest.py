@@ -16,6 +16,13 @@ SMALL = {
 }
 
 
+def with_free_routes(tables):
+    """Most tests here are about those, so a test names the cascade if it wants one."""
+    network = tables.get("network", {})
+    routing = {} if "round_s" in network else {"routing": "free"}
+    return SMALL | tables | {"network": routing | network}
+
+
 class Result(dict):
     """A run's summary, with its folder."""
 
@@ -35,7 +42,7 @@ def simulate(tmp_path):
 
     def simulate(seed=1, testbed=None, **tables):
         out = tmp_path / f"run-{next(numbers)}"
-        run_plan(testbed or Simulator(), Plan.parse(SMALL | tables), seed, out)
+        run_plan(testbed or Simulator(), Plan.parse(with_free_routes(tables)), seed, out)
         return Result(out)
 
     return simulate
@@ -49,7 +56,7 @@ class User:
 
     def plan(self, **tables):
         lines = []
-        for name, table in (SMALL | tables).items():
+        for name, table in with_free_routes(tables).items():
             lines += [f"[{name}]", *(f"{k} = {json.dumps(v)}" for k, v in table.items())]
         (self.folder / "plan.toml").write_text("\n".join(lines))
         return "plan.toml"

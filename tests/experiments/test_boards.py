@@ -32,7 +32,9 @@ def configuration(board, roles="sphinx_client sphinx_mix sphinx_server"):
         env={"PATH": "/usr/bin:/bin"},
     ).split()
     flags += [f"-I{folder}" for folder in MODULES.glob("*/include")]
-    macros = output("gcc", "-E", "-dM", *flags, MODULES / "sphinx/include/sphinx/config.h")
+    macros = output(
+        "gcc", "-E", "-dM", *flags, "-include", "pki.h", MODULES / "sphinx/include/sphinx/config.h"
+    )
     defined = (line.split() for line in macros.splitlines() if line.startswith("#define CONFIG_"))
     return {
         name.removeprefix("CONFIG_"): int(value) for _, name, value in defined if value.isdigit()
@@ -45,11 +47,12 @@ def test_a_plan_can_name_each_board():
 
 @pytest.mark.parametrize("name", BOARDS)
 def test_the_simulator_has_the_firmwares_limits(name):
-    board, config, radio = BOARDS[name], configuration(name), Radio()
+    board, config, radio = BOARDS[name].for_cascade(), configuration(name), Radio()
     tables = asdict(board.tables)
     del tables["staged_bytes"]  # a simulated node gets no directory through its shell
     for table in ("transfers", "assemblies", "message_max"):
         del tables[table]  # a board has these only with sphinx_parts, which app/ lacks
+    assert tables.pop("clients") == config.get("SPHINX_CLIENTS_MAX", config["PKI_NODES_MAX"])
     assert tables.pop("pool") == config["SPHINX_POOL_SIZE"]
     assert tables == {table: config[f"SPHINX_{table.upper()}_MAX"] for table in tables}
     assert board.key_tables == config["PSA_ECDH_TABLES"]

@@ -22,7 +22,9 @@ MIXES, SERVERS = range(9, 41), range(41, 49)
 def judge(trips, senders=None, **network):
     """A trip is its nodes from the client and back, and the time at which each link is crossed."""
     nodes = {"clients": CLIENTS, "mixes": len(MIXES), "servers": len(SERVERS)}
-    plan = Plan.parse({"nodes": nodes, "network": {"profile": "compact", **network}})
+    plan = Plan.parse(
+        {"nodes": nodes, "network": {"routing": "free", "profile": "compact", **network}}
+    )
     transfers = [
         Transfer(source, destination, time, time, receipted=True)
         for path, times in trips
@@ -101,7 +103,7 @@ def test_a_wrong_guess_counts_as_wrong():
 
 
 def test_the_model_draws_each_length_of_a_leg_equally_often():
-    model = Model(Plan.parse({"nodes": {"mesh": 9}}).params, 0)
+    model = Model(Plan.parse({"nodes": {"mesh": 9}, "network": {"routing": "free"}}).params, 0)
     assert model.transitions.sum(axis=1) == pytest.approx([1] * model.home + [0])
     reached = [np.linalg.matrix_power(model.transitions, n)[0, model.delivery] for n in range(1, 6)]
     assert reached == pytest.approx([0, 1 / 3, 1 / 3, 1 / 3, 0])

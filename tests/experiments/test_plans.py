@@ -14,6 +14,7 @@ from sphinxnet.model.plan import Plan, Study
 
 ROOT = Path(__file__).parents[2]
 NODES = "[nodes]\nclients = 2\nmixes = 3\nservers = 1\n"
+FREE = '[network]\nrouting = "free"\n'
 LISTED = "".join(
     f'[[nodes]]\nname = "{name}"\nroles = ["client", "mix", "server"]\n' for name in "abc"
 )
@@ -39,11 +40,29 @@ def test_each_experiment_loads_and_runs_its_first_seconds(path, simulate):
 
     tables = study.points[0].plan.model_dump(exclude_unset=True)
     tables["traffic"] |= {"duration_s": 10, "burst_s": 0}
-    if study.plan.rounds:
+    if study.plan.rounds or study.points[0].plan.params.cascade:
         tables |= {"nodes": {"clients": 2, "mixes": 3, "servers": 1}, "faults": {}}
         tables["traffic"]["interval_s"] = 10
     run = simulate(**tables)
     assert run["complete"] and run["acknowledged"] == run["offered"] > 0
+
+
+@pytest.mark.parametrize(
+    ("network", "cascade"),
+    [
+        ("", True),
+        ('preset = "Private"', True),
+        ('routing = "cascade"\ndelay_ms = 5', True),
+        ("timeout_ms = 9000", True),
+        ('routing = "FREE"', False),
+        ("delay_ms = 500", False),
+        ("cover_s = 0", False),
+        ('preset = "low-latency"', False),
+        ("round_s = 60", False),
+    ],
+)
+def test_the_routing_is_a_cascade_unless_the_plan_implies_otherwise(load, network, cascade):
+    assert load(f"{NODES}[network]\n{network}").plan.params.cascade == cascade
 
 
 def test_the_published_topologies():
@@ -57,12 +76,12 @@ def test_the_published_topologies():
 
 
 def test_the_manuals_examples(load):
-    plan, _, sweep = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/plans.md").read_text(), re.S)
+    plan, *_, sweep = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/plans.md").read_text(), re.S)
     study = load(plan + sweep)
     assert study.seeds * len(study.points) == 18
-    assert [
-        (point.plan.radio.frame_loss, point.plan.params.link_tries) for point in study.points
-    ] == [(loss, tries) for loss in (0, 0.05, 0.1) for tries in (1, 4)]
+    assert [(point.plan.radio.frame_loss, point.plan.params.cascade) for point in study.points] == [
+        (loss, cascade) for loss in (0, 0.05, 0.1) for cascade in (True, False)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +131,11 @@ BAD = [
     (NODES.replace("3", "0"), "servers_mix = true"),
     (NODES.replace("3", "32767"), "at most 32767 nodes"),
     (NODES + "mesh = 5", "give either mesh"),
-    ("[nodes]\nmesh = 2", "need 3 mixes"),
+    ("[nodes]\nmesh = 2\n" + FREE, "need 3 mixes"),
+    (NODES + "[network]\nmax_mixes = 4", "need 4 mixes, and it has 3"),
+    (NODES.replace("2", "1001"), "at most 1000 clients"),
+    (NODES + FREE + "phase_ms = 500", 'phase_ms needs routing = "cascade"'),
+    (NODES + "[network]\nphase_ms = 80000000", "a period longer than a day"),
     (LISTED.replace('"c"', '"A"'), "a and A have the same name"),
     (LISTED.replace('"c"', '"c; reboot"'), "nodes[3].name = 'c; reboot'"),
     (LISTED.replace('"mix"', '"relay"', 1), "nodes[1].roles[2] = 'relay'"),
@@ -120,9 +143,9 @@ BAD = [
     (LISTED + 'address = "ff02::1"', "not one node's address"),
     (LISTED + 'address = "a kitchen"', "nodes[3].address"),
     (NODES + '[network]\npreset = "fast"', "should be 'low-latency' or 'private'"),
-    (NODES + '[network]\nprofile = "compact"\nmin_mixes = 3', "min_mixes is above max_mixes"),
-    (NODES + "[network]\nepoch_s = 5", "epoch_s must be at least 38"),
-    (NODES + "[network]\ntimeout_ms = 86400000", "an epoch of more than a day"),
+    (NODES + FREE + 'profile = "compact"\nmin_mixes = 3', "min_mixes is above max_mixes"),
+    (NODES + FREE + "epoch_s = 5", "epoch_s must be at least 38"),
+    (NODES + FREE + "timeout_ms = 86400000", "an epoch of more than a day"),
     (NODES + "[traffic]\nsize = 129", "above the data size of 128"),
     (NODES + "[traffic]\nduration_s = inf", "traffic.duration_s = inf"),
     (NODES + "[radio]\nframe_loss = 10", "radio.frame_loss = 10"),

@@ -66,13 +66,14 @@ def test_the_demo_shows_a_message_on_its_way(tmp_path):
     orders = re.findall(r"mix-3 +packets leave for server-1 in the order (.*)", rounds)
     assert sorted(orders[-1].split()) == ["1", "2", "3", "4"]
 
-    (packet, holder), *_ = re.findall(r"client-1 +built packet (\w+) for (\S+)", output)
+    output = output.partition("message acknowledged")[0]
+    *_, (packet, holder) = re.findall(r"client-1 +built packet (\w+) for (\S+)", output)
     hops = re.findall(r"(\S+) +packet (\w+) becomes packet (\w+) for (\S+)", output)
     onward, path = {hop[:2]: hop[2:] for hop in hops}, []
     while holder != "client-1":
         path.append(holder)
         packet, holder = onward.pop((holder, packet))
-    assert re.fullmatch(r"(mix-\d ){2,4}server-1( mix-\d){2,4}", " ".join(path))
+    assert path == ["mix-1", "mix-2", "server-1", "mix-2", "mix-1"]
 
 
 def test_ctrl_c_keeps_a_simulated_sweeps_results(user):

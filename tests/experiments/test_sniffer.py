@@ -13,7 +13,9 @@ from sphinxnet.model.plan import Plan
 from sphinxnet.model.plan.member import default_endpoint
 from sphinxnet.radio import pcap
 
-PLAN = Plan.parse({"nodes": {"clients": 3, "mixes": 4, "servers": 2}})
+PLAN = Plan.parse(
+    {"nodes": {"clients": 3, "mixes": 4, "servers": 2}, "network": {"routing": "free"}}
+)
 DIRECTORY = generate(PLAN.members, PLAN.params).directory
 PACKET, OTHER = (random.Random(seed).randbytes(PLAN.params.packet_size) for seed in (1, 2))
 RECEIPT = b"\x01" + PACKET[32:48]
@@ -63,7 +65,7 @@ def test_it_sees_each_link_of_a_simulated_run_once(simulate, suite):
         "timeout_ms": 60_000,
     }
     run = simulate(network=network, radio={"frame_loss": 0.1, "mac_retries": 0})
-    plan = Plan.parse({"nodes": run["settings"]["nodes"], "network": network})
+    plan = Plan.parse({"nodes": run["settings"]["nodes"], "network": {"routing": "free"} | network})
     directory = generate(plan.members, plan.params).directory
     transfers = sniff(pcap.read(run.folder / "radio.pcap"), directory)
     assert run["channel"]["lost"] > 20 and run["acknowledged_at_first_try"] == run["offered"]

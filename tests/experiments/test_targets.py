@@ -53,7 +53,9 @@ def test_messages_get_round_dead_mixes(simulate):
 def test_overload_is_refused_and_passes(simulate):
     run = simulate(nodes=STUDY, traffic=traffic(300) | {"burst_s": 8, "burst_interval_s": 0.6})
     assert_sound(run)
-    assert list(run["refusals"]) == ["too many messages in flight: wait for a result"]
+    assert list(run["refusals"]) == [
+        "too many messages in flight: wait for the next round, or a result"
+    ]
     late = [row for row in run.messages if float(row["offered_s"]) > 200]
     assert {(row["outcome"], row["transmissions"]) for row in late} == {("acknowledged", "1")}
 

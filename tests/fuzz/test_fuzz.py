@@ -23,7 +23,9 @@ QUICK_RUNS = 500
 MESSAGE = bytes.fromhex("00 01020304050607 01 05 02")
 ACKNOWLEDGEMENT = bytes.fromhex("00 00000000000000 03 00 00")
 KEY = "11" * 32
-PLAN = Plan.parse({"nodes": {"clients": 1, "mixes": 2, "servers": 1}})
+PLAN = Plan.parse(
+    {"nodes": {"clients": 1, "mixes": 2, "servers": 1}, "network": {"routing": "free"}}
+)
 KEYRING = generate(PLAN.members, PLAN.params, random.Random(1).randbytes)
 STARTS = {
     "directory": [version_1(KEYRING.directory, KEYRING.authority), *directories()],

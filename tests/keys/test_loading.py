@@ -94,7 +94,7 @@ async def test_a_bad_directory_is_refused_by_name_and_the_old_one_stays(running)
 
 
 async def test_both_readers_take_version_1_and_refuse_a_bad_one(device):
-    plan = Plan.parse({"nodes": SMALL})
+    plan = Plan.parse({"nodes": SMALL, "network": {"routing": "free"}})
     keyring = generate(plan.members, plan.params)
     directory, key = replace(keyring.directory, serial=5), keyring.authority
     good, trust = version_1(directory, key), Trust.in_key(key.public_key())

@@ -55,7 +55,7 @@ async def test_blinding_multiplies_scalars_of_the_group(device):
 
 
 async def test_a_bad_alpha_never_reaches_a_multiplication(device):
-    plan = Plan.parse({"nodes": SMALL, "network": {"suite": "p256"}})
+    plan = Plan.parse({"nodes": SMALL, "network": {"suite": "p256", "routing": "free"}})
     keyring = generate(plan.members, plan.params)
     await set_up_from(keyring, device)
     packet, _ = Outsider(keyring).create(["mix-1"])

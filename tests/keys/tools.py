@@ -51,6 +51,8 @@ class Operator:
         fails=None,
     ):
         plan = self.path.with_suffix(".toml")
+        if "round_s" not in network and "routing" not in network:
+            network = f'routing = "free"\n{network}'
         plan.write_text(f'{nodes}[network]\nsuite = "{suite}"\n{network}')
         return run("keygen", plan, "--out", self.path, *options, fails=fails)
 

@@ -20,7 +20,10 @@ BURST = 150
 @pytest.fixture(params=["127.0.0.1", "::1"])
 async def mix(request, tmp_path):
     """A running mix, and a socket that is connected to it."""
-    plan, base_port = Plan.parse({"nodes": SMALL}), free_base_port(4)
+    plan, base_port = (
+        Plan.parse({"nodes": SMALL, "network": {"routing": "free"}}),
+        free_base_port(4),
+    )
     ip = ip_address(request.param)
     keyring = generate([m.at(ip, base_port + m.id) for m in plan.members], plan.params)
     AuthorityFolder(tmp_path / "net").create(keyring)

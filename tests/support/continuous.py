@@ -1,4 +1,4 @@
-"""The rig of a continuous network."""
+"""The rig of a continuous network, by default with free routes."""
 
 from sphinxnet.binding import CDirectory, CNode
 
@@ -30,6 +30,7 @@ class Node(BaseNode):
 
 class Rig(BaseRig):
     def __init__(self, binding, nodes=NODES, *, seed=1, uptime_ms=0, agreement_ms=0, **network):
+        network = {"routing": "free"} | network
         clock = {"unix_ms": UNIX_START_MS, "uptime_ms": uptime_ms}
         issued = UNIX_START_MS // 1000 - 3600
         super().__init__(binding, nodes, network, seed=seed, now=issued, **clock)

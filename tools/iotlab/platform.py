@@ -117,7 +117,8 @@ class IotLab(Platform):
                 router = BorderRouter(api, booking, front_end, options.router, notes, patience)
                 deployment = await stack.enter_async_context(deploy_rounds(run, crew, router))
             else:
-                keyring = generate(radio_members(run.plan), run.plan.params)
+                members = radio_members(run.plan)
+                keyring = generate(members, run.plan.params_at(members))
                 await crew.cast(keyring, [entry.name for entry in keyring.directory.nodes])
                 deployment = Deployment(keyring.directory, crew.roles, crew.kill)
 

@@ -3,6 +3,7 @@
 import math
 import operator
 from dataclasses import astuple, dataclass, replace
+from typing import Any
 
 from . import suites
 from .directory import Params
@@ -76,6 +77,7 @@ class Board:
     nodes_max: int = 64
     """In a directory that it loads."""
     has_p256: bool = True
+    cramped: tuple[tuple[str, Any], ...] = ()
     key_tables: int = 16
     """Mixes and servers for whose keys a client has a table."""
     sensor_key_tables: int = 6
@@ -85,6 +87,11 @@ class Board:
     def forward_s(self) -> float:
         """From taking a packet in to the start of its delay."""
         return self.work_s(2, 11, hops=1)
+
+    def for_cascade(self) -> "Board":
+        """With what the stock image gives up to hold a packet for each client. The fields' own
+        values are those of an image that leaves its room to free routes."""
+        return replace(self, **dict(self.cramped))
 
     def runs(self, nodes: int, clients: int, params: Params) -> bool:
         """Whether it can be any node of such a cascade, as in continuous/cascade/tables.c."""
@@ -131,6 +138,7 @@ BOARDS = {
         socket_queue=4,
         nodes_max=16,
         has_p256=False,
+        cramped=(("socket_queue", 2),),
         key_tables=1,
         sensor_key_tables=4,
     ),
@@ -139,6 +147,7 @@ BOARDS = {
         Currents(asleep=0.025, processor=40, receiving=12.3, transmitting=14, waiting=15),
         _AT86RF2XX,
         key_tables=5,
+        cramped=(("socket_queue", 4), ("key_tables", 1)),
     ),
     "nrf52840dk": Board(
         *(7.2, 3.3, 13.2, 0.21),

@@ -1,4 +1,4 @@
-"""The observer of a continuous network."""
+"""The observer of a continuous network with free routes."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -36,14 +36,22 @@ def carriers(
     transfers: Sequence[Transfer], keys: Mapping[int, bytes], directory: Directory
 ) -> dict[bytes, int]:
     """The first transfer that brought each message id to a server whose key is in `keys`."""
-    size = _PAYLOAD_HEAD + directory.params.data_size
     found: dict[bytes, int] = {}
+    for index, message_id in opened(transfers, keys, directory):
+        found.setdefault(message_id, index)
+    return found
+
+
+def opened(
+    transfers: Sequence[Transfer], keys: Mapping[int, bytes], directory: Directory
+) -> Iterator[tuple[int, bytes]]:
+    """Each transfer that is for one of those servers, with the id of its message or decoy."""
+    end = directory.params.packet_size
+    start = end - _PAYLOAD_HEAD - directory.params.data_size
     for index, key, slot in _open(transfers, keys, directory):
         if slot[0] & _DELIVER:
-            payload = bytes(transfers[index].packet[-size:])
-            start = _decrypt_start(_stream(key, _PAYLOAD_KEY, bytes(128)), payload)
-            found.setdefault(start[_ID], index)
-    return found
+            payload = bytes(transfers[index].packet[start:end])
+            yield index, _decrypt_start(_stream(key, _PAYLOAD_KEY, bytes(128)), payload)[_ID]
 
 
 def _open(

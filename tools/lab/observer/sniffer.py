@@ -1,7 +1,8 @@
 """From captured frames to the packets that crossed each link. No key is needed for that."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ...model import lowpan, mac
 from ...model.directory import Directory, Role
@@ -9,7 +10,9 @@ from ...model.directory import Directory, Role
 GAMMA = slice(32, 48)
 SLOT = slice(48, 66)
 """The start of beta, which is all that the next hop reads."""
-_RECEIPT = b"\x01"
+MARK_SIZE = 5
+"""Behind the packet of an upload, in a cascade."""
+_RECEIPT, _NOTE = b"\x01", b"\x06"
 _RECEIPT_SIZE = 17
 
 
@@ -26,33 +29,38 @@ class Transfer:
     """The end of its last frame before any receipt."""
     receipted: bool = False
     packet: bytearray = field(default_factory=bytearray, compare=False)
-    """All of it if it went to a server, and else as far as its first slot."""
+    """All of it if it went to a server or is an upload, and else as far as its first slot."""
+
+
+class Note(NamedTuple):
+    """What a mix of a cascade has told a neighbour."""
+
+    source: int
+    sent_s: float
+    kind: int
+    period: int
+    value: int
 
 
 def sniff(frames: Iterable[tuple[float, bytes]], directory: Directory) -> list[Transfer]:
     """In the order in which they were sent."""
-    ids = {lowpan.eui64(node.endpoint): node.id for node in directory.nodes}
     servers = {node.id for node in directory.having(Role.SERVER)}
     size = directory.params.packet_size
+    upload_size = size + MARK_SIZE if directory.params.cascade else None
     # a resent packet has the same bytes, and its receipt repeats some of them
     transfers: dict[tuple[int, bytes], Transfer] = {}
     under_way: dict[int, tuple[int | None, Transfer]] = {}
 
-    for time, data in frames:
-        frame = mac.parse(data)
-        if not frame or not frame.destination or not (piece := lowpan.parse(frame.payload)):
-            continue
-        source, destination = ids.get(frame.source), ids.get(frame.destination)
-        if not source or not destination:
-            continue
+    for time, source, destination, piece in _pieces(frames, directory):
         if piece.size == _RECEIPT_SIZE and piece.data.startswith(_RECEIPT):
             if taken := transfers.get((destination, piece.data[1:])):
                 taken.receipted = True
-        elif piece.size == size:
+        elif piece.size in (size, upload_size):
             if piece.offset == 0:
                 key = (source, piece.data[GAMMA])
                 if key not in transfers:
-                    room = bytearray(size if destination in servers else SLOT.stop)
+                    is_whole = destination in servers or piece.size == upload_size
+                    room = bytearray(piece.size if is_whole else SLOT.stop)
                     transfers[key] = Transfer(source, destination, time, time, packet=room)
                 under_way[source] = (piece.tag, transfers[key])
             if source in under_way:
@@ -62,3 +70,27 @@ def sniff(frames: Iterable[tuple[float, bytes]], directory: Directory) -> list[T
                     kept = piece.data[: max(0, len(transfer.packet) - piece.offset)]
                     transfer.packet[piece.offset : piece.offset + len(kept)] = kept
     return list(transfers.values())
+
+
+def notes(frames: Iterable[tuple[float, bytes]], directory: Directory) -> list[Note]:
+    """Each as it was first sent."""
+    heard: dict[bytes, Note] = {}
+    for time, source, _, piece in _pieces(frames, directory):
+        if piece.size == _RECEIPT_SIZE and (data := piece.data).startswith(_NOTE):
+            period, value = int.from_bytes(data[4:8]), int.from_bytes(data[8:13])
+            heard.setdefault(data, Note(source, time, data[1], period, value))
+    return list(heard.values())
+
+
+def _pieces(
+    frames: Iterable[tuple[float, bytes]], directory: Directory
+) -> Iterator[tuple[float, int, int, lowpan.Piece]]:
+    """Those from one node to another, with their time and the two ids."""
+    ids = {lowpan.eui64(node.endpoint): node.id for node in directory.nodes}
+    for time, data in frames:
+        frame = mac.parse(data)
+        if not frame or not frame.destination or not (piece := lowpan.parse(frame.payload)):
+            continue
+        source, destination = ids.get(frame.source), ids.get(frame.destination)
+        if source and destination:
+            yield time, source, destination, piece

@@ -1,4 +1,4 @@
-"""The part of a continuous network's observer in a run's results."""
+"""The part of the observer of free routes in a run's results."""
 
 from collections.abc import Sequence
 from typing import Any

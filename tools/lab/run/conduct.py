@@ -10,7 +10,7 @@ from ...console import Console, Refused, Unresponsive
 from ...model.boards import Usage
 from ...model.directory import Entry, Params, Role
 from ...tasks import all_of
-from . import faults, timeline
+from . import faults, periods, timeline
 from .ledger import Ledger
 from .platform import Deployment, Platform, Run
 from .protocols import PROTOCOLS, Protocol, Sphinx, reply_wait_s
@@ -61,7 +61,10 @@ async def conduct(
             findings.stats_before, findings.stats = findings.stats, {}
             findings.restarted = [run.plan.faults.down]
             findings.zero_unix_s = attendance.unix_s() - run.now()
-        mixes = [node.name for node in deployment.directory.having(Role.MIX)]
+        if deployment.directory.params.cascade:
+            run.extras |= await periods.settle(run, deployment)
+        # without its clock, a network could not even be told of the loss
+        mixes = [n.name for n in deployment.directory.having(Role.MIX) if Role.CLOCK not in n.roles]
         findings.dead = random.Random(f"faults {run.seed}").sample(
             mixes, run.plan.faults.dead_mixes
         )
@@ -146,6 +149,8 @@ def longest_life_s(params: Params) -> float:
     """A generous bound for one message, which shares its sender's slots with others."""
     if params.rounds:
         return params.round_s * _BACKLOG_ROUNDS
+    if params.cascade:
+        return (params.tries + 2) * params.epoch_s
     waits = sum(reply_wait_s(params, tries + 1, 1) for tries in range(params.tries))
     return 60 + 2 * waits + 20 * params.tries * params.cover_ms / 1000
 

@@ -16,8 +16,8 @@ from .platform import Deployment, Run
 _ROUTER_BOOT_S = 1
 _RADIO = "radio"
 """As one end of a link: all that the other end has on the air."""
-_ROUNDS_ONLY = ("gateway_gone_s", "router_restart_s", "down", "spoiling_sensors")
-SIMULATED_ONLY = ("faults.update_s", "faults.down", "faults.spoiling_sensors")
+_ROUNDS_ONLY = ("gateway_gone_s", "router_restart_s", "spoiling_sensors")
+SIMULATED_ONLY = ("faults.update_s", "faults.down", "faults.reboots", "faults.spoiling_sensors")
 
 
 def check(plan: Plan) -> None:
@@ -31,13 +31,20 @@ def check(plan: Plan) -> None:
             raise SphinxnetError(f"faults.{key} = {count}, but the network has {plan.count(role)}")
     if not plan.params.rounds:
         refuse(plan, "a continuous network", *(f"faults.{key}" for key in _ROUNDS_ONLY))
+        if not plan.params.cascade:
+            refuse(plan, "free routes", "faults.down", "faults.reboots")
+        elif plan.traffic.protocol != "sphinx":
+            raise SphinxnetError('a cascade has no plain UDP to compare: set routing = "free"')
         if plan.faults.update_s and not plan.params.refresh_s:
             raise SphinxnetError("faults.update_s needs network.refresh_s")
     elif plan.traffic.protocol != "sphinx":
         raise SphinxnetError("a network of rounds has no plain UDP to compare: remove round_s")
     elif plan.faults.update_s:
         refuse(plan, "an update in rounds", "faults.dead_mixes")
+    if plan.params.rounds:
+        refuse(plan, "a network of rounds", "faults.reboots")
     if plan.faults.down:
+        refuse(plan, "a plan with faults.down", "faults.reboots")
         refuse(plan, "a plan with faults.down", "faults.dead_mixes")
         _check_down(plan)
 
@@ -46,6 +53,10 @@ def _check_down(plan: Plan) -> None:
     def named(role: Role) -> list[str]:
         return [member.name for member in plan.members if member.roles == role]
 
+    if plan.params.cascade:
+        if plan.faults.down not in (member.name for member in plan.members):
+            raise SphinxnetError(f"faults.down = {brief(plan.faults.down)} is no node")
+        return
     gateways, cascade = named(Role.GATEWAY), named(Role.MIX) + named(Role.SERVER)
     places = {frozenset([member.name]) for member in plan.members}
     places |= {frozenset((name, _RADIO)) for name in named(Role.CLIENT) + gateways}
@@ -90,12 +101,9 @@ def plays(
         await asyncio.sleep(zero_s + traffic_s - run.now())
 
     async def come_and_go(client: Entry) -> None:
-        assert deployment.reach
+        ends = {client.name} if run.plan.faults.reboots else {client.name, _RADIO}
         for start_s, end_s in outages(run.plan.faults, client.id, run.seed):
-            await until(start_s)
-            deployment.reach(client.name, False)
-            await until(end_s)
-            deployment.reach(client.name, True)
+            await go_down(ends, start_s, end_s)
 
     async def lose_gateways(start_s: float, end_s: float) -> None:
         assert deployment.reach
@@ -117,15 +125,17 @@ def plays(
         deployment.update(dead)
 
     async def go_down(ends: set[str], start_s: float, end_s: float) -> None:
-        assert deployment.reach and deployment.wire and deployment.revive
         name, *others = sorted(ends - {_RADIO})
         for time_s, is_up in ((start_s, False), (end_s, True)):
             await until(time_s)
             if _RADIO in ends:
+                assert deployment.reach
                 deployment.reach(name, is_up)
             elif others:
+                assert deployment.wire
                 deployment.wire(name, others[0], is_up)
             elif is_up:
+                assert deployment.revive
                 await deployment.revive(name)
             else:
                 await deployment.kill(name)

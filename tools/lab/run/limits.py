@@ -70,6 +70,8 @@ def _packets(plan: Plan) -> float:
         return 2 * trips
     if params.rounds:
         return 2 * plan.count(Role.CLIENT) * plan.traffic.duration_s / params.round_s
+    if params.cascade:
+        trips = plan.count(Role.CLIENT) * plan.traffic.duration_s / params.epoch_s
     if params.cover_ms:
         trips = plan.count(Role.CLIENT) * plan.traffic.duration_s * 1000 / params.cover_ms
     return trips * params.mean_links

@@ -36,7 +36,8 @@ class Native(Platform):
     @contextlib.asynccontextmanager
     async def deploy(self, run: Run) -> AsyncIterator[Deployment]:
         run.extras["firmware_sha256"] = self.digest
-        keyring = generate(radio_members(run.plan), run.plan.params)
+        members = radio_members(run.plan)
+        keyring = generate(members, run.plan.params_at(members))
         nodes = {entry.name: ProcessConsole(entry.name) for entry in keyring.directory.nodes}
         turn = asyncio.Semaphore(AT_ONCE)
 

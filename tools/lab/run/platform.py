@@ -41,6 +41,8 @@ class Run:
 
     def __post_init__(self) -> None:
         self.ledger, self.board = Ledger(self.now), BOARDS[self.plan.radio.board]
+        if self.plan.params.cascade:
+            self.board = self.board.for_cascade()
 
     def now(self) -> float:
         """The seconds that the log, the capture and the table of messages show."""

@@ -74,7 +74,14 @@ def summarise(platform: Platform, run: Run, findings: Findings) -> dict[str, Any
         **heading(platform.name, platform.basis, run.plan, run.seed, complete=complete),
         "runner_fault": run.watch.fault and (str(run.watch.fault) or repr(run.watch.fault)),
         **counts(messages, findings.ledger.wrong_payloads),
-        "latency_s": _latency(messages),
+        "latency_s": _spread(
+            m.finished_s - m.offered_s
+            for m in messages
+            if m.outcome == "acknowledged" and m.finished_s is not None
+        ),
+        "delivery_s": _spread(
+            m.delivered_s - m.offered_s for m in messages if m.delivered_s is not None
+        ),
         "traffic_start_s": round(findings.start_s, 3),
         "end_s": round(findings.end_s, 3),
         "refusals": dict(Counter(message.refusal for message in messages if message.refusal)),
@@ -124,12 +131,8 @@ def _stats(findings: Findings, name: str) -> dict[str, int]:
     }
 
 
-def _latency(messages: Sequence[Message]) -> dict[str, float]:
-    times = sorted(
-        message.finished_s - message.offered_s
-        for message in messages
-        if message.outcome == "acknowledged" and message.finished_s is not None
-    )
+def _spread(seconds: Iterable[float]) -> dict[str, float]:
+    times = sorted(seconds)
     if not times:
         return {}
     figures = {

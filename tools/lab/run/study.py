@@ -8,7 +8,7 @@ from typing import Any
 from ...interrupt import run_interruptible
 from ...model.errors import SphinxnetError
 from ...model.plan import Plan, Study
-from . import anonymity, results, rounds
+from . import anonymity, periods, results, rounds
 from .conduct import Findings, conduct
 from .platform import Platform, Run
 from .progress import Display
@@ -69,6 +69,8 @@ def _keep(
         return summary
     if attendance := findings.deployment.attendance:
         means, columns = rounds.measure(run.plan, attendance, messages, findings.zero_unix_s)
+    elif run.plan.params.cascade:
+        means, columns = periods.measure(run, findings.deployment, findings.ledger)
     else:
         means, columns = anonymity.measure(run, findings.deployment, findings.ledger)
     summary |= means

@@ -19,6 +19,9 @@ from .exchange import LINGER_S
 from .plain import Plain
 
 UNIX_START_S = 1_800_000_000
+_FACT_SIZE = 16
+_JOURNALLED = (0x84, 0x85)
+"""The facts that a continuous board keeps in flash: delivered ids, and a clock's time."""
 _work = _simulated.lib.sim_work
 
 
@@ -42,6 +45,7 @@ class SimNode(Console, Host):
         is_sensor = run.plan.rounds and entry.roles == Role.CLIENT
         self._key_tables = run.board.sensor_key_tables if is_sensor else run.board.key_tables
         self._application: Callable[[int], Iterable[str]] = lambda _: ()
+        self._journal = b""
         self.spoils = False
         """Whether it is a sensor that spoils its sum."""
         self.engine = self._new_engine()
@@ -68,6 +72,11 @@ class SimNode(Console, Host):
         if self.gone:
             return
         self.lost("has been switched off")
+        self.keeps_history = True  # only for this, as each fact would cost time
+        facts = self.engine.export_history() or self._journal
+        self.keeps_history = False
+        each = (facts[at : at + _FACT_SIZE] for at in range(0, len(facts), _FACT_SIZE))
+        self._journal = b"".join(fact for fact in each if fact[0] in _JOURNALLED)
         self.engine.close()
         self._switch(on=False)
         if self._task:
@@ -104,6 +113,8 @@ class SimNode(Console, Host):
         self._output.append(line)
 
     def open(self, entry: Entry) -> None:
+        if self._journal:
+            self.engine.import_history(self._journal, complete=False)
         self._stack.sockets[self._port] = self._enqueue
 
     def close(self) -> None:

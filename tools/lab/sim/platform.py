@@ -33,8 +33,9 @@ class Simulator(Platform):
     async def deploy(self, run: Run) -> AsyncIterator[Deployment]:
         plan, source = run.plan, random.Random(f"keys {run.seed}")
         periods = limits.key_periods(plan) if plan.rounds else 1
+        members = radio_members(plan)
         keyring = generate(
-            radio_members(plan), plan.params, source.randbytes, now=UNIX_START_S, periods=periods
+            members, plan.params_at(members), source.randbytes, now=UNIX_START_S, periods=periods
         )
         _simulated.lib.sim_seed(source.getrandbits(64))
         async with contextlib.AsyncExitStack() as stack:
@@ -56,16 +57,22 @@ class _Network:
     def continuous(self) -> Deployment:
         run, directory = self._run, self._directory
         channel = self._air.channel(radios(directory.nodes))
+        # Free routes need no clock, and so are given perfect crystals.
+        drifts = random.Random(f"drift {run.seed}")
+        most = 1e-6 * run.plan.radio.drift_ppm if directory.params.cascade else 0
         for entry in directory.nodes:
-            node = self._boards[entry.name] = SimNode(run, entry, channel)
+            node = self._boards[entry.name] = SimNode(
+                run, entry, channel, drifts.uniform(-most, most)
+            )
             run.record(node)
             node.engine.set_directory(self._shared)
-            node.boot(self._keyring.keys[entry.name])
+            with_time = Role.CLOCK in entry.roles or not directory.params.cascade
+            node.boot(self._keyring.keys[entry.name], with_time=with_time)
         mixes = [self._boards[mix.name] for mix in directory.having(Role.MIX)]
         run.gauges.append(
             lambda: timeline.pool_gauge([m.engine.status().held for m in mixes if not m.gone])
         )
-        return self._deployment()
+        return replace(self._deployment(), revive=self._reboot)
 
     def rounds(self) -> Deployment:
         """All are switched on together, as after a power cut."""
@@ -130,6 +137,14 @@ class _Network:
         if name in self._boards:
             self._air.switch_on(name)
         self._boot(self._directory.find(name))
+
+    async def _reboot(self, name: str) -> None:
+        """A board of a continuous network, which has its key and directory in flash."""
+        node = self._boards[name]
+        node.power_on()
+        self._air.switch_on(name)
+        node.engine.set_directory(self._shared)
+        node.boot(self._keyring.keys[name], unused=False, with_time=False)
 
     def _wire(self, one: str, other: str, is_whole: bool) -> None:
         for here, there in itertools.permutations(self._directory.find(n).id for n in (one, other)):

@@ -53,6 +53,8 @@ class Faults(Section):
     dishonest_servers: int = Field(0, ge=0)
     outage_s: float = Field(0, ge=0, le=_DECADE_S)
     outage_every_s: float = Field(0, ge=0, le=_DECADE_S)
+    reboots: bool = False
+    """In an outage, a client has no power, and not only no radio."""
     gateway_gone_s: float = Field(0, ge=0, le=_DECADE_S)
     router_restart_s: float = Field(0, ge=0, le=_DECADE_S)
     update_s: float = Field(0, ge=0, le=_DECADE_S)
@@ -66,6 +68,8 @@ class Faults(Section):
     def _consistent(self) -> Self:
         if bool(self.outage_s) != bool(self.outage_every_s):
             raise ValueError("give both outage_s and outage_every_s, or neither")
+        if self.reboots and not self.outage_s:
+            raise ValueError("reboots needs outage_s")
         if self.outage_s and self.outage_s >= self.outage_every_s:
             raise ValueError("outage_s must be shorter than outage_every_s")
         return self

@@ -229,7 +229,12 @@ class Network(Section):
 
 
 def _is_cascade(table: dict[str, Any]) -> bool:
-    return not table.get("round_s") and str(table.get("routing")).lower() == "cascade"
+    if table.get("round_s"):
+        return False
+    if table.get("routing"):
+        return str(table["routing"]).lower() == "cascade"
+    is_quick = str(table.get("preset")).lower() == "low-latency"
+    return not (is_quick or "delay_ms" in table or "cover_s" in table)
 
 
 def _erlang_quantile(count: int, probability: float) -> float:
