@@ -20,28 +20,22 @@ _Static_assert(CONFIG_PSA_ASYMMETRIC_KEYPAIR_COUNT >= 2 && CONFIG_PSA_SINGLE_KEY
 
 static sphinx_node_t *const _node = &sphinx_riot_node;
 
-static bool _is_sensor(void)
-{
-    return IS_USED(MODULE_SPHINX_SENSOR) && pki_is_rounds(sphinx_node_directory(_node));
-}
-
-static bool _keeps_facts(void)
-{
-    return IS_USED(MODULE_SPHINX_FLASH) && SPHINX_HAS_CONTINUOUS && !_is_sensor();
-}
+/* Macros, so that a build without optimisation also drops the calls of what it lacks */
+#define IS_SENSOR   (IS_USED(MODULE_SPHINX_SENSOR) && pki_is_rounds(sphinx_node_directory(_node)))
+#define KEEPS_FACTS (IS_USED(MODULE_SPHINX_FLASH) && SPHINX_HAS_CONTINUOUS && !IS_SENSOR)
 
 static int _open(void *arg, const pki_node_t *self)
 {
     (void)arg;
-    int res = sphinx_udp_open(self, _is_sensor());
+    int res = sphinx_udp_open(self, IS_SENSOR);
 
-    if (res == 0 && _is_sensor()) {
+    if (res == 0 && IS_SENSOR) {
         sphinx_radio_doze();
     }
     if (res == 0 && SPHINX_STORES) {
         sphinx_board_restore_history(_node);
     }
-    if (res == 0 && _keeps_facts()) {
+    if (res == 0 && KEEPS_FACTS) {
         sphinx_board_restore_facts(_node);
     }
     return res;
@@ -67,7 +61,7 @@ static void _radio(void *arg, bool on)
 
 static void _remember(void *arg, const sphinx_fact_t *fact)
 {
-    if (!_keeps_facts()) {
+    if (!KEEPS_FACTS) {
         sphinx_board_remember(arg, fact);
     }
     else if (!sphinx_board_keep_fact(fact)) {
