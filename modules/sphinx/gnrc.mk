@@ -1,5 +1,6 @@
-# Sizes GNRC for Sphinx traffic, on nodes and on the border router. It takes three flags:
-# SPHINX_HOP (a mix or a server), SPHINX_ROUTER, and SPHINX_SMALL (32 kB of RAM).
+# Sizes GNRC for Sphinx traffic, on nodes and on the border router. It takes four flags:
+# SPHINX_HOP (a mix or a server), SPHINX_ROUTER, SPHINX_SMALL (32 kB of RAM), and SPHINX_CRAMPED
+# (more RAM, but nearly full).
 sphinx_default = $(if $($1)$(filter -D$1=%,$(CFLAGS)),,$(eval CFLAGS += -D$1=$2))
 
 ifneq (,$(SPHINX_HOP)$(SPHINX_ROUTER))
@@ -20,7 +21,7 @@ endif
 SPHINX_SENDING ?= 1
 
 # GNRC has room for eight prefixes, and for the fragments of datagrams of 1,280 bytes.
-ifneq (,$(SPHINX_SMALL))
+ifneq (,$(SPHINX_SMALL)$(SPHINX_CRAMPED))
   $(call sphinx_default,CONFIG_GNRC_IPV6_NIB_OFFL_NUMOF,2)
   $(call sphinx_default,RBUF_INT_SIZE,$(shell echo $$((6 * $(SPHINX_REASSEMBLY)))))
 endif

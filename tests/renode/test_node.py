@@ -1,8 +1,8 @@
-"""The unchanged image of app/, in a continuous network."""
+"""The unchanged image of app/, in both kinds of network."""
 
 import pytest
 from keys.tools import SUITES
-from renode.network import Continuous
+from renode.network import Continuous, Rounds
 
 from sphinxnet.console import Refused
 from sphinxnet.provision import give_entropy
@@ -14,7 +14,7 @@ SHORT = {
     "delay_ms": 50,
     "timeout_ms": 5000,
     "tries": 8,
-    "epoch_s": 10,
+    "epoch_s": 15,
     "skew_s": 2,
 }
 
@@ -44,6 +44,26 @@ async def test_a_server_starts_by_itself_after_a_reset_and_knows_what_it_has_del
     assert results[0].acknowledged and board.said("message received: two") == 1
 
 
+async def test_the_first_mix_of_a_cascade_has_its_time_again_after_a_reset(
+    power_on, binding, tmp_path
+):
+    board = await power_on("node")
+    board.longest_step_ms = 50
+    await board.ready()
+    rig = Continuous(binding, {"clients": 2, "mixes": 2, "servers": 1}, routing="cascade")
+    await rig.attach(board, "mix-1", tmp_path).provision()
+
+    for text in ("before", "after"):
+        await board.until(lambda: not rig["client-1"].engine.status().obstacle, 120)
+        results = rig.send(text.encode())
+        await board.until(lambda results=results: results, 180)
+        assert results[0].acknowledged and rig["server-1"].received.count(text) == 1
+        await board.check_stacks()
+        await board.monitor("machine Reset")
+        await board.ready()
+        await board.run(60)
+
+
 @pytest.mark.parametrize("image_name", ["node", "node-storage"])
 async def test_each_stack_leaves_room_for_an_interrupt(
     power_on, binding, tmp_path, kind, image_name
@@ -66,6 +86,17 @@ async def test_each_stack_leaves_room_for_an_interrupt(
         await board.until(lambda count=count: board.said("message acknowledged") > count, 60)
         await board.ask("stats", "{")
         await board.ask("key reset", "sphinx: key destroyed")
+
+    board.longest_step_ms = 1000
+    rig = Rounds(binding, {"clients": 2, "mixes": 3, "servers": 1}, round_s=5)
+    await rig.attach(board, "client-1", tmp_path / "rounds").provision()
+    await board.run(30)
+    await board.ask("send server-1 hello", r"sphinx: \w+: message queued")
+    rig.publish(notice=b"over the air")
+    await board.until(lambda: board.said("sphinx: notice: over the air"), 120)
+    assert rig["server-1"].received == ["hello"]
+    await board.ask("key reset", "sphinx: key destroyed")
+
     await board.ask("bench", "sphinx: bench: done", 300)
     assert board.said("sphinx: ready") == 1
     await board.check_stacks()

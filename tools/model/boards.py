@@ -151,7 +151,7 @@ BOARDS = {
     ),
     "nrf52840dk": Board(
         *(7.2, 3.3, 13.2, 0.21),
-        Currents(asleep=0.00316, processor=3.3, receiving=6.3, transmitting=6.4, waiting=0.65),
+        Currents(asleep=0.00173, processor=3.3, receiving=6.3, transmitting=6.4, waiting=0.65),
         _NRF52,
     ),
     "native64": Board(0.2, 0.1, 0.4, 0.01, None),

@@ -59,5 +59,10 @@ void sphinx_console(void)
     puts("sphinx: asleep: the serial line listens again after a reset");
     if (IS_USED(MODULE_RIOT_FIXES_SLEEP)) {
         riot_fixes_close_stdin();
+        /* The processor waits for the UART, and two lines a round would be a tenth of the charge.
+         */
+        if (!IS_USED(MODULE_STDIO_NATIVE)) {
+            sphinx_riot_shell_be_terse();
+        }
     }
 }

@@ -86,3 +86,5 @@ bool sphinx_udp_drain(void);
 extern sphinx_shell_t sphinx_riot_shell;
 void sphinx_riot_shell_boot(void);
 void sphinx_riot_shell_event(void *arg, const sphinx_event_t *event);
+/* from now on, a message that goes well gets no line */
+void sphinx_riot_shell_be_terse(void);

@@ -21,6 +21,8 @@
 
 sphinx_shell_t sphinx_riot_shell;
 
+static volatile bool _terse;
+
 static void _print(void *arg, const char *text)
 {
     (void)arg;
@@ -108,5 +110,15 @@ void sphinx_riot_shell_boot(void)
 void sphinx_riot_shell_event(void *arg, const sphinx_event_t *event)
 {
     (void)arg;
-    sphinx_shell_event(&sphinx_riot_shell, event);
+    bool routine = event->kind == SPHINX_EVENT_SENT || event->kind == SPHINX_EVENT_RETRANSMITTED ||
+                   event->kind == SPHINX_EVENT_ACKNOWLEDGED;
+
+    if (!routine || !_terse) {
+        sphinx_shell_event(&sphinx_riot_shell, event);
+    }
+}
+
+void sphinx_riot_shell_be_terse(void)
+{
+    _terse = true;
 }
