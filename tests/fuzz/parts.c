@@ -243,6 +243,7 @@ static void _finish(void)
     for (unsigned n = 0; n < _sent; n++) {
         REQUIRE(_messages[n].results == 1);
     }
+    sphinx_parts_stop(&_node); /* in rounds, it keeps all until it needs the room */
     while (_block_count > 0) {
         REQUIRE(((sphinx_whole_t *)_blocks[--_block_count])->state == 0);
         free(_blocks[_block_count]);

@@ -88,3 +88,15 @@ async def test_clocks_that_were_a_month_ahead_heal(net):
 
     assert await net.results() == ["acknowledged"] * 6
     assert sorted(net.received()) == net.sent
+
+
+async def test_a_long_message_outlives_its_server(tmp_path):
+    async with Network(tmp_path) as net:
+        net.plan(NODES, round_s=ROUND_S, message_size=1024)
+        await all_of(net.start(node.name) for node in net.directory.nodes)
+        await net.nodes["client-1"].write(f"sphinx send server-1 {(text := 'long' * 250)}")
+        await net.wait_for_stat("server-1", "delivered", 3)
+        await net.nodes["server-1"].stop(signal.SIGKILL)
+        await net.start("server-1")
+        result = await net.wait("client-1", r"sphinx: \w+: message (acknowledged|discarded)")
+        assert (result[1], net.received()) == ("acknowledged", [text])

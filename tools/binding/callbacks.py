@@ -23,6 +23,7 @@ _NODE = (
     "radio",
     "observe",
     "remember",
+    "keep_part",
     "save_directory",
 )
 _DIRECTORIES = (
@@ -96,6 +97,10 @@ class Callbacks:
     def remember(self, fact: Any) -> None:
         if self._host.keeps_history:
             self.facts += self._ffi.buffer(fact)
+
+    def keep_part(self, message: Any, part: Any, length: int) -> None:
+        data = to_bytes(self._ffi, part, length) if part else None
+        self._host.keep_part(bytes(message.bytes), data)
 
     def open(self, node: Any) -> int:
         try:

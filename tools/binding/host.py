@@ -47,6 +47,9 @@ class Host(ABC):
     def radio(self, on: bool) -> None:  # noqa: B027
         """A sensor in rounds needs its radio, or no longer. It is on after open()."""
 
+    def keep_part(self, message: bytes, part: bytes | None) -> None:  # noqa: B027
+        """A server has a new part of an unfinished long message, or with None is done with it."""
+
     def save_directory(self, signed: bytes) -> None:  # noqa: B027
         """The node has accepted it."""
 

@@ -290,6 +290,10 @@ class CNode:
         array = self._ffi.from_buffer("sphinx_fact_t[]", facts)
         self._lib.sphinx_node_import_history(self._node, array, len(array), complete)
 
+    def restore_part(self, part: bytes) -> bool:
+        """Only from the host's open(). False if the part is of no use."""
+        return bool(self._call(self._lib.sphinx_node_restore_part, self._node, part, len(part)))
+
     def _accept(self, what: str, function: Any, *arguments: Any) -> None:
         if fault := self._call(function, self._node, *arguments):
             raise SphinxnetError(f"{what} refused: {self._ffi.string(fault).decode()}")

@@ -21,6 +21,7 @@ from .address import Address
 from .history import RETRY_S, DiskHistory
 from .kept import KeptDirectories
 from .outbox import Message, Outbox
+from .parts import StoredParts
 from .reach import check_reach
 from .resolver import Resolver
 from .rounds.wire import Wire
@@ -103,6 +104,7 @@ class LinuxNode(Host):
         self._kept = KeptDirectories(folder, name, self.node, tally)
         self.entry = self.directory.find(name)
         self.resolver = Resolver(folder.state_file(self.entry).with_suffix(".addresses"))
+        self._parts = StoredParts(folder.state_file(self.entry).with_suffix(".parts"), tally)
         self.monitor = Monitor(self)
 
     @property
@@ -258,8 +260,9 @@ class LinuxNode(Host):
         try:
             self._open_transports()
             self._history = DiskHistory(
-                self.folder, entry, self.node, self.tally, self._write_spool
+                self.folder, entry, self.node, self.tally, self._write_messages
             )
+            self._parts.restore(self.node)
         except BaseException as error:
             self._open_error = error if isinstance(error, OSError) else None
             self.close()
@@ -273,6 +276,9 @@ class LinuxNode(Host):
         finally:
             while self._transports:
                 self._transports.pop().close()
+
+    def keep_part(self, message: bytes, part: bytes | None) -> None:
+        self._parts.note(message, part)
 
     def save_directory(self, signed: bytes) -> None:
         self.journal.faults.pop(Fault.DIRECTORY_REFUSED, None)
@@ -361,10 +367,11 @@ class LinuxNode(Host):
         self._release_lines()
         self._plan()
 
-    def _write_spool(self) -> None:
+    def _write_messages(self) -> None:
         """Before the history has a message's id, as that would drop its copy after a crash."""
         if self.spool:
             self.spool.intake.write()
+        self._parts.write()
 
     def _amid_a_batch(self) -> bool:
         """Then nothing is stored or sent, so that the spool takes the whole batch in one sync."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 _NAMES = (
     "handler_failed",
     "history_failed",
+    "parts_failed",
     "drop_log",
     "drop_answer_too_large",
     "forward_slow",

@@ -132,6 +132,9 @@ typedef struct {
     void (*observe)(void *arg, const sphinx_event_t *event);
     /** Stores a fact before any later datagram or event gets out; may be NULL */
     void (*remember)(void *arg, const sphinx_fact_t *fact);
+    /** At a server: stores a part of an unfinished long message, no later than the facts so far,
+     *  for sphinx_node_restore_part(). With no @p part, drops all of that message. May be NULL */
+    void (*keep_part)(void *arg, const sphinx_id_t *message, const uint8_t *part, size_t length);
 
     /** Appends to the bytes that are on their way in; offset 0 wipes them first. False if
      *  @p offset is not their end, or there is no room. May be NULL */

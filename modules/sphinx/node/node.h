@@ -291,6 +291,9 @@ const char *sphinx_drop_name(sphinx_drop_t reason);
 void sphinx_node_import_history(sphinx_node_t *node, const sphinx_fact_t *facts, size_t count,
                                 bool complete);
 
+/** @brief  Inside the host's `open`: takes back what `keep_part` got. False if it is of no use */
+bool sphinx_node_restore_part(sphinx_node_t *node, const uint8_t *part, size_t length);
+
 /**
  * @brief   Passes the host's `remember` a set of facts that replaces all earlier ones
  * @return  whether they are complete

@@ -51,6 +51,7 @@ sphinx_whole_t *sphinx_sender_tell(sphinx_node_t *node, sphinx_event_t *event);
 void sphinx_recipient_refuse(sphinx_node_t *node, const sphinx_id_t *id);
 /* replies to a marked message, unless that completes a long one, which it returns */
 sphinx_whole_t *sphinx_recipient_take(sphinx_node_t *node, const sphinx_event_t *event);
+bool sphinx_recipient_restore(sphinx_node_t *node, const uint8_t *data, size_t length);
 int sphinx_recipient_answer(sphinx_node_t *node, const sphinx_id_t *id, const uint8_t *data,
                             size_t length);
 void sphinx_recipient_sweep(sphinx_node_t *node, uint64_t now);

@@ -155,6 +155,11 @@ void sphinx_parts_told(sphinx_node_t *node, const sphinx_event_t *event)
     }
 }
 
+bool sphinx_node_restore_part(sphinx_node_t *node, const uint8_t *part, size_t length)
+{
+    return RECEIVES && sphinx_recipient_restore(node, part, length);
+}
+
 void sphinx_parts_stop(sphinx_node_t *node)
 {
     if (RECEIVES) {

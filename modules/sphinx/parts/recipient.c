@@ -42,8 +42,20 @@ static void _renew(sphinx_node_t *node, sphinx_assembly_t *assembly)
     }
 }
 
+/* A stop drops nothing from the host's store, as the next start takes it back. */
+static void _tell_host(const sphinx_node_t *node, const sphinx_id_t *message, const uint8_t *part,
+                       size_t length)
+{
+    if (node->core.self && node->core.host->keep_part) {
+        node->core.host->keep_part(node->core.arg, message, part, length);
+    }
+}
+
 static void _expire(sphinx_node_t *node, sphinx_whole_t *whole)
 {
+    if (whole->state == SPHINX_WHOLE_RECEIVING) {
+        _tell_host(node, &whole->id, NULL, 0);
+    }
     node->core.stats.parts_expired++;
     sphinx_whole_free(whole, sizeof(sphinx_assembly_t));
 }
@@ -113,7 +125,7 @@ void sphinx_recipient_refuse(sphinx_node_t *node, const sphinx_id_t *id)
 }
 
 /* NULL if the part is refused */
-static sphinx_assembly_t *_store(sphinx_node_t *node, const sphinx_part_t *part)
+static sphinx_assembly_t *_store(sphinx_node_t *node, const sphinx_part_t *part, bool *is_new)
 {
     sphinx_assembly_t *known = _find(node, SPHINX_WHOLE_RECEIVING, &part->id);
     sphinx_assembly_t *assembly = known;
@@ -131,6 +143,7 @@ static sphinx_assembly_t *_store(sphinx_node_t *node, const sphinx_part_t *part)
         return NULL;
     }
     _mark_done(node, assembly, part->index);
+    *is_new = true;
     return assembly;
 }
 
@@ -154,10 +167,16 @@ static bool _hand_out(sphinx_node_t *node, const sphinx_id_t *id, const sphinx_p
 sphinx_whole_t *sphinx_recipient_take(sphinx_node_t *node, const sphinx_event_t *event)
 {
     const sphinx_part_t part = sphinx_part_read(event->data, event->length);
-    sphinx_assembly_t *assembly = part.type == SPHINX_PART_DATA ? _store(node, &part) : NULL;
+    bool is_new = false;
+    sphinx_assembly_t *assembly =
+        part.type == SPHINX_PART_DATA ? _store(node, &part, &is_new) : NULL;
 
     if (assembly && assembly->whole.missing == 0) {
+        _tell_host(node, &part.id, NULL, 0);
         return &assembly->whole;
+    }
+    if (is_new) {
+        _tell_host(node, &part.id, event->data, event->length);
     }
     if (assembly) {
         _say(node, &event->id, &(sphinx_part_t){ .type = SPHINX_PART_STORED });
@@ -166,6 +185,21 @@ sphinx_whole_t *sphinx_recipient_take(sphinx_node_t *node, const sphinx_event_t 
         sphinx_recipient_refuse(node, &event->id);
     }
     return NULL;
+}
+
+/* The part that completes a message is never stored, so the store is damaged if one does. */
+bool sphinx_recipient_restore(sphinx_node_t *node, const uint8_t *data, size_t length)
+{
+    const sphinx_part_t part = sphinx_part_read(data, length);
+    bool is_new = false;
+    sphinx_assembly_t *assembly =
+        part.type == SPHINX_PART_DATA ? _store(node, &part, &is_new) : NULL;
+
+    if (assembly && assembly->whole.missing == 0) {
+        sphinx_whole_free(&assembly->whole, sizeof(*assembly));
+        return false;
+    }
+    return assembly != NULL;
 }
 
 int sphinx_recipient_answer(sphinx_node_t *node, const sphinx_id_t *id, const uint8_t *data,
