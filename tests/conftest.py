@@ -1,4 +1,5 @@
 import importlib
+import time
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,14 @@ def image(request):
 @pytest.fixture
 def clock(monkeypatch):
     return Clock(monkeypatch)
+
+
+@pytest.fixture(scope="module")
+def around_noon():
+    """No key period of an hour or a day ends while a module's tests run, in this process."""
+    with pytest.MonkeyPatch.context() as patch:
+        Clock(patch).set(time.time() // 86_400 * 86_400 + 12 * 3600 + 60)
+        yield
 
 
 @pytest.fixture

@@ -25,10 +25,11 @@ def test_a_run_with_energy_and_a_restart_of_the_router(lab, user, router):
         iotlab={"energy": True},
     )
     assert summary["complete"] and not summary["failed_nodes"] and not summary["not_joined"]
-    # a round of 2 s leaves the cascade 0.4 s, which a busy machine may miss
-    assert summary["acknowledged"] + summary["discarded"] == summary["offered"] == 6
+    # A round that is lost is repeated. The restart may take the replies of one round with it.
+    assert summary["delivered"] == summary["offered"] == 6
+    assert summary["acknowledged"] + summary["discarded"] == 6
     assert not summary["duplicates"]
-    assert summary["acknowledged"] > 0 and summary["observer_top1"] >= 0.5
+    assert summary["acknowledged"] >= 4 and summary["observer_top1"] >= 0.5
     assert 0 < summary["radio_on_share"] < 0.5 and not lab.rest.active
 
     (board,) = (b for b in lab.boards if b.address == summary["iotlab"]["router"])

@@ -6,11 +6,14 @@ import shutil
 import time
 from dataclasses import replace
 
+import pytest
 from keys.parties import NODES, PLAN, make, public
 from keys.tools import run
 
 from sphinxnet.keygen import proposal, revision
 from sphinxnet.model.directory import Signatures
+
+pytestmark = pytest.mark.usefixtures("around_noon")
 
 
 def test_no_secret_leaves_its_machine(parties):

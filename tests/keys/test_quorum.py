@@ -12,6 +12,7 @@ from sphinxnet import Node
 from sphinxnet.keygen import renewal
 from sphinxnet.model.directory import Signatures
 
+pytestmark = pytest.mark.usefixtures("around_noon")
 DAY_S = 86_400
 
 

@@ -12,6 +12,7 @@ from sphinxnet.model.directory import Role
 from sphinxnet.model.plan import advice, faults
 from sphinxnet.model.seeds import Seeds
 
+pytestmark = pytest.mark.usefixtures("around_noon")
 NODES = "[nodes]\nclients = 7\nmixes = 3\nservers = 1\ngateways = 2\n"
 DAY_S = 86_400
 

@@ -16,6 +16,7 @@ from sphinxnet.model import files
 from sphinxnet.model.errors import SphinxnetError
 from sphinxnet.model.seeds import Seeds
 
+pytestmark = pytest.mark.usefixtures("around_noon")
 NODES = "[nodes]\nclients = 2\nmixes = 2\nservers = 1\n"
 SERVICE = 54321
 
