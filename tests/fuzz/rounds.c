@@ -1,53 +1,35 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* A whole network of rounds, with a dishonest party on each link. On the radio it has the member
- * key, so what it changes gets past the MACs. network.py writes network.h. */
+/* A whole network of rounds with one group, whose nodes lose their power, their time and their
+ * history, and whose links are rounds_spoil.c's. network.py writes network.h. */
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "network.h"
 #include "pki/cbor.h"
-#include "rounds/format/datagram.h"
-#include "rounds/wired.h"
-#include "subject.h"
+#include "rounds.h"
 
-#define ROUND_MS    (1000 * NETWORK_ROUND_S)
-#define MESSAGE_MAX 1024
-#define BLOCKS_MAX  32
-#define QUEUE_SIZE  16
-#define ACTIONS_MAX 24
-
-enum {
-    SENSOR,
-    FIRST_MIX,
-    LAST_MIX,
-    SERVER,
-    GATEWAY,
-    NODES
-};
-enum {
-    DATAGRAM
-}; /* beside the kinds of wired messages */
+#define ROUND_MS       (1000 * NETWORK_ROUND_S)
+#define BLOCKS_MAX     32
+#define FACTS_MAX      1024
+#define QUEUE_SIZE     16
+#define ACTIONS_MAX    24
+#define HEALING_ROUNDS 150
 
 typedef struct {
     sphinx_node_t node;
     void *blocks[BLOCKS_MAX];
     unsigned block_count;
+    sphinx_fact_t facts[FACTS_MAX];
+    size_t fact_count;
+    uint64_t radio_since;
 } station_t;
-
-typedef struct {
-    unsigned kind, from, to;
-    size_t length;
-    uint8_t data[MESSAGE_MAX];
-} letter_t;
 
 static pki_directory_t _directory;
 static pki_node_t _entries[CONFIG_PKI_NODES_MAX];
 static station_t _stations[NODES];
-static uint8_t _member_key[SPHINX_KEY_SIZE];
-static uint8_t _digest[SPHINX_KEY_SIZE]; /* of the sensor's last request */
-static size_t _asked;                    /* bytes in the gateway's last request */
+static size_t _asked; /* bytes in the gateway's last request */
 
 static uint8_t _staging[PKI_EXTRACT_SIZE_MAX];
 static bool _newer; /* the gateway claims to have newer routes */
@@ -56,7 +38,7 @@ static letter_t _queue[QUEUE_SIZE];
 static unsigned _head, _tail;
 static input_t *_input;
 static unsigned _spoil; /* a bit for each node whose next letter is changed */
-static uint64_t _now, _radio_since;
+static uint64_t _now;
 static unsigned _in_flight, _acknowledged;
 static bool _bad_history;
 
@@ -90,17 +72,20 @@ static void _release(void *arg)
 
 static int _open(void *arg, const pki_node_t *self)
 {
-    sphinx_fact_t facts[10];
-    size_t count = _index(arg) == SENSOR && _bad_history ? 10 : 0;
+    station_t *station = arg;
 
     (void)self;
-    for (unsigned i = 0; i < count; i++) {
-        facts[i].kind = i < 9 ? SPHINX_FACT_ROUTES : SPHINX_FACT_SENSOR;
-        input_read(_input, facts[i].value, sizeof(facts[i].value));
-        facts[i].value[0] ^= (uint8_t)(i % 9);
-    }
-    sphinx_node_import_history(&((station_t *)arg)->node, facts, count, true);
+    sphinx_node_import_history(&station->node, station->facts, station->fact_count, true);
     return 0;
+}
+
+static void _remember(void *arg, const sphinx_fact_t *fact)
+{
+    station_t *station = arg;
+
+    if (station->fact_count < FACTS_MAX) {
+        station->facts[station->fact_count++] = *fact;
+    }
 }
 
 static void _close(void *arg)
@@ -110,7 +95,7 @@ static void _close(void *arg)
 
 static bool _stage(void *arg, size_t offset, const uint8_t *data, size_t length)
 {
-    REQUIRE(_index(arg) == SENSOR);
+    REQUIRE(_index(arg) <= PEER);
     if (length > sizeof(_staging) - offset) {
         return false;
     }
@@ -146,60 +131,33 @@ static const pki_directory_t *_keep_directory(void *arg)
 
 static void _radio(void *arg, bool on)
 {
-    REQUIRE(_index(arg) == SENSOR);
-    REQUIRE(on || !_radio_since || _now - _radio_since <= 200);
-    _radio_since = on ? _now : 0;
+    station_t *station = arg;
+
+    REQUIRE(_index(arg) <= PEER);
+    REQUIRE(on || !station->radio_since || _now - station->radio_since <= CONFIG_SPHINX_LISTEN_MS);
+    station->radio_since = on ? _now : 0;
 }
 
 static void _post(unsigned kind, unsigned from, unsigned to, const uint8_t *data, size_t length)
 {
     letter_t *letter = &_queue[_tail++ % QUEUE_SIZE];
 
-    REQUIRE(_tail - _head <= QUEUE_SIZE && length <= MESSAGE_MAX);
+    REQUIRE(_tail - _head <= QUEUE_SIZE && length <= LETTER_MAX);
     *letter = (letter_t){ kind, from, to, length, { 0 } };
     if (length) {
         memcpy(letter->data, data, length);
     }
+    spoil_overhear(letter);
 }
 
 static bool _transmit(void *arg, const pki_endpoint_t *to, const uint8_t *data, size_t length)
 {
-    bool up = _index(arg) == SENSOR;
+    const bool up = _index(arg) != GATEWAY;
+    const bool to_peer = memcmp(to, &_entries[PEER].endpoint, sizeof(*to)) == 0;
 
-    (void)to;
-    REQUIRE(up ? _radio_since != 0 : length <= _asked);
-    if (up) {
-        REQUIRE(!sphinx_hmac(_member_key, SPHINX_KEY_SIZE, data, length - 8, _digest));
-    }
-    _post(DATAGRAM, _index(arg), up ? GATEWAY : SENSOR, data, length);
+    REQUIRE(up ? ((station_t *)arg)->radio_since != 0 : length <= _asked);
+    _post(DATAGRAM, _index(arg), up ? GATEWAY : to_peer ? PEER : SENSOR, data, length);
     return true;
-}
-
-static void _sign(letter_t *letter)
-{
-    uint8_t mac[SPHINX_KEY_SIZE];
-    size_t covered = letter->length - 8;
-
-    REQUIRE(!(letter->from == SENSOR
-                  ? sphinx_hmac(_member_key, SPHINX_KEY_SIZE, letter->data, covered, mac)
-                  : sphinx_hmac(_digest + 8, SPHINX_ANSWER_KEY_SIZE, letter->data, covered, mac)));
-    memcpy(letter->data + covered, mac, 8);
-}
-
-static void _change(letter_t *letter)
-{
-    uint8_t how = input_byte(_input);
-
-    if (how & 1) {
-        letter->length = 2U * input_byte(_input) + (how >> 7);
-    }
-    for (unsigned i = 0; i < (how >> 2 & 7U); i++) {
-        unsigned at = input_byte(_input);
-        letter->data[at] ^= input_byte(_input);
-    }
-    if (letter->kind == DATAGRAM && letter->length >= 8 && !(how & 2)) {
-        _sign(letter);
-    }
 }
 
 static void _pump(unsigned index)
@@ -214,7 +172,8 @@ static void _pump(unsigned index)
         }
         uint32_t period = out.period - _directory.routes.first_period;
         if (period < NETWORK_PERIODS) {
-            REQUIRE(!sphinx_batch_set_key(out.batch, network_packet_keys[period][index - 1]));
+            REQUIRE(
+                !sphinx_batch_set_key(out.batch, network_packet_keys[period][index - FIRST_MIX]));
             sphinx_batch_open(out.batch, 0, out.length);
         }
         sphinx_wired_commit(node, out.batch);
@@ -227,12 +186,11 @@ static void _deliver(letter_t *letter)
     sphinx_node_t *node = &_stations[letter->to].node;
 
     if (_newer && letter->kind == DATAGRAM && letter->from == GATEWAY) {
-        letter->data[letter->data[0] == TYPE_BLOCK ? 4 : 14]++;
-        _sign(letter);
+        spoil_serial(letter);
     }
     if (_spoil >> letter->from & 1) {
         _spoil &= ~(1U << letter->from);
-        _change(letter);
+        spoil(letter, _input);
     }
     uint8_t *data = memcpy(malloc(letter->length), letter->data, letter->length);
     if (letter->kind == DATAGRAM) {
@@ -267,7 +225,7 @@ static void _run(uint64_t ms)
             return;
         }
         steps = due > _now ? 0 : steps + 1;
-        REQUIRE(steps < 1000);
+        REQUIRE(steps < 5000);
         _now = due > _now ? due : _now;
         sphinx_node_step(&_stations[next].node);
         _pump(next);
@@ -282,6 +240,18 @@ static void _set_clock(unsigned index, int64_t error_ms)
     _pump(index);
 }
 
+/* By its length, a message gets an answer, a failure, nothing, or is left waiting. */
+static bool _receive(const sphinx_id_t *id, const uint8_t *data, size_t length, void *arg)
+{
+    sphinx_node_t *server = &_stations[SERVER].node;
+
+    (void)arg;
+    REQUIRE(length <= _directory.params.data_size);
+    REQUIRE(length % 4 != 0 || !sphinx_node_reply(server, id, data, length));
+    REQUIRE(length % 4 != 2 || !sphinx_node_reply_failed(server, id));
+    return length % 4 != 1;
+}
+
 static void _boot(unsigned index)
 {
     static const sphinx_options_t options = { .messages = 4, .ids = 8, .answers = 2 };
@@ -291,6 +261,7 @@ static void _boot(unsigned index)
         .release = _release,
         .open = _open,
         .close = _close,
+        .remember = _remember,
         .transmit = _transmit,
         .radio = _radio,
         .stage = _stage,
@@ -301,8 +272,9 @@ static void _boot(unsigned index)
     };
     sphinx_node_t *node = &_stations[index].node;
 
-    _radio_since = index == SENSOR ? 0 : _radio_since;
+    _stations[index].radio_since = 0;
     sphinx_node_init(node, &options, &host, &_stations[index]);
+    sphinx_node_receive(node, _receive, NULL);
     REQUIRE(!sphinx_node_set_key(node, network_keys[index], true, false));
     _set_clock(index, 0);
     REQUIRE(!sphinx_node_start(node));
@@ -323,9 +295,28 @@ static void _send(size_t length)
         !sphinx_node_send(&_stations[SENSOR].node, SERVER + 1, data, length, _result, NULL, NULL);
 }
 
+/* One byte of a fact that it has stored, or a further fact */
+static void _damage(station_t *station, uint8_t which)
+{
+    sphinx_fact_t fact;
+
+    _bad_history = true;
+    if (which < station->fact_count) {
+        uint8_t *bytes = (uint8_t *)&station->facts[station->fact_count - 1 - which];
+        unsigned at = input_byte(_input) % sizeof(fact);
+
+        bytes[at] ^= input_byte(_input);
+        return;
+    }
+    input_read(_input, (uint8_t *)&fact, sizeof(fact));
+    _remember(station, &fact);
+}
+
 static void _act(uint8_t action, uint8_t value)
 {
-    switch (action % 5) {
+    const unsigned index = action / 16 % NODES;
+
+    switch (action % 16 % 7) {
     case 0:
         _run((uint64_t)value * ROUND_MS / 128);
         break;
@@ -334,15 +325,23 @@ static void _act(uint8_t action, uint8_t value)
         _newer = value >> 7;
         break;
     case 2:
-        _send(value);
+        for (unsigned i = 0; i <= action / 16 * 8U; i++) {
+            _send(value);
+        }
         break;
     case 3:
-        _set_clock(GATEWAY, (int64_t)(int8_t)value * abs((int8_t)value) * ROUND_MS / 256);
+        _set_clock(index, (int64_t)(int8_t)value * abs((int8_t)value) * ROUND_MS / 1024);
+        break;
+    case 4:
+        _damage(&_stations[index], value);
+        break;
+    case 5:
+        _stations[index].fact_count = 0;
+        sphinx_node_export_history(&_stations[index].node);
         break;
     default:
-        _bad_history |= value == UINT8_MAX;
-        sphinx_node_deinit(&_stations[value % NODES].node);
-        _boot(value % NODES);
+        sphinx_node_deinit(&_stations[index].node);
+        _boot(index);
         break;
     }
 }
@@ -350,16 +349,27 @@ static void _act(uint8_t action, uint8_t value)
 static void _prepare(void)
 {
     pki_cbor_t file;
-    psa_key_id_t key;
 
     REQUIRE(!sphinx_crypto_init());
     REQUIRE(!pki_cbor_open(&file, NULL, PKI_FORM_FILE, network_file, sizeof(network_file)));
     pki_cbor_copy(&file, &_directory, _entries);
     _directory.file = (pki_bytes_t){ network_file, sizeof(network_file) };
-    REQUIRE(!sphinx_key_import(PKI_SUITE_X25519, network_keys[SENSOR], &key));
-    REQUIRE(!sphinx_member_key(&_directory, SPHINX_MEMBER_GATEWAY, key,
-                               _entries[GATEWAY].public_key, _member_key));
-    sphinx_key_destroy(key);
+    spoil_prepare(&_directory, network_keys);
+}
+
+/* Whatever has happened, the network works again once all are honest. */
+static void _heal(void)
+{
+    _spoil = 0;
+    _newer = false;
+    for (unsigned i = FIRST_MIX; i < NODES; i++) {
+        _set_clock(i, 0);
+    }
+    for (unsigned rounds = 0, before = _acknowledged; _acknowledged == before; rounds++) {
+        REQUIRE(rounds < HEALING_ROUNDS);
+        _send(1);
+        _run(ROUND_MS);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
@@ -375,24 +385,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
     _head = _tail = _spoil = 0;
     _bad_history = _newer = false;
     for (unsigned i = 0; i < NODES; i++) {
+        _stations[i].fact_count = 0;
         _boot(i);
     }
     for (unsigned i = 0; i < ACTIONS_MAX && input.length > 0; i++) {
         uint8_t action = input_byte(&input);
         _act(action, input_byte(&input));
     }
-
-    /* Whatever has happened, the network works again once all are honest. */
-    _spoil = 0;
-    _newer = false;
-    _set_clock(GATEWAY, 0);
-    for (unsigned tries = 0, before = _acknowledged; _acknowledged == before; tries++) {
-        if (tries == 12) {
-            REQUIRE(_bad_history);
-            break;
-        }
-        _send(1);
-        _run(ROUND_MS);
+    if (_bad_history) {
+        _run(4 * ROUND_MS);
+    }
+    else {
+        _heal();
     }
     for (unsigned i = 0; i < NODES; i++) {
         sphinx_node_deinit(&_stations[i].node);

@@ -65,8 +65,12 @@ REACHES = {
     "receipts": ["sphinx_link_receipt"],
     "clock": ["sphinx_clock_answer", "sphinx_clock_request", "sphinx_update_serve"],
     "rounds": [
-        "sphinx_round_payload",
-        "sphinx_sensor_prove",
+        "sphinx_record_read",
+        "sphinx_ids_answer",
+        "sphinx_round_reply_open",
+        "sphinx_marks_import",
+        "_change_records",
+        "_change_ticket",
         "sphinx_update_take",
         "sphinx_sensor_import",
     ],
@@ -88,7 +92,8 @@ def link(tmp_path_factory):
     (folder / "network.h").write_text(network.header())
 
     def link(target):
-        command = [*clang, *SANITIZE, "-fsanitize=fuzzer", f"-I{folder}", HERE / f"{target}.c"]
+        command = [*clang, *SANITIZE, "-fsanitize=fuzzer", f"-I{folder}"]
+        command += HERE.glob(f"{target}*.c")
         command += ["-Wl,--wrap=psa_verify_hash"] if target == "directory" else []
         command += [*made, *wraps, *build["BACKEND_LINK"], "-o", folder / target]
         subprocess.run(command, check=True)
@@ -102,7 +107,7 @@ def test_no_input_breaks_the_node(link, target, tmp_path, request):
     seconds = request.config.getoption("--fuzz-seconds")
     for n, start in enumerate(STARTS[target]):
         (tmp_path / f"start-{n}").write_bytes(start)
-    runs = QUICK_RUNS // 10 if target == "rounds" else QUICK_RUNS
+    runs = QUICK_RUNS // 20 if target == "rounds" else QUICK_RUNS
     limit = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={runs}"]
     size = 4096 if target == "directory" else 512
     done = subprocess.run(
