@@ -36,6 +36,7 @@ class Sensor:
     CRYSTAL = 1.001
     RING = 2048
     WAIT = 5
+    LATE = 2
     IDLE = 8
 
     def __init__(self, data_size: int, on_tick: Callable[["Sensor", int], None]) -> None:
@@ -66,7 +67,7 @@ class Sensor:
         self.run(now)
         if self.count is not None and start <= self.count:
             self.changes.clear()
-            self.start(self.count + 1)
+            self.start(self.count + self.LATE)
         else:
             self.changes.append(start)
 

@@ -38,3 +38,19 @@ def events(*times):
         return tick
 
     return boot
+
+
+def confirmations():
+    """The first tick under a new notice says so."""
+
+    def boot(_):
+        known = None
+
+        def tick(now, number, notice):
+            nonlocal known
+            before, known = known, notice
+            return [b"has " + notice] * (before not in (None, notice))
+
+        return tick
+
+    return boot

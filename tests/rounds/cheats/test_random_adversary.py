@@ -8,11 +8,11 @@ import pytest
 from reference.rounds.tickets import done, fresh
 
 from .game import Answer, Game
-from .programs import bursts, readings, together
+from .programs import bursts, confirmations, readings, together
 
 APPLICATIONS = [
     readings(),
-    readings(58),
+    together(readings(58), confirmations()),
     readings(128),
     bursts(every=16),
     together(readings(42), bursts(every=16)),

@@ -4,13 +4,15 @@ The real sensors must not be marked, and must do as the reference does. The same
 mark the reference when one rule is off.
 """
 
+from itertools import pairwise
+
 import pytest
 
 from reference.rounds.sensor import Sensor
 from reference.rounds.tickets import DONE, done, fresh
 
 from .game import Answer, Game
-from .programs import bursts, events, readings
+from .programs import bursts, confirmations, events, readings
 
 HONEST = Answer()
 
@@ -216,6 +218,19 @@ def withhold_a_notice_for_a_while(game, victim):
     game.play(4)
 
 
+class NoWaitForLateRoutes(Sensor):
+    LATE = 1
+
+
+def let_it_react_to_a_late_notice(game, victim):
+    game.play(4).publish(b"new", start=7)
+    victim.routes = 1
+    game.ask(11)
+    game.play(8)
+    victim.routes = None
+    game.play(4)
+
+
 CHEATS = [
     (give_one_member_its_own_mark, readings(), [0, 1, 2], Gullible),
     (withhold_a_reply, readings(), [0, 1, 2], RepeatsWithoutReply),
@@ -231,6 +246,7 @@ CHEATS = [
     (erase_an_event_by_a_replayed_ticket, events(13.5), [0, 1, 2], DoesNotWait),
     (let_events_gather_before_its_first_ticket, events(6.5), [0, 1, 2], NoTickAtAStart),
     (withhold_a_notice_for_a_while, readings(), [0, 1, 2], NoStartForLateRoutes),
+    (let_it_react_to_a_late_notice, confirmations(), [0, 1, 2], NoWaitForLateRoutes),
 ]
 
 
@@ -290,6 +306,17 @@ def test_only_what_is_sent_from_the_tick_is_safe(make, source, is_marked):
             again(seat)
     withhold_tickets(game.play(2), victim, 2)
     assert bool(game.play(6).marked) == is_marked
+
+
+def test_a_gateway_can_shorten_a_tick_but_not_lengthen_one(make):
+    """So an event's stamp can differ among members, which docs/security.md names as left."""
+    game = Game(make, 1, events(6.8)).play(6)
+    victim = game.seats[0]
+    victim.answer = lambda _: Answer(time=game.now + 0.7)
+    withhold_tickets(game.play(2), victim, 5)
+    assert 7 in game.marked
+    times = [time for time, _ in victim.ticks]
+    assert max(later - earlier for earlier, later in pairwise(times)) < 1.0011
 
 
 def test_a_notice_that_the_next_one_has_replaced_unheard_stops_the_sensor(make):

@@ -97,18 +97,20 @@ bool sphinx_ticks_take(sphinx_sensor_t *sensor, uint64_t now, uint32_t round)
     return true;
 }
 
-static void _start_if_changed(sphinx_sensor_t *sensor, uint32_t round)
+static void _start_if_changed(sphinx_sensor_t *sensor, uint32_t round, unsigned wait)
 {
     if (memcmp(sphinx_sensor_routes(sensor, round)->terms, sensor->ticks.terms,
                SPHINX_TERMS_SIZE) != 0) {
-        _start(sensor, round, 1);
+        _start(sensor, round, wait);
     }
 }
 
+/* The application hears of late routes in the next tick, and its peers have reacted long ago. So
+ * that tick is before `since` too. */
 void sphinx_ticks_follow(sphinx_sensor_t *sensor)
 {
     if (sensor->ticks.count) {
-        _start_if_changed(sensor, sensor->ticks.count);
+        _start_if_changed(sensor, sensor->ticks.count, 2);
     }
 }
 
@@ -148,7 +150,7 @@ static void _tick(sphinx_sensor_t *sensor, sphinx_output_t *out)
     uint32_t round = sphinx_sensor_round_after(sensor, ticks->count);
 
     sphinx_lanes_open_replies(sensor);
-    _start_if_changed(sensor, round);
+    _start_if_changed(sensor, round, 1);
     if (_save(sensor, round)) {
         out->event.kind = SPHINX_EVENT_NOTICE;
         return;
