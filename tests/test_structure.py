@@ -37,6 +37,7 @@ def test_hosts_and_the_shell_know_only_the_node():
     private = r"node(->|\.)(core|engine|state)\b|sphinx_(core|engine)_t"
     private += r'|"(core/(engine|update)|(continuous|parts|rounds/\w+)/\w+)\.h"'
     hosts = {path: text for path, text in SOURCES.items() if str(path).startswith(HOSTS)}
+    del hosts[Path("tools/lab/sim/psa.c")]  # no host: it stands in for functions of the engines
 
     assert len(hosts) > 10
     assert not {

@@ -84,7 +84,7 @@ def test_keygen_warns(operator):
     network = (
         "round_s = 10\ndelay_ms = 5\ntries = 3\nkey_period_s = 10\n[traffic]\ninterval_s = 9\n"
     )
-    told = operator.keygen(nodes=NODES.replace("= 7", "= 120"), network=network)
+    told = operator.keygen(nodes=NODES.replace("= 7", "= 170"), network=network)
 
     for warning in ("too full", "no use of delay_ms, tries", "a round every 10 s", "will run out"):
         assert warning in told

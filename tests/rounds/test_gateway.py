@@ -46,13 +46,14 @@ def test_those_that_it_has_heard_lately_share_the_turns(make):
     def turns():
         return [member.ask(member.join(start=0)).turn for member in members]
 
-    assert turns() == [0, 16_384, 32_768, 49_152]
+    newcomers = [40_503 * n % 65_536 for n in range(1, 5)]
+    assert turns() == newcomers
     for member in members[2:]:
         member.ask(member.join())
     rig.rounds(32)
-    assert turns() == [0, 16_384, 0, 32_768]
+    assert turns() == [*newcomers[:2], 0, 32_768]
     rig.rounds(1)
-    assert turns() == [0, 16_384, 32_768, 49_152]
+    assert turns() == newcomers
 
 
 def test_it_answers_a_seek_for_its_network_alone(rig):

@@ -78,7 +78,7 @@ def test_the_network_carries_the_references_packet_and_signs_its_tickets(rig, da
     rig.rounds(3, 300)
     start, mark = rig.round, tickets.fresh(rig.round)
     ticket = ticket_of(rig.keyring, start, member.name, mark)
-    joined = datagrams.Response(datagrams.TAKEN, rig.unix_ms, 0, 16, 1, mark, ticket)
+    joined = datagrams.Response(datagrams.TAKEN, rig.unix_ms, 40_503, 63, 1, mark, ticket)
     assert member.ask(member.join()) == joined
 
     built = member.create(bytes(range(data_size)))

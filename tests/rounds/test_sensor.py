@@ -127,7 +127,7 @@ def test_a_late_ticket_is_followed_by_the_quiet_time(make):
     rig.rounds(1)
     join, upload = rig.sent_by("client-1")
     assert (join.data[0], upload.data[0]) == (JOIN, UPLOAD)
-    assert upload.time_ms - join.time_ms == 10 + 6000
+    assert upload.time_ms - join.time_ms >= 10 + 6000
 
 
 def test_a_lost_exchange_is_repeated_with_the_same_packet_within_the_budget(make):
@@ -143,21 +143,9 @@ def test_a_lost_exchange_is_repeated_with_the_same_packet_within_the_budget(make
     times = [d.time_ms - start for d in uploads]
     assert times[0] == 12_600
     assert times[2] < times[0] + 2 * (LISTEN_MS + 100)
-    assert times[3] >= 36_000
+    assert times[3] >= 46_800
     assert times[-1] < 58_800
     assert rig["client-1"].stats["radio_ms"] - before == ATTEMPTS * LISTEN_MS
-
-
-def test_where_turns_are_close_a_repeat_stays_out_of_the_others(make):
-    rig = make({"clients": 12, "mixes": 2, "servers": 1}, round_s=10).ready()
-    rig.air.clear()
-    rig.tamper = lambda d: None if d.data[0] == RESPONSE else d.data
-    rig.rounds(1)
-    for place in range(12):
-        first, second, third, *_ = (d.time_ms % 10_000 for d in rig.sent_by(f"client-{place + 1}"))
-        assert first == pytest.approx(2100 + 3900 * place / 12, abs=2)
-        assert second == pytest.approx(6000 + 950 * place / 12, abs=2)
-        assert third == pytest.approx(6950 + 712 * place / 12, abs=2)
 
 
 def test_a_tenth_of_frames_lost_costs_no_message(make):

@@ -166,21 +166,6 @@ def test_the_length_of_a_round_can_change(make, round_s):
     assert flows(rig)
 
 
-def test_a_busy_gateways_sensors_fetch_in_their_turns(make):
-    rig = make(NODES | {"clients": 16}, round_s=5).ready()
-    readings = Readings(rig)
-    rig.air.clear()
-    rig.adopt(with_new_keys(rig))
-    rig.rounds(1)
-    assert [d.data[0] for d in rig.sent_by("client-9")] == [UPLOAD] + [FETCH] * 7
-    senders = [d.source for d in rig.air if d.source != "gateway-1"]
-    turns = [name for n, name in enumerate(senders) if senders[n - 1 : n] != [name]]
-    assert turns == [sensor.name for sensor in rig.sensors] * 2
-    rig.rounds(6)
-    readings.end()
-    assert readings.all_acknowledged()
-
-
 def test_fetching_does_not_depend_on_messages_or_replies(make):
     def watch(busy):
         rig = make(key_period_s=180).ready()

@@ -120,6 +120,8 @@ static pki_endpoint_t _peer_of(const datagram_t *datagram)
         memcpy(peer.address, &datagram->peer.v6.sin6_addr, sizeof(peer.address));
     }
     if (_relay_size(datagram)) {
+        /* the interface tells the routers apart, and so the channels that their sensors share */
+        memcpy(&peer.address[4], &datagram->peer.v6.sin6_scope_id, 4);
         memcpy(&peer.address[8], &datagram->data[1], 8);
     }
     return peer;

@@ -4,16 +4,16 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ..model.capacity import fetching_rounds
 from ..model.directory import NEVER, Authorities, Directory, PacketKeys, Role, Signatures
 from ..model.directory.periods import root_of
 from ..model.errors import SphinxnetError
+from ..model.plan.member import Member, radios
 
 LIFETIME_S = 400 * 86_400
 REFRESH_S = 3600
 NOTICE_ROUNDS = 3
 """New routes start this many rounds, or times refresh_s, after they are made, or later."""
-_OFFSET_SHARE, _BLOCK_S, _BLOCKS = 0.39, 0.025, 10
-"""A sensor fetches in its share of the offsets. Usual routes and a proof take ten blocks."""
 
 
 def with_routes(directory: Directory, **changes: object) -> Directory:
@@ -52,15 +52,14 @@ def with_expiry(directory: Directory, now: float, lifetime_s: float = LIFETIME_S
     return with_routes(directory, expires=min(ends))
 
 
-def _lead_time_s(current: Directory) -> int:
+def lead_time_s(current: Directory) -> int:
     """How long the nodes need to fetch new routes."""
     params = current.params
     if not params.rounds:
         return NOTICE_ROUNDS * params.refresh_s
-    busiest = math.ceil(len(current.having(Role.CLIENT)) / len(current.having(Role.GATEWAY)))
-    slot_s = _OFFSET_SHARE * params.round_s / busiest
-    blocks_a_round = max(1, 2 * int(slot_s / _BLOCK_S) - 1)
-    return params.round_s * max(NOTICE_ROUNDS, 1 + math.ceil(_BLOCKS / blocks_a_round))
+    on_air = [m for m in radios(list(map(Member.of, current.nodes))) if m.roles == Role.CLIENT]
+    busiest = max(1, math.ceil(len(on_air) / len(current.having(Role.GATEWAY))))
+    return params.round_s * max(NOTICE_ROUNDS, 1 + fetching_rounds(params, busiest))
 
 
 def successor(
@@ -74,7 +73,7 @@ def successor(
     old = current.params
     if start is None:
         # Nobody waits for routes that come by hand, or for ones that have expired.
-        lead_s = _lead_time_s(current)
+        lead_s = lead_time_s(current)
         start = min(now + lead_s, max(now, current.routes.expires)) if lead_s else 0
         # Routes that are still pending give way to these. At the same start, no node is left
         # with the one while others have the other, which is worth one round less of notice.

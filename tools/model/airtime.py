@@ -15,12 +15,6 @@ MIN_BE = 4
 ROUNDS_MIN_BE = 1
 """The same for sensors and their router, which have the channel to themselves in a turn."""
 
-SHARE_WARN, SHARE_MAX = 0.45, 0.75
-"""Of `channel_share`. Above the first, lost frames make exchanges run into each other; above the
-second, messages are lost even on a perfect radio. See experiments/rounds-crowded.toml."""
-
-_OFFSETS_SHARE = 0.4
-"""Of a round: the first half of its upload time."""
 _ANYONE = lowpan.link_local(bytes(8), 0xF0B5)
 
 
@@ -39,9 +33,3 @@ def sending_s(size: int) -> float:
     """The same with the mean back-offs and the gaps."""
     waits_us = ((1 << MIN_BE) - 1) / 2 * BACKOFF_US + CCA_US + TURNAROUND_US + SPACING_US
     return airtime_s(size) + len(frame_sizes(size)) * waits_us / 1e6
-
-
-def channel_share(upload_size: int, response_size: int, sensors: int, round_s: float) -> float:
-    """What one gateway's exchanges take of the time over which it spreads them."""
-    exchange_s = sending_s(upload_size) + sending_s(response_size)
-    return sensors * exchange_s / (_OFFSETS_SHARE * round_s)

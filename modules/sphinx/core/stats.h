@@ -21,8 +21,8 @@
     X(forwarded) X(delivered) X(copies) X(decoys_received) X(answers_missed) \
     X(parts_refused) X(parts_expired) \
     X(times_told) X(times_learnt) X(directories_taken) X(directories_refused) X(blocks_served) \
-    X(rounds) X(rounds_missed) X(seeks) X(joins) X(fetches) X(starts) X(overwritten) X(radio_ms) \
-    X(pool_max) X(tags_max) X(in_flight_max) \
+    X(rounds) X(rounds_missed) X(seeks) X(joins) X(fetches) X(rests) X(starts) \
+    X(overwritten) X(radio_ms) X(pool_max) X(tags_max) X(in_flight_max) \
     X(rtt_min_ms) X(rtt_mean_ms) X(rtt_max_ms)
 
 /** @brief  Every reason to drop a datagram */

@@ -23,9 +23,11 @@
 
 /* The timetable on the air, in thousandths of a round */
 #define AT_QUIET   100 /* a sensor has done what depends on its messages and replies */
+#define AT_EARLY   105 /* the first early turn, for joins and fetches */
 #define AT_MIXED   200 /* the replies of the round before, and the tickets of the next, are final */
 #define AT_UPLOADS 210 /* the first turn */
-#define AT_CHANCES 600 /* past the last turn */
+#define AT_CHANCES 780 /* past the last turn: spare turns, and repeats at random */
+#define AT_SPARED  970 /* past the last spare turn */
 #define AT_LAST    980 /* no exchange starts later */
 #define AT_END     1000
 
@@ -35,11 +37,21 @@
 #define SPHINX_HOP_TIME  5  /* each node gives up this much sooner than the one before it */
 #define SPHINX_SIGN_TIME 10 /* and the last mix sooner still, as its tickets must get back */
 
-/* Turns */
+/* Turns. tools/model/capacity.py has the same estimates. */
 #define SPHINX_TURNS        65536U /* offsets to choose from */
-#define SPHINX_PACE_MAX     16     /* most exchanges that a turn is said to have room for */
-#define SPHINX_EXCHANGE_MS  25     /* air time that the pace allows for one exchange */
+#define SPHINX_TURNS_STEP   40503U /* over the golden ratio: successive multiples lie well apart */
+#define SPHINX_PACE_MS      8      /* the lower bits of a pace give a turn's length in this unit */
+#define SPHINX_PACE_MAX     0x3f   /* the channel is nearly empty */
+#define SPHINX_PACE_CALM    0x40   /* few sensors lack a ticket */
+#define SPHINX_PACE_REST    0x80   /* the lower bits count rounds without a turn instead */
+#define SPHINX_CALM_SHARE   8  /* few is one for this many of the turns that a channel can have */
 #define SPHINX_HEARD_ROUNDS 32 /* a gateway keeps a turn for a member that is silent this long */
+#define SPHINX_SHIFT_ROUNDS 16 /* for which the same groups have a channel that is too full */
+#define SPHINX_REST_MAX     (3 * SPHINX_SHIFT_ROUNDS)
+
+/* The time to allow for a request and its answer of so many bytes, if a tenth of the frames of an
+ * 802.15.4 channel are lost. Nine in ten such exchanges then succeed in turns of that length. */
+#define SPHINX_EXCHANGE_MS(bytes) (8 + (bytes) / 9)
 
 /* A sensor's exchanges */
 #define SPHINX_UPLOADS_MAX       12     /* attempts in a round */

@@ -278,8 +278,9 @@ class BuildsWheneverAsked(Gullible, NeverAhead):
 @pytest.mark.parametrize("place", [0, 1, 2])
 def test_no_packet_can_be_collected_in_advance(make, place):
     game = Game(make, place, readings()).play(6)
-    victim, ahead = game.seats[0], iter(range(8, 100))
-    victim.answer = lambda _: Answer(time=(number := next(ahead)) + 0.1, mark=fresh(number))
+    victim = game.seats[0]
+    ahead = (Answer(time=number + 0.1, mark=fresh(number)) for number in range(8, 20))
+    victim.answer = lambda _: next(ahead, None)
     game.play(1)
     assert max(victim.packets) <= game.number
     assert max(game.replay(victim, BuildsWheneverAsked)[1]) > game.number + 2
@@ -363,7 +364,7 @@ def test_a_gateway_cannot_time_a_tick(make, phase):
         in_turn(victim, HONEST, Answer(has_ticket=False), Answer(time=4 + phase, delay_ms=100))
         game.play(1)
         victim.callback_ms = callback_ms
-        game.rig.rounds(0, 215)
+        game.rig.rounds(0, 110)
         victim.answer = always(None)
         (first, _), (by_crystal, _), *_, last = game.play(3).seats[0].ticks
         assert by_crystal - first > 1.001  # it has waited for the radio

@@ -11,6 +11,7 @@ from operator import methodcaller
 from ...binding import CDirectory
 from ...binding.wired import Report, Standing
 from ...keygen import Keyring, generate
+from ...keygen.revision import lead_time_s
 from ...model.boards import Usage
 from ...model.directory import Entry, Role
 from ...radio.router import Router
@@ -195,7 +196,7 @@ class _Network:
         """The routes are new even if no node is dropped."""
         kept = [node for node in self._directory.nodes if node.name not in dropped]
         now = self._unix_s()
-        start = self._keyring.revise(now, notice=b"when?").directory.routes.start
+        start = now + lead_time_s(self._directory)
         signed = self._updated = self._keyring.revise(now, nodes=kept, start=start).signed
         for node in self._wired.values():
             if not node.gone:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from .. import airtime
 from ..boards import BOARDS
-from ..capacity import cascade_capacity
+from ..capacity import CHANNEL_WARN, cascade_capacity
 from ..directory import Params, Role
 from . import faults, periods
 from .member import Member, radios
@@ -20,7 +20,7 @@ _RECEIPT_WAIT_S = 0.05
 def about(members: Sequence[Member], params: Params) -> dict[str, str]:
     """The warnings that need no plan, by their kind of fault."""
     found = faults.find(members, params)
-    if crowded := next(faults.full_channels(members, params, airtime.SHARE_WARN), None):
+    if crowded := next(faults.full_channels(members, params, CHANNEL_WARN), None):
         found[faults.CHANNEL] = crowded
     sensors = sum(member.roles == Role.CLIENT for member in members)
     if params.rounds and sensors > (capacity := cascade_capacity(params)):

@@ -5,8 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .. import airtime
-from ..capacity import cascade_capacity
+from ..capacity import CHANNEL_WARN, cascade_capacity, channel_capacity
 from ..directory import Params, Role
 from .groups import sizes
 from .member import Member, radios
@@ -24,7 +23,7 @@ def find(members: Sequence[Member], params: Params) -> dict[str, str]:
     examples = {
         UNREACHABLE: unreachable(members, params),
         SERVER_CLOCK: _server_clocks(members, params),
-        CHANNEL: full_channels(members, params, airtime.SHARE_MAX),
+        CHANNEL: full_channels(members, params, 1),
         BATCH: _large_batches(members, params),
     }
     return {kind: fault for kind, found in examples.items() if (fault := next(found, None))}
@@ -113,11 +112,10 @@ def full_channels(members: Sequence[Member], params: Params, limit: float) -> It
     sensors = [member for member in radios(with_gateways(members)) if member.gateway]
     channels = math.ceil(len({sensor.zone for sensor in sensors}) / len(names))
     for gateway, count in Counter(sensor.gateway for sensor in sensors).most_common():
-        exchange = params.upload_size, params.response_size
-        share = airtime.channel_share(*exchange, math.ceil(count / channels), params.round_s)
+        share = math.ceil(count / channels) / channel_capacity(params)
         if share > limit:
             yield (
-                f"the {count} sensors of {names[gateway]} need {share:.0%} of their time on the "
-                f"channel, and above {airtime.SHARE_WARN:.0%} it is too full: use more gateways "
-                "or longer rounds"
+                f"the {count} sensors of {names[gateway]} need {share:.0%} of the turns on a "
+                f"channel, and above {CHANNEL_WARN:.0%} it is too full: use more gateways, longer "
+                "rounds or a smaller data_size"
             )

@@ -31,6 +31,11 @@
 /* Bytes in a fetch, and so most bytes in its answer */
 #define SPHINX_FETCH_SIZE (SPHINX_BLOCK_EXTRA + SPHINX_BLOCK_MAX)
 
+/* Bytes in an upload and its response together */
+#define SPHINX_UPLOAD_BYTES(mixes, data_size)                                                 \
+    (SPHINX_UPLOAD_EXTRA + SPHINX_SUBMISSION_SIZE(mixes, data_size) + SPHINX_RESPONSE_EXTRA + \
+     SPHINX_ROUND_REPLY_EXTRA + (data_size))
+
 /* Most bytes in any request or answer */
 #define SPHINX_EXCHANGE_MAX                                          \
     (SPHINX_UPLOAD_EXTRA + SPHINX_SUBMISSION_MAX > SPHINX_FETCH_SIZE \

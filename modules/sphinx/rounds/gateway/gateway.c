@@ -32,6 +32,7 @@ static void _follow(void *state, uint64_t now)
 {
     (void)now;
     sphinx_gateway_enrol(state);
+    sphinx_gateway_deal_turns(state);
 }
 
 static void _stop(void *state)

@@ -18,7 +18,11 @@ typedef struct {
     uint8_t public_key[PKI_KEY_SIZE];
     bool has_key; /* it is derived when the member first asks */
     uint8_t key[SPHINX_KEY_SIZE];
-    uint16_t turn;
+    uint16_t group;
+    uint64_t radio; /* tells its router from others; 0 if it is not on a radio */
+    uint16_t turn;  /* as a response has them, for the next round */
+    uint8_t pace;
+    uint8_t rested;              /* rounds that its last response has told it to */
     sphinx_ticket_t ticket;      /* for this round */
     sphinx_ticket_t next_ticket; /* for the next, which comes with the last round's replies */
     bool hailed;                 /* it has joined or uploaded in this round */
@@ -92,7 +96,12 @@ const char *sphinx_gateway_response(sphinx_gateway_t *gateway, uint64_t now, uns
 void sphinx_gateway_enrol(sphinx_gateway_t *gateway);
 void sphinx_gateway_dismiss(sphinx_gateway_t *gateway);
 sphinx_guest_t *sphinx_gateway_member(const sphinx_gateway_t *gateway, unsigned id);
+
+/* turns.c */
+
 void sphinx_gateway_deal_turns(sphinx_gateway_t *gateway);
+/* The member has been heard from there, and is about to be told its turn. */
+void sphinx_gateway_place(sphinx_guest_t *member, const pki_endpoint_t *from);
 
 /* serve.c */
 

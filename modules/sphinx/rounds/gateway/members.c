@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* A gateway's table of members, and their turns. */
+/* A gateway's table of members. */
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,9 +49,9 @@ void sphinx_gateway_enrol(sphinx_gateway_t *gateway)
         else {
             member->presence.id = node->id;
             member->position = NO_POSITION;
-            member->turn = (uint16_t)(SPHINX_TURNS * count / wanted);
             memcpy(member->public_key, node->public_key, PKI_KEY_SIZE);
         }
+        member->group = node->group;
         count++;
     }
     /* Without memory it serves nobody, rather than members that have been removed. */
@@ -59,31 +59,4 @@ void sphinx_gateway_enrol(sphinx_gateway_t *gateway)
     gateway->members = members;
     gateway->count = count;
     gateway->core->stats.dropped[SPHINX_DROP_pool_full] += (uint32_t)(wanted - count);
-}
-
-static bool _is_regular(const sphinx_gateway_t *gateway, const sphinx_guest_t *member)
-{
-    const sphinx_gateway_round_t *round = &gateway->round;
-
-    return member->presence.heard &&
-           round->start - member->presence.heard <= SPHINX_HEARD_ROUNDS * round->round_s;
-}
-
-/* Those that it has heard lately share the turns evenly. Until a newcomer is one of them, it has
- * the turn that it would have if all members were here. */
-void sphinx_gateway_deal_turns(sphinx_gateway_t *gateway)
-{
-    size_t dealt = 0;
-
-    gateway->regulars = 0;
-    for (size_t i = 0; i < gateway->count; i++) {
-        gateway->regulars += _is_regular(gateway, &gateway->members[i]);
-    }
-    for (size_t i = 0; i < gateway->count; i++) {
-        sphinx_guest_t *member = &gateway->members[i];
-
-        member->turn =
-            (uint16_t)(_is_regular(gateway, member) ? SPHINX_TURNS * dealt++ / gateway->regulars
-                                                    : SPHINX_TURNS * i / gateway->count);
-    }
 }

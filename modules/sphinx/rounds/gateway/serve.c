@@ -16,16 +16,12 @@ static const pki_directory_t *_newest(const sphinx_core_t *core)
 static sphinx_gateway_answer_t _response(const sphinx_gateway_t *gateway, uint64_t now,
                                          const sphinx_guest_t *member)
 {
-    uint64_t span_ms = (uint64_t)gateway->round.round_s * (AT_CHANCES - AT_UPLOADS);
-    size_t sharing = gateway->regulars ? gateway->regulars : gateway->count;
-    uint64_t pace = span_ms / sharing / SPHINX_EXCHANGE_MS;
-
     return (sphinx_gateway_answer_t){
         .type = TYPE_RESPONSE,
         .verdict = VERDICT_TAKEN,
         .time = sphinx_time(gateway->core, now),
         .turn = member->turn,
-        .pace = (uint8_t)(pace ? sphinx_earlier(pace, SPHINX_PACE_MAX) : 1),
+        .pace = member->pace,
         .serial = _newest(gateway->core)->routes.serial,
     };
 }
@@ -33,11 +29,13 @@ static sphinx_gateway_answer_t _response(const sphinx_gateway_t *gateway, uint64
 /* Flags count only in the round that the request names. Else a stranger could replay a join that
  * asks for a fresh mark, and so make a group drop its backlog. */
 static void _note(const sphinx_gateway_t *gateway, sphinx_guest_t *member,
-                  const sphinx_query_t *query)
+                  const pki_endpoint_t *from, const sphinx_query_t *query)
 {
     if (query->round != gateway->round.start) {
         return;
     }
+    sphinx_gateway_place(member, from);
+    gateway->core->stats.rests += member->rested > 0;
     member->hailed = true;
     member->presence.heard = query->round;
     member->presence.battery_low = query->flags & SPHINX_FLAG_BATTERY;
@@ -146,8 +144,8 @@ static bool _derive(const sphinx_core_t *core, const uint8_t public_key[PKI_KEY_
 }
 
 static void _serve_member(sphinx_gateway_t *gateway, uint64_t now, sphinx_guest_t *member,
-                          const sphinx_query_t *query, const uint8_t *datagram,
-                          sphinx_gateway_answer_t *answer)
+                          const pki_endpoint_t *from, const sphinx_query_t *query,
+                          const uint8_t *datagram, sphinx_gateway_answer_t *answer)
 {
     sphinx_stats_t *stats = &gateway->core->stats;
 
@@ -156,7 +154,7 @@ static void _serve_member(sphinx_gateway_t *gateway, uint64_t now, sphinx_guest_
         stats->fetches++;
         return;
     }
-    _note(gateway, member, query);
+    _note(gateway, member, from, query);
     if (query->type == TYPE_JOIN) {
         stats->joins++;
         answer->ticket = member->ticket;
@@ -199,7 +197,7 @@ void sphinx_gateway_serve(sphinx_gateway_t *gateway, uint64_t now, const pki_end
     if (member) {
         member->has_key = member->has_key || _derive(core, member->public_key, member->key);
         if (member->has_key && sphinx_query_check(datagram, length, member->key, keys.answer)) {
-            _serve_member(gateway, now, member, &query, datagram, &answer);
+            _serve_member(gateway, now, member, from, &query, datagram, &answer);
         }
         else {
             sphinx_drop(core, SPHINX_DROP_bad_mac, out);

@@ -10,8 +10,8 @@
 #include "pki/periods.h"
 
 #define RETRY_GAP_MS    250 /* longest wait after a failed exchange */
-#define MISSES_IN_TURN  2   /* before it waits for its turn */
 #define MISSES_FIRST    3   /* before the join goes first, which may find another gateway */
+#define ROUNDS_FIRST    2   /* likewise, as only a response tells its turn and brings a ticket */
 #define PAUSE_DOUBLINGS 6
 
 _Static_assert(PKI_KEY_SIZE == PKI_HASH_SIZE, "a proof is a row of equal pieces");
@@ -70,6 +70,7 @@ static void _pause(sphinx_pause_t *pause)
 
 void sphinx_sensor_fetch_heard(sphinx_sensor_t *sensor, uint32_t serial)
 {
+    sensor->fetch.rounds = 0;
     if (sensor->fetch.offered != serial) {
         sensor->fetch.offered = serial;
         sensor->fetch.routes = (sphinx_pause_t){ 0 };
@@ -87,48 +88,49 @@ void sphinx_sensor_fetch_begin(sphinx_sensor_t *sensor, bool changed)
     sensor->fetch.routes.rounds -= sensor->fetch.routes.rounds > 0;
     sensor->fetch.proofs.rounds -= sensor->fetch.proofs.rounds > 0;
     sensor->fetch.count = 0;
-    sensor->fetch.credit = 0;
-    sensor->fetch.late = false;
-    if (sphinx_sensor_key_set(sensor, sensor->round.start)) {
-        sensor->fetch.eager = false;
-    }
-    else if (!sensor->fetch.eager) {
-        /* Others may lack them too. The first fifth of a round is free on the air. */
-        sensor->fetch.eager = true;
-        sensor->fetch.due =
-            sphinx_sensor_at(sensor, AT_QUIET) +
-            sphinx_sensor_jitter((uint64_t)sensor->round.round_s * (AT_MIXED - AT_QUIET));
-    }
+    sensor->fetch.rounds += sensor->fetch.rounds <= ROUNDS_FIRST;
+    /* If routes are why its last ticket was no good, they still go first. */
+    sensor->fetch.eager = !sphinx_sensor_key_set(sensor, sensor->round.start) ||
+                          (sensor->fetch.eager && _need(sensor).what == FETCH_ROUTES);
 }
 
 bool sphinx_sensor_fetch_first(const sphinx_sensor_t *sensor)
 {
-    need_t need = _need(sensor);
+    const need_t need = _need(sensor);
+    const bool goes_well =
+        sensor->fetch.misses < MISSES_FIRST && sensor->fetch.rounds <= ROUNDS_FIRST;
 
     return sensor->fetch.eager && need.what && need.second <= sensor->round.start &&
-           (sensor->fetch.misses < MISSES_FIRST || sensor->link.silent == 0 ||
-            sensor->ticket.round == sensor->round.start);
+           (goes_well || sensor->link.silent == 0 || sensor->ticket.round == sensor->round.start);
 }
 
-static bool _is_urgent(const sphinx_sensor_t *sensor, need_t need)
+/* What can wait keeps out of the time that others need for their repeats. */
+static unsigned _turns(const sphinx_sensor_t *sensor)
 {
-    return need.what == FETCH_PROOF && need.second <= sensor->round.end;
+    const need_t need = _need(sensor);
+    const bool is_first = sensor->round.phase == PHASE_TICKET && sphinx_sensor_fetch_first(sensor);
+    const bool is_done = sensor->round.phase == PHASE_REST ||
+                         (sensor->round.phase == PHASE_TICKET && sensor->round.joined);
+
+    if (!need.what || !sphinx_sensor_in_contact(sensor)) {
+        return 0;
+    }
+    if (!is_first && !is_done) {
+        return sensor->link.silent <= 1 ? TURN_EARLY : 0;
+    }
+    /* without an answer in this round, there is little hope for one now */
+    if (!is_first && sensor->link.silent) {
+        return 0;
+    }
+    if (is_first || (need.what == FETCH_PROOF && need.second <= sensor->round.end)) {
+        return TURN_ANY | TURN_EARLY | TURN_OWN | TURN_SPARE;
+    }
+    return TURN_EARLY | TURN_OWN;
 }
 
 uint64_t sphinx_sensor_fetch_due(const sphinx_sensor_t *sensor)
 {
-    need_t need = _need(sensor);
-    uint64_t due = sensor->fetch.due;
-
-    /* without an answer in this round, there is little hope for one now */
-    if (!need.what || sensor->link.silent) {
-        return SPHINX_NEVER;
-    }
-    if (!sensor->fetch.credit && !_is_urgent(sensor, need)) {
-        uint64_t turn = sphinx_sensor_turn(sensor, AT_CHANCES);
-        due = sensor->fetch.late ? SPHINX_NEVER : turn > due ? turn : due;
-    }
-    return due;
+    return sphinx_turn_next(sensor, _turns(sensor), TYPE_FETCH, sensor->fetch.due).from;
 }
 
 static void _ask_for_proof(sphinx_sensor_t *sensor, uint32_t second, sphinx_query_t *query)
@@ -149,44 +151,33 @@ static void _ask_for_proof(sphinx_sensor_t *sensor, uint32_t second, sphinx_quer
     query->offset = sensor->fetch.offset;
 }
 
-sphinx_query_t sphinx_sensor_fetch_next(sphinx_sensor_t *sensor)
+bool sphinx_sensor_fetch_next(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t *query)
 {
     need_t need = _need(sensor);
-    sphinx_query_t query = { .type = TYPE_FETCH, .what = need.what };
 
-    if (!sphinx_sensor_fetch_first(sensor) && !_is_urgent(sensor, need)) {
-        if (!sensor->fetch.credit) {
-            sensor->fetch.late = true;
-            sensor->fetch.credit = sensor->link.pace;
-        }
-        sensor->fetch.credit -= sensor->fetch.credit > 0;
+    sensor->fetch.due = now;
+    if (sphinx_sensor_fetch_due(sensor) > now) {
+        return false;
     }
+    *query = (sphinx_query_t){ .type = TYPE_FETCH, .what = need.what };
     if (need.what == FETCH_PROOF) {
-        _ask_for_proof(sensor, need.second, &query);
+        _ask_for_proof(sensor, need.second, query);
     }
     else {
         uint32_t offset;
-        sphinx_update_next(sensor->core, &query.serial, &offset);
-        query.offset = (uint16_t)offset;
+        sphinx_update_next(sensor->core, &query->serial, &offset);
+        query->offset = (uint16_t)offset;
     }
     sensor->fetch.what = need.what;
     sensor->fetch.count++;
     sensor->core->stats.fetches++;
-    return query;
+    return true;
 }
 
 void sphinx_sensor_fetch_missed(sphinx_sensor_t *sensor, uint64_t now)
 {
-    uint64_t round_ms = 1000ULL * sensor->round.round_s;
-
     sensor->fetch.misses += sensor->fetch.misses < MISSES_FIRST;
     sensor->fetch.due = now + sphinx_sensor_jitter(RETRY_GAP_MS);
-    /* All may be fetching, as after a power cut. On a busy channel, only the turns clear that. */
-    if (sensor->fetch.misses >= MISSES_IN_TURN && sensor->link.pace < SPHINX_PACE_MAX) {
-        uint64_t first = sphinx_sensor_turn(sensor, AT_UPLOADS);
-        uint64_t second = sphinx_sensor_turn(sensor, AT_CHANCES);
-        sensor->fetch.due = first > now ? first : second > now ? second : first + round_ms;
-    }
 }
 
 /* Takes the block's whole pieces; false if the proof is wrong */
@@ -206,14 +197,14 @@ static bool _take_proof(sphinx_sensor_t *sensor)
 
         if (piece <= routes->mixes) {
             set->checked = false;
-            memcpy(set->keys + sensor->fetch.offset, sensor->buffer + at, PKI_KEY_SIZE);
+            memcpy(set->keys + sensor->fetch.offset, sensor->fetch.buffer + at, PKI_KEY_SIZE);
         }
         if (piece == routes->mixes) {
             good = pki_hash_leaf(period, set->keys, routes->mixes, sensor->fetch.hash);
         }
         else if (piece > routes->mixes) {
             good = pki_hash_up(period - routes->first_period, piece - routes->mixes - 1,
-                               sensor->buffer + at, sensor->fetch.hash);
+                               sensor->fetch.buffer + at, sensor->fetch.hash);
         }
         sensor->fetch.offset += PKI_HASH_SIZE;
     }
@@ -235,7 +226,7 @@ static void _take_routes(sphinx_sensor_t *sensor)
     sphinx_block_t block = {
         .serial = sensor->fetch.block.serial,
         .size = sensor->fetch.block.size,
-        .data = sensor->buffer,
+        .data = sensor->fetch.buffer,
         .length = sensor->fetch.block.length,
     };
     uint32_t after;

@@ -35,14 +35,10 @@ static inline uint64_t sphinx_sensor_at(const sphinx_sensor_t *sensor, unsigned 
         sensor, sphinx_round_at(sensor->round.start, sensor->round.round_s, thousandths));
 }
 
-/* The host's time at the sensor's turn, in the span of turns that starts at `thousandths` */
-static inline uint64_t sphinx_sensor_turn(const sphinx_sensor_t *sensor, unsigned thousandths)
+static inline bool sphinx_sensor_in_contact(const sphinx_sensor_t *sensor)
 {
-    uint64_t span = (uint64_t)sensor->round.round_s * (AT_CHANCES - AT_UPLOADS);
-
-    return sphinx_sensor_when(
-        sensor, sphinx_round_at(sensor->round.start, sensor->round.round_s, thousandths) +
-                    span * sensor->link.turn / SPHINX_TURNS);
+    return sensor->clock.known && !sensor->link.stranger &&
+           sensor->link.silent <= SPHINX_SILENT_ROUNDS;
 }
 
 /* A random number below `bound` */
@@ -104,15 +100,40 @@ void sphinx_sensor_backlog(const sphinx_sensor_t *sensor, sphinx_backlog_t *back
 void sphinx_sensor_import(void *state, const sphinx_fact_t *fact);
 void sphinx_sensor_export(const void *state);
 
+/* turns.c: when it may use the channel */
+
+/* The kinds of a sensor's turns, in the order in which they begin */
+enum {
+    TURN_ANY =
+        1, /* on a channel that is nearly empty, any time after the early turn or an answer */
+    TURN_EARLY = 2,
+    TURN_OWN = 4,
+    TURN_SPARE = 8,
+};
+
+/* Two of the host's times */
+typedef struct {
+    uint64_t from;
+    uint64_t to;
+} sphinx_window_t;
+
+/* When a request of a type can next start in one of these turns, and until when; never if it cannot
+ * in this round */
+sphinx_window_t sphinx_turn_next(const sphinx_sensor_t *sensor, unsigned kinds, uint8_t type,
+                                 uint64_t after);
+/* Whether this is one of the rounds in which it has a spare turn */
+bool sphinx_turn_has_spare(const sphinx_sensor_t *sensor);
+/* A time for a repeat, past all own turns */
+uint64_t sphinx_turn_draw_chance(const sphinx_sensor_t *sensor, uint64_t after);
+
 /* link.c: exchanges with the current gateway */
 
-bool sphinx_sensor_in_contact(const sphinx_sensor_t *sensor);
-/* Opens an exchange, whose request is in the buffer */
+/* Opens an exchange */
 void sphinx_sensor_transmit(sphinx_sensor_t *sensor, uint64_t now, const pki_endpoint_t *to,
-                            size_t length, sphinx_output_t *out);
+                            const uint8_t *request, size_t length, sphinx_output_t *out);
 void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t query,
                            sphinx_output_t *out);
-/* Goes on to a phase. If that has a join or an upload, it is due at the sensor's turn. */
+/* Goes on to a phase. If that has a join or an upload, it is due at the first turn. */
 void sphinx_sensor_enter(sphinx_sensor_t *sensor, uint8_t phase);
 uint64_t sphinx_sensor_join_due(const sphinx_sensor_t *sensor);
 void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
@@ -143,7 +164,7 @@ void sphinx_sensor_fetch_heard(sphinx_sensor_t *sensor, uint32_t serial);
 /* Whether there is something to fetch that this round's ticket or packet may need */
 bool sphinx_sensor_fetch_first(const sphinx_sensor_t *sensor);
 uint64_t sphinx_sensor_fetch_due(const sphinx_sensor_t *sensor);
-/* What to ask for, once that is due */
-sphinx_query_t sphinx_sensor_fetch_next(sphinx_sensor_t *sensor);
+/* What to ask for, once that is due; false if it has missed that turn */
+bool sphinx_sensor_fetch_next(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t *query);
 void sphinx_sensor_fetch_missed(sphinx_sensor_t *sensor, uint64_t now);
 void sphinx_sensor_fetch_take(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);

@@ -7,9 +7,7 @@
 
 #include "internal.h"
 
-#define QUICK_ATTEMPTS  3   /* before the later chances, where the turns are far apart */
-#define QUICK_GAP_MS    100 /* longest wait before one of those */
-#define CHANCES_IN_TURN 2   /* later ones are at random, so that neighbours do not meet again */
+#define TURN_ATTEMPTS   3   /* at most, if the turn is long enough */
 #define FIRST_PAUSE_MS  250 /* after the first request that fails; it doubles */
 #define PAUSE_DOUBLINGS 16
 #define SILENCE_SHARE   16 /* a pause between joins is at least this part of the silence */
@@ -17,23 +15,17 @@
 /* the rounds that a start looks ahead must end within 32 bits of seconds */
 #define LATEST_MS (1000ULL * (UINT32_MAX - 16 * SPHINX_ROUND_S_MAX))
 
-bool sphinx_sensor_in_contact(const sphinx_sensor_t *sensor)
-{
-    return sensor->clock.known && !sensor->link.stranger &&
-           sensor->link.silent <= SPHINX_SILENT_ROUNDS;
-}
-
 void sphinx_sensor_transmit(sphinx_sensor_t *sensor, uint64_t now, const pki_endpoint_t *to,
-                            size_t length, sphinx_output_t *out)
+                            const uint8_t *request, size_t length, sphinx_output_t *out)
 {
-    sensor->link.awaiting = sensor->buffer[0];
+    sensor->link.awaiting = request[0];
     sensor->link.sent = now;
     if (length == 0) {
         sphinx_drop(sensor->core, SPHINX_DROP_crypto, out);
         sphinx_sensor_give_up(sensor, now);
         return;
     }
-    out->datagram = sensor->buffer;
+    out->datagram = request;
     out->length = length;
     out->to = *to;
 }
@@ -41,19 +33,47 @@ void sphinx_sensor_transmit(sphinx_sensor_t *sensor, uint64_t now, const pki_end
 void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t query,
                            sphinx_output_t *out)
 {
+    uint8_t *request = query.type == TYPE_FETCH ? sensor->fetch.buffer : sensor->buffer;
+
     query.id = sensor->core->self->id;
     query.round = sensor->round.start;
     query.flags |= sensor->core->battery_low ? SPHINX_FLAG_BATTERY : 0;
-    size_t length =
-        sphinx_query_write(&query, sensor->link.key, sensor->buffer, sensor->link.answer_key);
-    sphinx_sensor_transmit(sensor, now, &sensor->search.current.endpoint, length, out);
+    size_t length = sphinx_query_write(&query, sensor->link.key, request, sensor->link.answer_key);
+    sphinx_sensor_transmit(sensor, now, &sensor->search.current.endpoint, request, length, out);
+}
+
+/* The chances have room for the few whose upload has failed, but not for all who may lack a ticket.
+ * So whoever joins, or has joined too late for its turn, has them only beside a spare turn. */
+static bool _has_chances(const sphinx_sensor_t *sensor)
+{
+    return sphinx_turn_has_spare(sensor) || (sensor->round.phase != PHASE_TICKET &&
+                                             (sensor->link.attempts > 0 || !sensor->round.joined));
+}
+
+/* Finds the time for the next attempt. In a neighbour's turn, it would make that one fail too. */
+static void _plan(sphinx_sensor_t *sensor, uint64_t after)
+{
+    const uint8_t type = sensor->round.phase == PHASE_UPLOAD ? TYPE_UPLOAD : TYPE_JOIN;
+    const unsigned made = sensor->link.attempts;
+    unsigned kinds = made < TURN_ATTEMPTS ? TURN_OWN : 0;
+
+    if (made == 0) {
+        kinds |=
+            sensor->round.phase == PHASE_TICKET ? TURN_ANY | TURN_EARLY | TURN_SPARE : TURN_SPARE;
+    }
+    const sphinx_window_t window = sphinx_turn_next(sensor, kinds, type, after);
+    sensor->link.due = window.from;
+    sensor->link.until = window.to;
+    if (window.from == SPHINX_NEVER && _has_chances(sensor)) {
+        sensor->link.due = sphinx_turn_draw_chance(sensor, after);
+    }
 }
 
 void sphinx_sensor_enter(sphinx_sensor_t *sensor, uint8_t phase)
 {
     sensor->round.phase = phase;
     sensor->link.attempts = 0;
-    sensor->link.due = sphinx_sensor_turn(sensor, AT_UPLOADS);
+    _plan(sensor, 0);
 }
 
 uint64_t sphinx_sensor_join_due(const sphinx_sensor_t *sensor)
@@ -78,9 +98,20 @@ static void _leave(sphinx_sensor_t *sensor, uint64_t now)
     }
 }
 
-static bool _is_too_late(const sphinx_sensor_t *sensor, uint64_t now)
+/* Its quiet time, a seek or a slow host may have made it miss the turn. It then plans anew. */
+static bool _is_in_time(sphinx_sensor_t *sensor, uint64_t now)
 {
-    return sensor->clock.known && now >= sphinx_sensor_at(sensor, AT_LAST);
+    if (!sensor->clock.known) {
+        return true;
+    }
+    if (now >= sphinx_sensor_at(sensor, AT_LAST)) {
+        _leave(sensor, now);
+        return false;
+    }
+    if (now > sensor->link.until) {
+        _plan(sensor, now);
+    }
+    return sensor->link.due <= now;
 }
 
 void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
@@ -91,13 +122,14 @@ void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *
         .public_key = sensor->core->self->public_key,
     };
 
-    if (_is_too_late(sensor, now)) {
-        _leave(sensor, now);
+    if (!_is_in_time(sensor, now)) {
+        return;
     }
-    else if (sensor->round.phase == PHASE_TICKET && sphinx_search_is_due(sensor, now)) {
+    if (sensor->round.phase == PHASE_TICKET && sphinx_search_is_due(sensor, now)) {
         sphinx_search_step(sensor, now, out);
     }
     else {
+        sensor->search.untried = false;
         sensor->link.attempts++;
         sensor->core->stats.joins++;
         sphinx_sensor_request(sensor, now, query, out);
@@ -133,40 +165,19 @@ void sphinx_sensor_upload(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t
         .submission_size = sphinx_submission_size(&sensor->ticket.packets),
     };
 
-    if (_is_too_late(sensor, now)) {
-        _leave(sensor, now);
+    if (!_is_in_time(sensor, now)) {
         return;
     }
     (*(sensor->link.attempts++ ? &stats->resent : &stats->transmitted))++;
     sphinx_sensor_request(sensor, now, query, out);
 }
 
-/* Each chance has a quarter of the time that the earlier ones leave, as fewer sensors need it. */
-static uint64_t _chance(const sphinx_sensor_t *sensor, unsigned number)
-{
-    uint64_t left = (uint64_t)sensor->round.round_s * (AT_LAST - AT_CHANCES);
-
-    for (unsigned i = 0; i < number; i++) {
-        left -= left / 4;
-    }
-    uint64_t within = number < CHANCES_IN_TURN ? left / 4 * sensor->link.turn / SPHINX_TURNS
-                                               : sphinx_sensor_jitter(left / 4);
-    uint64_t last = sphinx_round_at(sensor->round.start, sensor->round.round_s, AT_LAST);
-    return sphinx_sensor_when(sensor, last - left + within);
-}
-
-/* A repeat in the next sensor's turn would make that one fail too, and so on. */
 static void _repeat(sphinx_sensor_t *sensor, uint64_t now, unsigned most)
 {
-    unsigned made = sensor->link.attempts;
-    unsigned quick = sensor->link.pace == SPHINX_PACE_MAX ? QUICK_ATTEMPTS : 1;
-    uint64_t at = sphinx_sensor_turn(sensor, AT_UPLOADS);
-
-    if (made >= quick && at <= now) {
-        at = _chance(sensor, made - quick);
+    if (sensor->link.attempts < most) {
+        _plan(sensor, now);
     }
-    sensor->link.due = at > now ? at : now + sphinx_sensor_jitter(QUICK_GAP_MS);
-    if (made >= most) {
+    else {
         _leave(sensor, now);
     }
 }
@@ -206,6 +217,22 @@ void sphinx_sensor_give_up(sphinx_sensor_t *sensor, uint64_t now)
     }
 }
 
+/* After a rest it has the shortest turn, as the channel is full. */
+static void _take_pace(sphinx_sensor_t *sensor, const sphinx_gateway_answer_t *response)
+{
+    sensor->link.pace = response->pace;
+    sensor->link.rest = 0;
+    if (response->pace & SPHINX_PACE_REST) {
+        uint32_t round_s = sphinx_sensor_routes(sensor, (uint32_t)(response->time / 1000))->round_s;
+        uint64_t rounds = 1 + sphinx_earlier(response->pace & SPHINX_PACE_MAX, SPHINX_REST_MAX);
+
+        sensor->link.pace = 0;
+        sensor->link.rest = sphinx_sensor_when(
+            sensor, 1000 * (sphinx_round_of(response->time, round_s) + rounds * round_s));
+        sensor->core->stats.rests++;
+    }
+}
+
 static void _take_header(sphinx_sensor_t *sensor, uint64_t now,
                          const sphinx_gateway_answer_t *response, sphinx_output_t *out)
 {
@@ -220,7 +247,7 @@ static void _take_header(sphinx_sensor_t *sensor, uint64_t now,
     sphinx_adjust_time(sensor->core, now, time);
     sensor->link.stranger = false;
     sensor->link.turn = response->turn;
-    sensor->link.pace = (uint8_t)sphinx_earlier(response->pace, SPHINX_PACE_MAX);
+    _take_pace(sensor, response);
     sphinx_sensor_fetch_heard(sensor, response->serial);
 }
 
@@ -244,7 +271,6 @@ static void _take_upload_response(sphinx_sensor_t *sensor, uint64_t now,
     _keep_ticket(sensor, sphinx_sensor_round_after(sensor, sensor->round.start), &response->ticket);
     _leave(sensor, now);
     sensor->fetch.misses = 0;
-    sensor->fetch.credit = sensor->link.pace ? sensor->link.pace - 1 : 0;
 }
 
 static void _take_join_response(sphinx_sensor_t *sensor, uint64_t now,
@@ -284,7 +310,7 @@ static void _take_answer(sphinx_sensor_t *sensor, uint64_t now,
     sensor->link.silent = 0;
     if (asked == TYPE_FETCH) {
         /* checking it can take seconds, so that waits until the radio is off */
-        memcpy(sensor->buffer, answer->data, answer->length);
+        memcpy(sensor->fetch.buffer, answer->data, answer->length);
         sensor->fetch.block.serial = answer->serial;
         sensor->fetch.block.size = answer->size;
         sensor->fetch.block.length = (uint8_t)answer->length;

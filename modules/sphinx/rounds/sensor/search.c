@@ -33,7 +33,8 @@ static uint64_t _round_ms(const sphinx_sensor_t *sensor)
 static void _wait_anew(sphinx_sensor_t *sensor, uint64_t now)
 {
     sensor->search.since = now;
-    sensor->search.due = now + SPHINX_DRY_ROUNDS * _round_ms(sensor);
+    sensor->search.due =
+        (sensor->link.rest > now ? sensor->link.rest : now) + SPHINX_DRY_ROUNDS * _round_ms(sensor);
     sensor->search.count = 0;
 }
 
@@ -45,7 +46,8 @@ void sphinx_search_satisfied(sphinx_sensor_t *sensor, uint64_t now)
 
 bool sphinx_search_is_due(const sphinx_sensor_t *sensor, uint64_t now)
 {
-    return !_exists(&sensor->search.current) || now >= sensor->search.due;
+    return !_exists(&sensor->search.current) ||
+           (now >= sensor->search.due && !sensor->search.untried);
 }
 
 static bool _is_reachable_gateway(const pki_node_t *node)
@@ -85,6 +87,7 @@ void sphinx_search_step(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *
     /* a little less than a round, so that it ends before the next turn */
     sensor->search.due =
         now + (pause > round_ms ? pause : round_ms) - round_ms * SPHINX_SKEW / 1000;
+    sensor->search.untried = true;
     if (sensor->search.count++ % 2 && _exists(&sensor->search.good) &&
         !_is_same(&sensor->search.good, &sensor->search.current)) {
         sensor->search.offered = sensor->search.good;
@@ -99,7 +102,7 @@ void sphinx_search_step(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *
     sensor->search.offers = 0;
     sensor->core->stats.seeks++;
     sphinx_seek_write(sensor->core->directory->network_id, sensor->search.nonce, sensor->buffer);
-    sphinx_sensor_transmit(sensor, now, to, SPHINX_SEEK_SIZE, out);
+    sphinx_sensor_transmit(sensor, now, to, sensor->buffer, SPHINX_SEEK_SIZE, out);
 }
 
 /* A sensor's first gateway is the quickest. Later it draws among the others, as the quickest may be
@@ -139,7 +142,9 @@ void sphinx_search_adopt(sphinx_sensor_t *sensor, uint64_t now)
     }
     sensor->search.current = offered;
     sensor->link.silent = (uint8_t)sphinx_earlier(sensor->link.silent, SPHINX_SILENT_ROUNDS);
-    sensor->link.join_at = 0;
+    /* It has no turn at this gateway yet. */
+    sensor->link.until = SPHINX_NEVER;
+    sensor->link.join_at = sensor->link.rest = 0;
     if (is_first) {
         _wait_anew(sensor, now);
     }

@@ -124,7 +124,7 @@ static void _begin(sphinx_sensor_t *sensor, uint64_t now)
     if (sensor->round.end && !sensor->round.uploaded) {
         stats->rounds_missed++;
     }
-    if (sensor->link.silent < UINT8_MAX) {
+    if (sensor->link.silent < UINT8_MAX && now >= sensor->link.rest) {
         sensor->link.silent++;
     }
     stats->rounds++;
@@ -136,40 +136,42 @@ static void _begin(sphinx_sensor_t *sensor, uint64_t now)
     sphinx_sensor_fetch_begin(sensor, changed);
 }
 
-/* A ticket is used at once, unless the packet's keys are still to be fetched. */
-static uint64_t _next_for_ticket(const sphinx_sensor_t *sensor, work_t *work)
+/* What a phase has to do besides fetching, and when. A ticket is used at once, unless the packet's
+ * keys can still be fetched. */
+static uint64_t _next_in_phase(const sphinx_sensor_t *sensor, bool can_fetch, work_t *work)
 {
-    bool has_ticket = sensor->ticket.round == sensor->round.start && !sensor->ticket.refused;
-    bool is_ready = has_ticket && sphinx_sensor_key_set(sensor, sensor->round.start);
+    const uint32_t start = sensor->round.start;
 
-    if (!is_ready && sphinx_sensor_in_contact(sensor) && sphinx_sensor_fetch_first(sensor)) {
-        *work = WORK_FETCH;
-        return sensor->fetch.due;
+    if (sensor->round.phase == PHASE_ASK || sensor->round.phase == PHASE_UPLOAD) {
+        *work = sensor->round.phase == PHASE_ASK ? WORK_JOIN : WORK_UPLOAD;
+        return sensor->link.due;
+    }
+    *work = WORK_JOIN;
+    if (sensor->round.phase != PHASE_TICKET) {
+        return SPHINX_NEVER;
+    }
+    bool has_ticket = sensor->ticket.round == start && !sensor->ticket.refused;
+    bool is_ready = has_ticket && sphinx_sensor_key_set(sensor, start);
+    if (!is_ready && can_fetch && sphinx_sensor_fetch_first(sensor)) {
+        return SPHINX_NEVER;
     }
     if (has_ticket) {
         *work = WORK_TICKET;
         return 0;
     }
-    *work = sensor->round.joined ? WORK_FETCH : WORK_JOIN;
-    return sensor->round.joined ? sphinx_sensor_fetch_due(sensor) : sphinx_sensor_join_due(sensor);
+    return sensor->round.joined ? SPHINX_NEVER : sphinx_sensor_join_due(sensor);
 }
 
 /* What the round has left to do, and when */
 static uint64_t _next_in_round(const sphinx_sensor_t *sensor, work_t *work)
 {
-    switch (sensor->round.phase) {
-    case PHASE_TICKET:
-        return _next_for_ticket(sensor, work);
-    case PHASE_ASK:
-        *work = WORK_JOIN;
-        return sensor->link.due;
-    case PHASE_UPLOAD:
-        *work = WORK_UPLOAD;
-        return sensor->link.due;
-    default:
+    uint64_t fetch = sphinx_sensor_fetch_due(sensor);
+    uint64_t due = _next_in_phase(sensor, fetch != SPHINX_NEVER, work);
+
+    if (fetch < due) {
         *work = WORK_FETCH;
-        return sphinx_sensor_fetch_due(sensor);
     }
+    return sphinx_earlier(fetch, due);
 }
 
 static uint64_t _next_on_air(const sphinx_sensor_t *sensor, work_t *work)
@@ -180,6 +182,11 @@ static uint64_t _next_on_air(const sphinx_sensor_t *sensor, work_t *work)
     }
     uint64_t end = sensor->round.left ? 0 : sphinx_sensor_when(sensor, 1000ULL * sensor->round.end);
     uint64_t due = _next_in_round(sensor, work);
+    /* Only valid tickets put the search off, so no other gateway can make it rest for long. */
+    uint64_t rest = sphinx_earlier(sensor->link.rest, sensor->search.due);
+    if (due < rest && *work != WORK_TICKET) {
+        due = rest;
+    }
     /* A ticket needs no radio. But if the round ends within a quiet time, it is left unused:
      * whether the sensor got to it would show how long the work before it took. */
     if (due < sensor->round.quiet && (*work != WORK_TICKET || sensor->round.quiet >= end)) {
@@ -226,6 +233,15 @@ static uint64_t _deadline(const void *state)
     work_t work;
 
     return _next(state, &work);
+}
+
+static void _fetch(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
+{
+    sphinx_query_t query;
+
+    if (sphinx_sensor_fetch_next(sensor, now, &query)) {
+        sphinx_sensor_request(sensor, now, query, out);
+    }
 }
 
 static void _step(void *state, uint64_t now, sphinx_output_t *out)
@@ -276,7 +292,7 @@ static void _step(void *state, uint64_t now, sphinx_output_t *out)
         sphinx_sensor_upload(sensor, now, out);
         break;
     case WORK_FETCH:
-        sphinx_sensor_request(sensor, now, sphinx_sensor_fetch_next(sensor), out);
+        _fetch(sensor, now, out);
         break;
     }
 }

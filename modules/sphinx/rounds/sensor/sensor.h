@@ -138,6 +138,8 @@ typedef struct {
         uint64_t heard;   /* host's time of the last answer */
         uint64_t sent;    /* host's time of the last request */
         uint64_t due;     /* host's time of this round's next join or upload */
+        uint64_t until;   /* and the end of its turn */
+        uint64_t rest;    /* host's time before which the gateway has no turn for it */
         uint64_t join_at; /* host's time before which a sensor without contact is silent */
         uint16_t turn;
         uint8_t pace;
@@ -160,14 +162,15 @@ typedef struct {
         uint8_t offers; /* to the open seek */
         uint8_t count;  /* searches since that ticket */
         uint8_t seeks;  /* picks the next of the directory's gateways */
+        bool untried;   /* it has not joined since the last search, which may have taken its turn */
     } search;
 
     struct {
-        uint64_t due; /* host's time of the next exchange */
+        uint64_t due; /* host's time before which there is no exchange */
         struct {
             uint32_t serial;
             uint16_t size;  /* of its whole object */
-            uint8_t length; /* of its data, which is in the buffer */
+            uint8_t length; /* of its data, which is in `buffer` */
             bool waits;     /* else there is no block */
         } block;            /* the last answer */
         uint32_t offered;   /* serial of the gateway's newest routes */
@@ -175,18 +178,18 @@ typedef struct {
         uint32_t period;    /* of the proof */
         uint16_t offset;    /* bytes of the proof so far */
         bool eager;         /* fetching goes before the packet */
-        bool late;          /* the round's second turn has been taken */
         uint8_t what;       /* was asked for last */
         uint8_t slot;       /* which key set the proof fills */
         uint8_t count;      /* exchanges in this round */
-        uint8_t credit;     /* exchanges left in this turn */
+        uint8_t rounds;     /* begun since the last response to a join or an upload */
         uint8_t misses;     /* exchanges in a row that failed */
         sphinx_pause_t routes;
         sphinx_pause_t proofs;
-        uint8_t hash[PKI_HASH_SIZE]; /* on the way from the leaf to the root */
+        uint8_t hash[PKI_HASH_SIZE];       /* on the way from the leaf to the root */
+        uint8_t buffer[SPHINX_FETCH_SIZE]; /* of its own, as an upload may wait in the other */
     } fetch;
 
-    uint8_t buffer[SPHINX_SENSOR_BUFFER]; /* a request, or a block's data */
+    uint8_t buffer[SPHINX_SENSOR_BUFFER]; /* any other request */
 } sphinx_sensor_t;
 
 /* What the engine allocates, if its longest message in parts has `message_max` bytes */
