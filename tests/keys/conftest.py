@@ -1,3 +1,4 @@
+import functools
 import os
 import shlex
 import shutil
@@ -10,6 +11,7 @@ from keys.parties import NODES, PLAN, make, public
 from keys.tools import Operator, run
 
 from sphinxnet.console import ProcessConsole
+from sphinxnet.model.seeds import Seed
 from support.objects import objects
 
 ROOT = Path(__file__).parents[2]
@@ -84,6 +86,15 @@ async def device(device_image, tmp_path):
     gone = console.gone
     await console.stop()
     assert not gone, console.lines[-40:]
+
+
+_public_keys = functools.cache(Seed.public_keys)
+
+
+@pytest.fixture(autouse=True)
+def _each_seed_is_worked_out_once(monkeypatch):
+    """Its 400 keys are most of what a command costs."""
+    monkeypatch.setattr(Seed, "public_keys", _public_keys)
 
 
 @pytest.fixture

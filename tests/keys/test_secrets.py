@@ -21,9 +21,16 @@ NODES = "[nodes]\nclients = 2\nmixes = 2\nservers = 1\n"
 SERVICE = 54321
 
 
-@pytest.fixture
-def net(operator):
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    operator = Operator(tmp_path_factory.mktemp("secrets") / "net")
     operator.keygen("--base-port", 7000, nodes=NODES, network="round_s = 60")
+    return operator
+
+
+@pytest.fixture
+def net(made, operator):
+    shutil.copytree(made.path, operator.path)
     return operator
 
 
@@ -161,7 +168,7 @@ def test_export_refuses_what_would_lose_a_key(net, tmp_path):
         ("client-1", away, "a key is never overwritten"),
         ("mix-1", other.path, "belongs to another network"),
         ("mix-1", net.path / "inner", "where no secret is to stay"),
-        ("mix-1", net.path.with_suffix(".toml"), "cannot write"),
+        ("mix-1", other.path.with_suffix(".toml"), "cannot write"),
         ("mix-9", away, "no node 'mix-9'"),
     ):
         run("export", net.path, name, place, fails=cause)
