@@ -55,7 +55,7 @@ def test_the_table_has_the_figures_of_the_json(report, monkeypatch):
     ):
         rows = {name: kind(**row) for name, row in report[part].items()}
         monkeypatch.setattr(scalarmult, function, lambda core, *_, rows=rows: rows[core.name])
-    assert report["version"] == 1
+    assert report["version"] == 2
     lines = run().splitlines()
     for name in report["x25519"]:
         assert [line.split() for line in lines if name in line] == [
@@ -72,7 +72,7 @@ def test_a_missing_compiler_is_named(monkeypatch, tmp_path):
 
 def test_a_wrong_result_gives_no_figures(monkeypatch, tmp_path):
     module = shutil.copytree(scalarmult.MODULE, tmp_path / "x25519")
-    source = module / "ladder_armv7em.S"
+    source = module / "ladder_armv7em.inc"
     source.write_text(source.read_text().replace("121665", "121666"))
     monkeypatch.setattr(scalarmult, "MODULE", module)
     with pytest.raises(SphinxnetError, match="wrong result on cortex-m4"):

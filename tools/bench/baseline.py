@@ -13,14 +13,14 @@ class Baseline:
     backend: str
     instructions: int
     cycles: int
-    """Of one scalar multiplication."""
+    """Of one scalar multiplication, with the flash's wait states."""
 
     @classmethod
     def measure(cls, firmware: Firmware) -> "Baseline":
         cost = firmware.direct("agreement")
         if not cost:
             raise SphinxnetError(f"{firmware.path} has no X25519 backend")
-        return cls(firmware.emulator.core, firmware.backend, cost.instructions, cost.cycles)
+        return cls(firmware.emulator.core, firmware.backend, cost.instructions, cost.board_cycles)
 
     def cycles_for(self, label: str) -> int | None:
         name, mixes = split(label)

@@ -1,8 +1,8 @@
 """The Cortex-M cores, and what their instructions cost.
 
 The costs follow the instruction timing tables of ARM's technical reference manuals. They assume
-memory without wait states, and on the Cortex-M0+ the one-cycle multiplier. Where a manual gives a
-range, the choice is noted below.
+memory without wait states, which flash.py adds, and on the Cortex-M0+ the one-cycle multiplier.
+Where a manual gives a range, the choice is noted below.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,8 +13,8 @@ from capstone import CsInsn, arm_const
 from unicorn import arm_const as unicorn_arm
 
 MODEL = (
-    "ARM's timing tables with no wait states. A taken branch adds 1 cycle on the M0+ and 2 on the "
-    "M3 and M4. A load or store takes 2, or on the M3 and M4 1 straight after another"
+    "ARM's timing tables, and a model of each board's flash. A taken branch adds 1 cycle on the "
+    "M0+ and 2 on the M3 and M4. A load or store takes 2, or on the M3 and M4 1 after another"
 )
 
 

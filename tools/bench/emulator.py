@@ -4,10 +4,11 @@ No start-up code runs and there are no peripherals. The image's variables start 
 values and keep their contents from call to call.
 """
 
+import functools
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 import capstone
@@ -16,6 +17,7 @@ from unicorn import arm_const
 
 from ..model.errors import SphinxnetError
 from .cores import Core
+from .flash import Flash
 from .image import Image
 
 # The emulator's own memory lies near the end of the architecture's SRAM region, clear of any image.
@@ -41,17 +43,24 @@ class Cost:
     instructions: int
     """Counted, with those that an IT block skips."""
     cycles: int
-    """Estimated."""
+    """Estimated, for memory without wait states."""
     stack_bytes: int
     """The deepest write below the caller's stack pointer."""
     profile: Mapping[str, int] = field(default_factory=dict, compare=False)
     """Cycles in each function, without those that it calls; the dearest first."""
+    waits: int = 0
+    """Estimated cycles of waiting for the board's flash; 0 without a model of that."""
+
+    @property
+    def board_cycles(self) -> int:
+        return self.cycles + self.waits
 
 
 class Emulator:
     def __init__(self, core: Core, image: Image) -> None:
         self.core = core
         self.image = image
+        self.flash: Callable[[], Flash] | None = None
         self._free = _BUFFERS
         self._decoder = capstone.Cs(
             capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS
@@ -119,15 +128,23 @@ class Emulator:
         self.write(_STACK, _STACK_PAINT * _STACK_BYTES)
         instructions = 0
         profile: Counter[str] = Counter()
-        for (start, size, successor), times in self._count_blocks(function, arguments).items():
+        blocks, waits = self._count_blocks(function, arguments)
+        sizes = {start: size for start, size, _ in blocks}
+        for (start, size, successor), times in blocks.items():
             code = self.decode(start, size)
             instructions += times * len(code)
-            cycles = self.core.cycles(code, branches=successor != start + size)
+            if successor == start + size and successor in sizes:
+                # Unicorn also cuts code at each page's end, where two transfers still overlap.
+                following = self.decode(successor, sizes[successor])[:1]
+                cycles = self.core.cycles(code + following, branches=False)
+                cycles -= self.core.cycles(following, branches=False)
+            else:
+                cycles = self.core.cycles(code, branches=successor != start + size)
             profile[self.image.function_at(start)] += times * cycles
 
         untouched = _STACK_BYTES - len(self.stack().lstrip(_STACK_PAINT))
         stack_bytes = self._stack_pointer(len(arguments)) - _STACK - untouched
-        return Cost(instructions, profile.total(), stack_bytes, dict(profile.most_common()))
+        return Cost(instructions, profile.total(), stack_bytes, dict(profile.most_common()), waits)
 
     def decode(self, address: int, size: int) -> list[capstone.CsInsn]:
         """The instructions in a stretch of memory that holds nothing else."""
@@ -150,6 +167,7 @@ class Emulator:
         pages: dict[int, int] = {}
         for section in self.image.sections:
             access = unicorn.UC_PROT_WRITE if section.writable else unicorn.UC_PROT_EXEC
+            access |= unicorn.UC_PROT_EXEC if section.executable else 0
             first = section.address - section.address % _PAGE
             for page in range(first, section.address + len(section.data), _PAGE):
                 pages[page] = pages.get(page, unicorn.UC_PROT_READ) | access
@@ -170,25 +188,43 @@ class Emulator:
 
     def _count_blocks(
         self, function: str, arguments: tuple[int, ...]
-    ) -> dict[tuple[int, int, int], int]:
-        """How often each run of straight-line code ran, by its address, size and successor."""
+    ) -> tuple[dict[tuple[int, int, int], int], int]:
+        """How often each run of straight-line code ran, by its address, size and successor; and the
+        cycles of waiting for the flash."""
         counts: dict[tuple[int, int, int], int] = defaultdict(int)
-        start = size = 0
+        start = size = waits = 0
+        flash = self.flash and self.flash()
+        stored = [section for section in self.image.sections if not section.writable]
+        first, end = min(s.address for s in stored), max(s.address + len(s.data) for s in stored)
+
+        @functools.cache
+        def cycles(address: int, length: int) -> int:
+            return self.core.cycles(self.decode(address, length), branches=False)
 
         def record(_cpu: object, address: int, length: int, _data: object) -> None:
-            nonlocal start, size
+            nonlocal start, size, waits
             counts[start, size, address] += 1
+            if flash and first <= address < end:
+                jumped = address != start + size
+                waits += flash.fetch(address, length, cycles(address, length), jumped=jumped)
             start, size = address, length
 
-        with self._hook(unicorn.UC_HOOK_BLOCK, record):
+        def read(_cpu: object, _kind: int, address: int, length: int, *_rest: object) -> None:
+            nonlocal waits
+            waits += flash.read(address, length) if flash else 0
+
+        with ExitStack() as hooks:
+            hooks.enter_context(self._hook(unicorn.UC_HOOK_BLOCK, record))
+            if flash:
+                hooks.enter_context(self._hook(unicorn.UC_HOOK_MEM_READ, read, first, end - 1))
             self.call(function, *arguments)
         counts[start, size, _RETURN] += 1
-        return {block: times for block, times in counts.items() if block[1]}
+        return {block: times for block, times in counts.items() if block[1]}, waits
 
     @contextmanager
-    def _hook(self, kind: int, callback: Callable[..., None]) -> Iterator[None]:
+    def _hook(self, kind: int, callback: Callable[..., None], *span: int) -> Iterator[None]:
         # Unicorn compiles hooks into its translations, so the old ones must go at each change.
-        handle = self._cpu.hook_add(kind, callback)
+        handle = self._cpu.hook_add(kind, callback, None, *span)
         self._drop_translations()
         try:
             yield
@@ -198,5 +234,5 @@ class Emulator:
 
     def _drop_translations(self) -> None:
         for section in self.image.sections:
-            if not section.writable:
+            if section.executable:
                 self._cpu.ctl_remove_cache(section.address, section.address + len(section.data))

@@ -7,11 +7,12 @@ from itertools import count
 from pathlib import Path
 
 from ..model.errors import SphinxnetError
+from . import flash
 from .cores import CORES, Core
 from .emulator import Cost, EmulationError, Emulator
 from .image import Image
 
-INTERFACE_VERSION = 1
+INTERFACE_VERSION = 2
 _NONCE_BYTES = 12
 _CASE_BYTES_MAX = 0x8000
 
@@ -33,7 +34,7 @@ class Report:
     """For each primitive, the same work by a call of its backend, with no PSA."""
 
     def milliseconds(self, label: str) -> float | None:
-        return 1000 * self.costs[label].cycles / self.hz if self.hz else None
+        return 1000 * self.costs[label].board_cycles / self.hz if self.hz else None
 
 
 def split(label: str) -> tuple[str, int]:
@@ -54,14 +55,15 @@ class Firmware:
             raise SphinxnetError(f"{path} lacks the module sphinx_bench, or has been stripped")
         self.emulator = Emulator(core, image)
 
-        info = self.emulator.read(image.symbol("sphinx_bench_info").address, 16)
-        version, size, self.hz, board = struct.unpack("<4I", info)
+        info = self.emulator.read(image.symbol("sphinx_bench_info").address, 20)
+        version, size, self.hz, board, supply_mv = struct.unpack("<5I", info)
         if version != INTERFACE_VERSION or size > _CASE_BYTES_MAX:
             raise SphinxnetError(
                 f"{path} has version {version} of sphinx_bench, with {size} bytes a case; this "
                 f"sphinxnet knows version {INTERFACE_VERSION}, with up to {_CASE_BYTES_MAX}"
             )
         self.board = self.emulator.read_text(board)
+        self.emulator.flash = flash.of_board(self.board, supply_mv)
         name = image.symbols.get("psa_ecdh_x25519_backend")
         self.backend = self.emulator.read_text(name.address) if name else "unnamed"
         self._case = self.emulator.allocate(bytes(size))

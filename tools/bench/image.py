@@ -21,6 +21,7 @@ class Section:
     address: int
     data: bytes
     writable: bool
+    executable: bool
     stored: bool
     """Whether its contents take flash."""
 
@@ -90,8 +91,9 @@ class Image:
 
 
 def _section(section: ELFSection) -> Section:
-    writable = bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
-    return Section(section["sh_addr"], section.data(), writable, section["sh_type"] != "SHT_NOBITS")
+    flags, stored = section["sh_flags"], section["sh_type"] != "SHT_NOBITS"
+    writable, executable = bool(flags & SH_FLAGS.SHF_WRITE), bool(flags & SH_FLAGS.SHF_EXECINSTR)
+    return Section(section["sh_addr"], section.data(), writable, executable, stored)
 
 
 def _architecture(elf: ELFFile) -> int | None:

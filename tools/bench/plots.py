@@ -63,7 +63,7 @@ def _panel(
 
     for place, (number, report) in enumerate(images.items()):
         suffix = f", image {number}" if len(images) > 1 else ""
-        cycles = {label: cost.cycles for label, cost in report.costs.items()}
+        cycles = {label: cost.board_cycles for label, cost in report.costs.items()}
         for name in names:
             line(
                 name,

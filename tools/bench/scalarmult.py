@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X
 
 from ..model.combs import COMB_BYTES
 from ..model.errors import SphinxnetError
-from . import toolchain
+from . import flash, toolchain
 from .cores import Core
 from .emulator import Cost, Emulator
 from .image import Image
@@ -19,13 +19,15 @@ TABLED = "x25519_scalarmult_table"
 BUILD = "x25519_table_build"
 
 _SCALAR = bytes(range(32))
-_POINT = bytes([9]).ljust(32, b"\0")
+POINT = bytes([9]).ljust(32, b"\0")
 
 
 @dataclass(frozen=True)
 class Figures:
     instructions: int
     cycles: int
+    board_cycles: int
+    """With the wait states of the board that has this core."""
     code_bytes: int
     stack_bytes: int
 
@@ -34,6 +36,7 @@ class Figures:
 class FixedFigures:
     instructions: int
     cycles: int
+    board_cycles: int
     table_bytes: int
     build_cycles: int
 
@@ -51,23 +54,32 @@ def measure(core: Core) -> Figures:
 
     Any input will do, as the code takes one path for all of them.
     """
-    emulator = Emulator(core, build(core))
-    cost = _checked(emulator, FUNCTION, emulator.allocate(_POINT))
-    return Figures(cost.instructions, cost.cycles, emulator.image.code_bytes, cost.stack_bytes)
+    emulator = _on_its_board(core, build(core))
+    cost = checked(emulator, FUNCTION, emulator.allocate(POINT))
+    counts = cost.instructions, cost.cycles, cost.board_cycles
+    return Figures(*counts, emulator.image.code_bytes, cost.stack_bytes)
 
 
 def measure_fixed(core: Core, combs: int) -> FixedFigures:
-    emulator = Emulator(core, build(core, functions=[TABLED, BUILD]))
+    emulator = _on_its_board(core, build(core, functions=[TABLED, BUILD]))
     table = emulator.allocate(bytes(combs * COMB_BYTES))
-    making = emulator.measure(BUILD, table, combs, emulator.allocate(_POINT))
-    cost = _checked(emulator, TABLED, table, combs)
-    return FixedFigures(cost.instructions, cost.cycles, combs * COMB_BYTES, making.cycles)
+    making = emulator.measure(BUILD, table, combs, emulator.allocate(POINT))
+    cost = checked(emulator, TABLED, table, combs)
+    counts = cost.instructions, cost.cycles, cost.board_cycles
+    return FixedFigures(*counts, combs * COMB_BYTES, making.cycles)
 
 
-def _checked(emulator: Emulator, function: str, *point: int) -> Cost:
+def _on_its_board(core: Core, image: Image) -> Emulator:
+    emulator = Emulator(core, image)
+    emulator.flash = flash.of_board(flash.BOARD_OF_CORE[core.name])
+    return emulator
+
+
+def checked(emulator: Emulator, function: str, *point: int) -> Cost:
+    """Measure a multiplication of POINT, or of its table, and check the result."""
     out = emulator.allocate(bytes(32))
     cost = emulator.measure(function, out, emulator.allocate(_SCALAR), *point)
     key = X25519PrivateKey.from_private_bytes(_SCALAR)
-    if emulator.read(out, 32) != key.exchange(X25519PublicKey.from_public_bytes(_POINT)):
+    if emulator.read(out, 32) != key.exchange(X25519PublicKey.from_public_bytes(POINT)):
         raise SphinxnetError(f"X25519 gives a wrong result on {emulator.core.name}")
     return cost

@@ -12,7 +12,7 @@ from .cores import Core
 from .firmware import Report, split
 from .linux import Figures as LinuxFigures
 
-_COUNTS = ("instructions\n(counted)", "cycles\n(estimated)")
+_COUNTS = ("instr.\n(counted)", "cycles\n(est.)", "with flash\n(est.)")
 _PROFILED = ("create mixes=2", "forward", "round mixes=3")
 _PROFILE_ROWS = 12
 
@@ -78,7 +78,8 @@ def operations(report: Report) -> Table:
         cost, direct = report.costs[label], report.direct.get(label)
         layer = cost.cycles - direct.cycles if direct else None
         milliseconds = report.milliseconds(label)
-        return label, cost.instructions, cost.cycles, milliseconds, cost.stack_bytes, layer
+        counts = cost.instructions, cost.cycles, cost.board_cycles
+        return label, *counts, milliseconds, cost.stack_bytes, layer
 
     headings = [*_COUNTS, "ms\n(est.)", "stack\n(bytes)"]
     table = _table("", ["", *headings, "PSA adds\n(cycles)"], map(row, report.costs))
@@ -119,16 +120,16 @@ def _labels(reports: Sequence[Report]) -> list[str]:
 
 def side_by_side(reports: Sequence[Report]) -> Table:
     rows = [
-        [label, *(r.costs[label].cycles if label in r.costs else None for r in reports)]
+        [label, *(r.costs[label].board_cycles if label in r.costs else None for r in reports)]
         for label in _labels(reports)
     ]
-    return _table("Estimated cycles", _columns(reports), rows)
+    return _table("Estimated cycles, with the flash", _columns(reports), rows)
 
 
 def speedup(report: Report, label: str, baselines: Mapping[Core, Baseline]) -> float | None:
     baseline = baselines.get(report.core)
     cycles = baseline.cycles_for(label) if baseline and label in report.costs else None
-    return cycles / report.costs[label].cycles if cycles else None
+    return cycles / report.costs[label].board_cycles if cycles else None
 
 
 def speedups(reports: Sequence[Report], baselines: Mapping[Core, Baseline]) -> Table:

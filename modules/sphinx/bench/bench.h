@@ -21,17 +21,18 @@
 extern "C" {
 #endif
 
-#define SPHINX_BENCH_VERSION 1 /**< of this interface */
+#define SPHINX_BENCH_VERSION 2 /**< of this interface */
 
 /** @brief  The memory of a case */
 typedef struct sphinx_bench sphinx_bench_t;
 
 /** @brief  What an image says about itself */
 typedef struct {
-    uint32_t version;  /**< SPHINX_BENCH_VERSION */
-    uint32_t size;     /**< bytes in a ::sphinx_bench_t */
-    uint32_t hz;       /**< the core's clock; 0 if it is not known */
-    const char *board; /**< RIOT's name for it */
+    uint32_t version;   /**< SPHINX_BENCH_VERSION */
+    uint32_t size;      /**< bytes in a ::sphinx_bench_t */
+    uint32_t hz;        /**< the core's clock; 0 if it is not known */
+    const char *board;  /**< RIOT's name for it */
+    uint32_t supply_mv; /**< for which the flash's wait states are set; 0 if that is not known */
 } sphinx_bench_info_t;
 
 /** @brief  This image */

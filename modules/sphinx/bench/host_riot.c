@@ -12,6 +12,9 @@ const sphinx_bench_info_t sphinx_bench_info = {
     .hz = CLOCK_CORECLOCK,
 #endif
     .board = RIOT_BOARD,
+#ifdef VDD
+    .supply_mv = VDD,
+#endif
 };
 
 uint32_t sphinx_bench_clock(void)

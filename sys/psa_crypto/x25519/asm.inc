@@ -21,17 +21,28 @@
 
 #define ENTRY_BYTES 96                  /* of a comb */
 
-.macro function name
+.macro function name, section
+  .ifb \section
     .section .text.\name, "ax", %progbits
+  .else
+    .section \section, "ax", %progbits
+  .endif
     .balign 4
     .type   \name, %function
 \name:
 .endm
 
-.macro global_function name
+.macro global_function name, section
     .global \name
-    function \name
+    function \name, \section
 .endm
+
+/* The section of the routines in which ARMv6-M spends its time. RIOT copies .ramfunc to RAM. */
+#ifdef X25519_IN_RAM
+#  define HOT .ramfunc.x25519
+#else
+#  define HOT
+#endif
 
 .macro end_function name
     .size   \name, . - \name

@@ -20,19 +20,28 @@
 extern "C" {
 #endif
 
+#ifdef X25519_IN_RAM
+/* RAM is out of the reach of "bl", and the linker's detour would wait for the flash. */
+#  define FE_ARM_BRANCH(routine, ...)                                 \
+      extern void x25519_arm_##routine(void);                         \
+      register void (*r3)(void) __asm__("r3") = x25519_arm_##routine; \
+      __asm__ volatile("blx r3" : __VA_ARGS__, "+r"(r3) : : FE_ARM_CLOBBERED)
+#else
+#  define FE_ARM_BRANCH(routine, ...) \
+      __asm__ volatile("bl x25519_arm_" #routine:__VA_ARGS__ : : "r3", FE_ARM_CLOBBERED)
+#endif
+
+#define FE_ARM_CLOBBERED "r4", "r5", "r6", "r8", "r9", "r10", "r11", "r12", "lr", "cc", "memory"
+
 /**
  * @brief   Call x25519_arm_<routine> with three arguments
  */
-#define FE_ARM_CALL(routine, first, second, third)                                              \
-    do {                                                                                        \
-        register uintptr_t r0 __asm__("r0") = (uintptr_t)(first);                               \
-        register uintptr_t r1 __asm__("r1") = (uintptr_t)(second);                              \
-        register uintptr_t r2 __asm__("r2") = (uintptr_t)(third);                               \
-        __asm__ volatile("bl x25519_arm_" #routine                                              \
-                         : "+r"(r0), "+r"(r1), "+r"(r2)                                         \
-                         :                                                                      \
-                         : "r3", "r4", "r5", "r6", "r8", "r9", "r10", "r11", "r12", "lr", "cc", \
-                           "memory");                                                           \
+#define FE_ARM_CALL(routine, first, second, third)                 \
+    do {                                                           \
+        register uintptr_t r0 __asm__("r0") = (uintptr_t)(first);  \
+        register uintptr_t r1 __asm__("r1") = (uintptr_t)(second); \
+        register uintptr_t r2 __asm__("r2") = (uintptr_t)(third);  \
+        FE_ARM_BRANCH(routine, "+r"(r0), "+r"(r1), "+r"(r2));      \
     } while (0)
 
 FE_PRIMITIVE void x25519_fe_add(fe_t *r, const fe_t *a, const fe_t *b)

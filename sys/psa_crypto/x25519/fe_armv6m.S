@@ -124,7 +124,7 @@
 
 /* The eight words at sp = r0-r3 * the four words at r5. r0-r3 are a window on the sum that moves
  * up a word after every second row. The first row of two cannot overflow the new top word. */
-function mul_128
+function mul_128, HOT
     enter_with_digits
     movs    r4, r3
 
@@ -197,7 +197,7 @@ end_function mul_128
 .endm
 
 /* The eight words at sp = the square of r0-r3. Words 2 to 7 are summed in r0-r5. */
-function sqr_128
+function sqr_128, HOT
     enter_with_digits
 
     /* 2^16 * e(a) * o(a) */
@@ -305,7 +305,7 @@ end_function sqr_128
 #define FRAME_A         120
 #define FRAME_B         124
 
-global_function x25519_arm_mul
+global_function x25519_arm_mul, HOT
     push    {r0-r2, r7, lr}
     ldm     r2, {r0-r7}
     abs_difference
@@ -338,7 +338,7 @@ global_function x25519_arm_mul
     bl      karatsuba_reduce            /* does not return here; B may not reach that far */
 end_function x25519_arm_mul
 
-global_function x25519_arm_sqr
+global_function x25519_arm_sqr, HOT
     push    {r0-r2, r7, lr}
     movs    r0, #0
     mvns    r0, r0
@@ -443,7 +443,7 @@ end_function x25519_arm_sqr
 
 /* The product is summed 128 bits at a time, in r0-r3. L + 2^128 * H has the three halves L0, T
  * and U, so the product has the four L0, L0 + T + M0, T + U + M1 and U, before carries. */
-function karatsuba_reduce
+function karatsuba_reduce, HOT
     add     r0, sp, #FRAME_H
     ldm     r0, {r0-r3}
     load_half FRAME_L + 16

@@ -18,7 +18,10 @@
 
 #ifdef X25519_ARMV7EM
 
+#define LADDER_SECTION .text.x25519_arm_ladder
+
 #include "fe_armv7em.inc"
+#include "ladder_armv7em.inc"
 
 /* carry:w3:w2:w1:w0 = w3:w2:w1:w0 + carry + x * r3:r2:r1:r0 */
 .macro muladd_row w0, w1, w2, w3, carry, x
@@ -48,13 +51,13 @@
 #define MUL_HIGH    44                  /* the high half of a, and then the return address */
 
 /* accumulator a *= b, which is at r8 */
-global_function x25519_arm_accumulator_mul
+global_function x25519_arm_accumulator_mul, LADDER_SECTION
     push    {r4-r7, lr}
     sub     sp, #MUL_HIGH
 
     /* The low halves. The four separate products of the first row leave a word in each column for
      * the later rows to take as their carry, so no register has to be cleared. */
-    transfer ldr, 0, r8, r4, r5
+    ldm     r8, {r4, r5}
     umull   r6, r7, r4, r0
     umull   r9, r10, r4, r1
     umull   r11, r12, r4, r2
@@ -130,7 +133,7 @@ end_function x25519_arm_accumulator_mul
 
 /* Each pair of words is finished as soon as its products are in, to free registers. A register
  * cleared for the next word serves as zero until then. */
-global_function x25519_arm_accumulator_sqr
+global_function x25519_arm_accumulator_sqr, LADDER_SECTION
     str     lr, [sp, #-4]!
 
     /* Products within a0..a3 */

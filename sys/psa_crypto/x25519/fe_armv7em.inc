@@ -54,7 +54,11 @@
 
 /* accumulator -= a tight operand */
 .macro subtract at, base=sp
+  .if \at == 0
+    ldm     \base, {r8-r11}
+  .else
     transfer ldr, \at, \base, r8, r9, r10, r11
+  .endif
     subs    r0, r8
     sbcs    r1, r9
     sbcs    r2, r10

@@ -56,7 +56,7 @@
     stm     r0!, {r1, r3-r5}
 .endm
 
-global_function x25519_arm_add
+global_function x25519_arm_add, HOT
     combine_operands adds, adcs
     sbcs    r2, r2                      /* all ones unless it wrapped */
     movs    r6, #38
@@ -65,7 +65,7 @@ global_function x25519_arm_add
     bx      lr
 end_function x25519_arm_add
 
-global_function x25519_arm_sub
+global_function x25519_arm_sub, HOT
     combine_operands subs, sbcs
     sbcs    r2, r2                      /* all ones if it wrapped */
     movs    r6, #38
@@ -115,7 +115,7 @@ end_function x25519_arm_select
 
 /* Gathers three words a turn in r2-r4, under the entries' masks, which lie on the stack. r8 is the
  * result's next address and r9 its end. r10 leads from the last entry back to the first. */
-global_function x25519_arm_lookup
+global_function x25519_arm_lookup, HOT
     mov     r11, r7
     mov     r8, r0
     adds    r0, #ENTRY_BYTES

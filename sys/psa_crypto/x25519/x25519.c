@@ -12,7 +12,7 @@
  * RFC 7748, section 5. The sum does not depend on the order of the two points, so in place of
  * the RFC's swap a step only selects the point to double.
  *
- * ladder_armv7em.S does the same for the Cortex-M4.
+ * ladder_armv7em.inc does the same for the Cortex-M4.
  *
  * @}
  */
@@ -24,7 +24,8 @@
 
 FE_OWN_FRAME static void _ladder(fe_t ratio[2], const uint8_t scalar[32])
 {
-    FE_ARM_CALL(ladder, ratio, scalar, 0);
+    x25519_fe_decode(&ratio[1], scalar);
+    FE_ARM_CALL(ladder, ratio, 0, 0);
 }
 
 #else

@@ -30,4 +30,12 @@
 #  define X25519_IMPLEMENTATION "armv7e-m"
 #endif
 
+/**
+ * @def     X25519_IN_RAM
+ * @brief   The field arithmetic of ARMv6-M runs from RAM, with the module `x25519_ram`
+ */
+#if defined(X25519_ARMV6M) && defined(MODULE_X25519_RAM)
+#  define X25519_IN_RAM
+#endif
+
 /** @} */
