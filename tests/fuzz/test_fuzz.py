@@ -48,6 +48,20 @@ STARTS = {
         b"\0\0" + b"\4\0\x80",
     ],
     "rounds": network.STARTS,
+    "layouts": [
+        bytes.fromhex(head).ljust(size, b"\0")
+        for head, size in {
+            "20": 41,
+            "21": 64,
+            "22": 227,
+            "23": 183,
+            "28": 41,
+            "29": 181,
+            "2a": 15,
+            "0201": 20,
+            "00" * 9 + "0105": 50,
+        }.items()
+    ],
     "shell": [
         b"\0\0" + lines.encode()
         for lines in (
@@ -64,6 +78,13 @@ REACHES = {
     "parts": ["sphinx_recipient_answer", "sphinx_sender_adopt", "sphinx_recipient_sweep"],
     "receipts": ["sphinx_link_receipt"],
     "clock": ["sphinx_clock_answer", "sphinx_clock_request", "sphinx_update_serve"],
+    "layouts": [
+        "sphinx_offer_write",
+        "sphinx_query_check",
+        "sphinx_answer_check",
+        "sphinx_header_write",
+        "sphinx_record_write",
+    ],
     "rounds": [
         "sphinx_record_read",
         "sphinx_ids_answer",

@@ -3,6 +3,7 @@ nothing but where docs/security.md says."""
 
 import random
 from collections import Counter
+from dataclasses import replace
 
 from sphinxnet.model.directory import Role
 from support.rounds import NODES
@@ -85,6 +86,19 @@ class Network:
     def reboot_the_first_sensor(self):
         self.boot("client-1")
 
+    def publish_other_terms(self):
+        """Unless the last routes still wait. Some sensors will get these late."""
+        rig, params = self.rig, self.rig.directory.params
+        round_s = 90 - params.round_s
+        changes = [
+            {"notice": b"%d" % rig.round},
+            {"params": replace(params, data_size=248 - params.data_size)},
+            {"params": replace(params, round_s=round_s, timeout_ms=3000 * round_s)},
+        ]
+        if rig.directory.routes.start < rig.round - 120:
+            start = rig.round + self.draw.choice([120, 480])
+            rig.publish(start=start, **self.draw.choice(changes))
+
     def suffer(self, faults):
         rig, draw = self.rig, self.draw
         loss, self._end = draw.choice([0, 0.1, 0.5]), rig.now + 60_000 * FAULTY_ROUNDS
@@ -135,6 +149,12 @@ def test_one_wrong_clock_loses_nothing(make, seed):
     network = Network(make, seed)
     network.suffer([*outages(network), network.step_a_clock])
     assert network.missing() == set()
+
+
+def test_no_group_stays_stuck_after_other_terms(make, seed):
+    network = Network(make, seed)
+    network.suffer([*outages(network), *[network.publish_other_terms] * 2])
+    network.missing()
 
 
 def test_no_group_stays_stuck_when_all_clocks_have_been_wrong(make, seed):
