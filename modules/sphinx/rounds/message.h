@@ -7,12 +7,12 @@
  * header   | version (1) | kind (1) | round (4) | members' serial (4) | outcome (1) |
  *          | place, or with "taken" the load (1) | rows (4) | count (4) |
  *
- *                          each of `rows`                      then        each of `count`
- * a gateway's request      | id (2) | flags (1) |                          | id | flags |
- * submission | a request to a mix       | admitted (1) | mark (5) |         sums        a packet a
- * request to the server  none                                            a packet a response to a
- * gateway  | id (2) | mark (5) | ticket (8) |              a reply a response to a mix      a
- * ticket                                        a reply
+ *                          each of `rows`                      then    each of `count`
+ *   a gateway's request    | id (2) | flags (1) |                      | id | flags | submission |
+ *   a request to a mix     | admitted (1) | mark (5) |         sums    a packet
+ *   one to the server      none                                        a packet
+ *   a response to a mix    a ticket                                    a reply
+ *   one to a gateway       | id (2) | mark (5) | ticket (8) |          a reply
  */
 
 #include "rounds/format/member.h"
