@@ -5,6 +5,7 @@ import hashlib
 import os
 import struct
 import time
+from dataclasses import replace
 
 from reference.primitives import hmac, public_key, stream, x25519, xor
 from sphinxnet.binding.wired import Outcome
@@ -32,7 +33,9 @@ class LastMix:
         self.round = int(time.time()) // ROUND_S * ROUND_S + ROUND_S
         self._keyring, self._set_clock = generate(placed, plan.params, periods=3), set_clock
         self.folder = AuthorityFolder(path / "net")
-        self.folder.create(self._keyring)
+        self.folder.create(
+            replace(self._keyring, keys={"server-1": self._keyring.keys["server-1"]})
+        )
         set_clock(self.round + 1)
 
     async def hand_in(self, packets):
@@ -41,7 +44,7 @@ class LastMix:
         start, self.round = self.round, self.round + ROUND_S
         header = _HEADER.pack(2, 1, start, directory.serial, Outcome.TAKEN, 0, 0, len(packets))
         batch = header + b"".join(sorted(self._packet(start, records) for records in packets))
-        self._set_clock(self.round - 2)  # a server takes no batch that was due before it started
+        self._set_clock(self.round)  # a server takes no batch that was due before it started
 
         server = peer_of(directory.find("server-1"))
         identity = tls.Identity(suites.link_key(self._keyring.keys[f"mix-{_MIXES}"]))

@@ -78,7 +78,7 @@ class Server(ProcessConsole):
     def __init__(self, path, url):
         super().__init__("server-1")
         self._clock, self._url = SharedClock(path / "clock"), url
-        self.mix = LastMix(path, len(READINGS), lambda at: self._clock.shift(at - time.time()))
+        self.mix = LastMix(path, len(READINGS), lambda at: self._clock.shift(at - time.time() - 1))
 
     async def restart(self):
         await self.stop(signal.SIGKILL)
