@@ -40,7 +40,7 @@ def own_rows(facts: Facts) -> Iterator[Row]:
         yield "Waiting", words.count(facts.waiting, "message")
     if spool := facts.spool:
         age = f", the oldest for {words.span(spool.age_s)}" if spool.messages else ""
-        share = f"{spool.bytes / spool.limit_bytes:.0%} of {spool.limit_bytes / 2**20:,.0f} MiB"
+        share = f"{spool.bytes / spool.limit_bytes:.0%} of {spool.limit_bytes / 10**6:,.0f} MB"
         yield "Spool", f"{words.count(spool.messages, 'message')}{age}; {share}"
 
 
