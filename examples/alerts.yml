@@ -1,5 +1,5 @@
 # Alerts for nodes that run with --metrics. Name this file under rule_files in prometheus.yml,
-# and scrape the nodes as the job `sphinxnet`. See docs/metrics.md.
+# and scrape the nodes as the job `sphinxnet`. See docs/reference/metrics.md.
 #
 # A node counts in rounds before it calls something a problem, so only the first rule has to wait,
 # and all fit rounds of any length. `sphinxnet status` on the node gives the remedy.

@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and the README leads to every page."""
+"""The manual's links lead somewhere, and its index leads to every page."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
-PAGES = sorted(ROOT.glob("docs/*.md"))
+PAGES = sorted(ROOT.glob("docs/**/*.md"))
+INDEX = ROOT / "docs/README.md"
 
 
 def prose(page):
@@ -50,7 +51,7 @@ def test_a_missing_file_or_heading_is_found(tmp_path):
     assert broken(page) == ["page.md#d", "gone.md"]
 
 
-def test_the_readme_lists_every_page():
-    listed = {file for _, file, _ in links(README)}
+def test_the_index_lists_every_page():
+    listed = {file for _, file, _ in [*links(README), *links(INDEX)]}
 
     assert [page.name for page in PAGES if page.resolve() not in listed] == []

@@ -1,4 +1,4 @@
-"""The Python reference against the RFCs, docs/protocol.md and the committed vectors."""
+"""The Python reference against the RFCs, docs/specs/protocol.md and the committed vectors."""
 
 import json
 from dataclasses import replace

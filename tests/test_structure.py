@@ -1,4 +1,4 @@
-"""The boundaries of docs/architecture.md, in the C source. import-linter checks Python's."""
+"""The boundaries of docs/contributing/architecture.md in C. import-linter checks Python's."""
 
 import graphlib
 import re

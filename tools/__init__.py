@@ -1,6 +1,6 @@
 """A Sphinx mix network for RIOT devices: keys, Linux nodes, experiments and benchmarks.
 
-The names in __all__ are the public API, which docs/python-api.md describes.
+The names in __all__ are the public API, which docs/reference/python-api.md describes.
 """
 
 from typing import TYPE_CHECKING, Any

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* What lies around the payloads: COSE's structures, and the forms of docs/directory.md.
+/* What lies around the payloads: COSE's structures, and the forms of docs/specs/directory.md.
  *
  *   file     84 02 | 82 routes members | key sets | array of routes
  *   extract  83 02 | 81 entry, or 82 entry entry | routes

@@ -61,7 +61,7 @@ def namespace():
 
 @pytest.fixture
 def uplink(image, namespace):
-    """sphinx0, as docs/routing.md sets it up for a continuous network."""
+    """sphinx0, as docs/guides/routing.md sets it up for a continuous network."""
     subprocess.run(["ip", "-batch", "-"], input=UPLINK, text=True, check=True)
 
 

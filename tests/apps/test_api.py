@@ -1,4 +1,4 @@
-"""sphinxnet.Node, as docs/python-api.md describes it."""
+"""sphinxnet.Node, as docs/reference/python-api.md describes it."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""Three operators in separate folders follow docs/operating.md."""
+"""Three operators in separate folders follow docs/guides/operating.md."""
 
 import asyncio
 import shutil

@@ -1,4 +1,4 @@
-"""What cover hides at a server, and what docs/security.md says that this format cannot hide."""
+"""What cover hides at a server, and what this format cannot hide (docs/specs/security.md)."""
 
 from collections import Counter
 

@@ -76,7 +76,9 @@ def test_the_published_topologies():
 
 
 def test_the_manuals_examples(load):
-    plan, *_, sweep = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/plans.md").read_text(), re.S)
+    plan, *_, sweep = re.findall(
+        r"```toml\n(.*?)```", (ROOT / "docs/reference/plans.md").read_text(), re.S
+    )
     study = load(plan + sweep)
     assert study.seeds * len(study.points) == 18
     assert [(point.plan.radio.frame_loss, point.plan.params.cascade) for point in study.points] == [

@@ -1,4 +1,4 @@
-"""Short simulated runs of what docs/experiments.md measures at length."""
+"""Short simulated runs of what docs/reference/experiments.md measures at length."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""What needs RIOT native images with other modules. docs/backends.md says how to build them."""
+"""What needs RIOT native images with other modules: see docs/reference/backends.md."""
 
 import itertools
 import lzma

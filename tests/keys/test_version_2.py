@@ -1,4 +1,4 @@
-"""docs/directory.md: the boards' reader in C, under the sanitizers, beside the one in Python."""
+"""docs/specs/directory.md: the boards' reader in C, under the sanitizers, beside Python's."""
 
 import random
 import subprocess

@@ -1,4 +1,4 @@
-"""docs/protocol.md in plain Python, written from that page alone to check the C code.
+"""docs/specs/protocol.md in plain Python, written from that page alone to check the C code.
 
 It holds no state and is not constant-time: use it in tests only.
 """

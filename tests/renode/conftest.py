@@ -24,7 +24,7 @@ async def power_on(image, kind, tmp_path):
         async def start(name):
             elf = image(name, kind)
             if not shutil.which("renode"):
-                pytest.skip("needs Renode: see docs/emulator.md")
+                pytest.skip("needs Renode: see docs/contributing/emulator.md")
             return await stack.enter_async_context(emulated(kind, elf, tmp_path))
 
         yield start

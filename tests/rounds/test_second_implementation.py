@@ -1,4 +1,4 @@
-"""The C engines and the Python reference of docs/rounds.md, each taking what the other makes."""
+"""The C engines and the Python reference of rounds, each taking what the other makes."""
 
 import json
 from dataclasses import replace

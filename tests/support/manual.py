@@ -1,4 +1,4 @@
-"""The section "Several operators" of docs/operating.md, as commands that can be run."""
+"""The section "Several operators" of docs/guides/operating.md, as commands that can be run."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ from keys.tools import run
 
 from sphinxnet.model.folder import Folder
 
-_PAGE = Path(__file__).parents[2] / "docs/operating.md"
+_PAGE = Path(__file__).parents[2] / "docs/guides/operating.md"
 HOMES = {"mix-b": "bob", "mix-d": "dave"} | dict.fromkeys(["mix-c", "gateway", "server-1"], "carol")
 """All other nodes are Alice's."""
 

@@ -1,4 +1,4 @@
-"""The network of docs/sensor.md: native sensors and routers, and Linux nodes."""
+"""The network of docs/tutorials/sensor.md: native sensors and routers, and Linux nodes."""
 
 import contextlib
 import signal

@@ -12,7 +12,7 @@ from sphinxnet.bench.command import bench
 from sphinxnet.bench.cores import CORTEX_M4
 from sphinxnet.model.errors import SphinxnetError
 
-# Just above the figures of docs/performance.md, as compilers differ a little in the C part
+# Just above the figures of docs/specs/performance.md, as compilers differ a little in the C part
 LIMITS = {
     "cortex-m0plus": {"instructions": 2_370_000, "cycles": 2_975_000, "code_bytes": 3600},
     "cortex-m3": {"instructions": 1_620_000, "cycles": 2_080_000, "code_bytes": 4000},

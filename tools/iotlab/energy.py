@@ -1,4 +1,4 @@
-"""Energy above idle, for each role and message. docs/iotlab.md gives the method."""
+"""Energy above idle, for each role and message. docs/guides/iotlab.md gives the method."""
 
 import itertools
 import math

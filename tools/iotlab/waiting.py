@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Patience:
-    """Every time-out and pause. docs/iotlab.md lists them."""
+    """Every time-out and pause. docs/guides/iotlab.md lists them."""
 
     api_s: float = 60
     """One request."""

@@ -62,7 +62,7 @@ class Usage:
 @dataclass(frozen=True)
 class Board:
     agreement_ms: float
-    """One X25519 through PSA; estimated, see docs/performance.md."""
+    """One X25519 through PSA; estimated, see docs/specs/performance.md."""
     tabled_ms: float
     """The same with the point's table."""
     hop_ms: float

@@ -1,4 +1,4 @@
-"""The secrets behind a mix's or server's packet keys. docs/rounds.md has the derivation."""
+"""The secrets behind a mix's or server's packet keys. docs/specs/rounds.md has the derivation."""
 
 import hmac
 import itertools

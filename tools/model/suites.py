@@ -1,4 +1,4 @@
-"""The groups that a network can use, and their keys. docs/protocol.md defines both."""
+"""The groups that a network can use, and their keys. docs/specs/protocol.md defines both."""
 
 import functools
 import hmac

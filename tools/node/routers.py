@@ -1,4 +1,4 @@
-"""A gateway's sockets for the border routers on this machine; see docs/routing.md.
+"""A gateway's sockets for the border routers on this machine; see docs/guides/routing.md.
 
 The pump reads and answers what they relay.
 """

@@ -1,4 +1,4 @@
-"""The host on a border router's uplink, as docs/routing.md describes it, in the runner itself.
+"""The host on a border router's uplink (docs/guides/routing.md), in the runner itself.
 
 It answers for fe80::1 and takes what the router relays, so a run needs no interface or address
 of the machine's, and no privileges on a testbed's front end.

@@ -1,4 +1,4 @@
-"""A border router on RIOT native, with the uplink that docs/routing.md describes.
+"""A border router on RIOT native, with the uplink that docs/guides/routing.md describes.
 
 That needs an interface and addresses, so the command moves into a network namespace of its own.
 """

@@ -7,7 +7,7 @@
  * @brief       Who is in a network, with which parameters, and how paths are drawn from it
  *
  * A directory is constant data. `sphinxnet keygen` writes it as a C array, which costs no RAM, and
- * as a signed file (see ../cbor.h). docs/directory.md defines it.
+ * as a signed file (see ../cbor.h). docs/specs/directory.md defines it.
  *
  * A stored directory of version 1, signed or as C, has no routes and no `message_size`. Those
  * fields are zero, which each reader of this struct takes for none.

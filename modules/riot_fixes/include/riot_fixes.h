@@ -7,7 +7,7 @@
  * @brief       Mends RIOT from outside, mostly with the linker's `--wrap`
  *
  * Each file opens with the fault that it mends, and can go once RIOT has lost that fault. Most need
- * no call. docs/riot.md lists them.
+ * no call. docs/contributing/riot.md lists them.
  * @{
  * @file
  */

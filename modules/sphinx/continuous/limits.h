@@ -2,8 +2,8 @@
 
 #pragma once
 
-/* Every fixed number of the continuous protocol. docs/protocol.md gives the reasons. The directory
- * has what a network chooses, and sphinx/config.h what a build does. */
+/* Every fixed number of the continuous protocol. docs/specs/protocol.md gives the reasons. The
+ * directory has what a network chooses, and sphinx/config.h what a build does. */
 
 /* The time */
 #define SPHINX_NONCE_SIZE        16   /* bytes in the nonce of a time request */

@@ -6,7 +6,7 @@
  * @ingroup     sphinx
  * @{
  * @file
- * @brief       What a node counts. docs/shell.md explains each name
+ * @brief       What a node counts. docs/reference/shell.md explains each name
  */
 
 #include <stdint.h>

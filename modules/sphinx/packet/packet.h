@@ -6,7 +6,7 @@
  * @ingroup     sphinx
  * @{
  * @file
- * @brief       The packet format of docs/protocol.md (internal)
+ * @brief       The packet format of docs/specs/protocol.md (internal)
  *
  * ```
  * packet   | alpha (32) | gamma (16) | beta (18 a hop)  | payload (25 + data_size) |

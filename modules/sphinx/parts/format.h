@@ -2,7 +2,7 @@
 
 #pragma once
 
-/* One part of a long message or answer. docs/parts.md defines the fields.
+/* One part of a long message or answer. docs/specs/parts.md defines the fields.
  *
  * part     | ff 50 c1 01 | type (1) | id (7) | size (2) | index (2) | data |
  */

@@ -2,7 +2,7 @@
 
 #pragma once
 
-/* Long messages: the layer between a node and its engine. docs/parts.md specifies it.
+/* Long messages: the layer between a node and its engine. docs/specs/parts.md specifies it.
  *
  * Each part is a message of the engine's. Without the module sphinx_parts, all that is left is
  * what keeps a part from being taken for a message or an answer. */

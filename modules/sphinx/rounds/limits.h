@@ -2,8 +2,9 @@
 
 #pragma once
 
-/* Every limit and every deadline of the protocol of rounds. docs/rounds.md and docs/cascade.md give
- * the reasons. Sizes that follow from a layout stand beside that layout, in format/. */
+/* Every limit and every deadline of the protocol of rounds. docs/specs/rounds.md and
+ * docs/specs/cascade.md give the reasons. Sizes that follow from a layout stand beside that layout,
+ * in format/. */
 
 #include "pki.h"
 

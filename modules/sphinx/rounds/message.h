@@ -2,7 +2,8 @@
 
 #pragma once
 
-/* The requests and responses between gateways, mixes and the server. docs/cascade.md defines them.
+/* The requests and responses between gateways, mixes and the server. docs/specs/cascade.md defines
+ * them.
  *
  * header   | version (1) | kind (1) | round (4) | members' serial (4) | outcome (1) |
  *          | place, or with "taken" the load (1) | rows (4) | count (4) |

@@ -101,7 +101,7 @@ typedef struct {
     uint32_t period;          /* whose packet key opens `batch` */
 } sphinx_wired_output_t;
 
-/* What a mix or a server counts besides sphinx_stats_t. docs/shell.md explains each. */
+/* What a mix or a server counts besides sphinx_stats_t. docs/reference/shell.md explains each. */
 typedef struct {
     uint32_t rounds_too_small; /* first mix: below min_batch */
     uint32_t wrong_sums;       /* rounds that were void for that, here or at another mix */

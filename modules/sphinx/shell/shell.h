@@ -6,7 +6,7 @@
  * @ingroup     sphinx
  * @{
  * @file
- * @brief       The `sphinx` command and the event lines of docs/shell.md, for any host (internal)
+ * @brief       The `sphinx` command and the event lines of docs/reference/shell.md (internal)
  */
 
 #include "node/node.h"

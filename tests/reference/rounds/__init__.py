@@ -1,1 +1,1 @@
-"""docs/rounds.md and docs/cascade.md in plain Python, written from those pages alone."""
+"""rounds.md and cascade.md of docs/specs in plain Python, written from those pages alone."""

@@ -1,5 +1,5 @@
 """A whole network of honest nodes under drawn faults. It must get going again by itself, and lose
-nothing but where docs/security.md says."""
+nothing but where docs/specs/security.md says."""
 
 import random
 from collections import Counter

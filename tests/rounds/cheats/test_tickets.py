@@ -310,7 +310,7 @@ def test_only_what_is_sent_from_the_tick_is_safe(make, source, is_marked):
 
 
 def test_a_gateway_can_shorten_a_tick_but_not_lengthen_one(make):
-    """So an event's stamp can differ among members, which docs/security.md names as left."""
+    """So an event's stamp can differ among members, which docs/specs/security.md names as left."""
     game = Game(make, 1, events(6.8)).play(6)
     victim = game.seats[0]
     victim.answer = lambda _: Answer(time=game.now + 0.7)

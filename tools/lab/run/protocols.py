@@ -127,7 +127,7 @@ class PlainUdp(Protocol):
 
 
 def reply_wait_s(params: Params, tries: int, jitter: float) -> float:
-    """The wait after that many transmissions, as in docs/protocol.md."""
+    """The wait after that many transmissions, as in docs/specs/protocol.md."""
     return params.timeout_ms * (min(tries + 1, 6) + jitter) / 2000
 
 

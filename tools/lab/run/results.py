@@ -1,4 +1,4 @@
-"""summary.json, messages.csv and nodes.csv. docs/experiments.md describes them."""
+"""summary.json, messages.csv and nodes.csv. docs/reference/experiments.md describes them."""
 
 import csv
 import io

@@ -15,7 +15,7 @@ from ...radio.stack import Stack
 from .loop import VirtualLoop
 
 LISTEN_S = 0.2
-"""How long a sensor waits for an answer, as in docs/rounds.md."""
+"""How long a sensor waits for an answer, as in docs/specs/rounds.md."""
 LINGER_S = (TURNAROUND_US + ACK_US) / 1e6
 """The radio stays on to acknowledge the answer's last frame."""
 

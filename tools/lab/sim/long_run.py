@@ -1,6 +1,6 @@
 """`sphinxnet run --on model`: a network of rounds without cryptography, for runs of months.
 
-It follows the rules of docs/rounds.md for all sensors at once. Each attempt succeeds, and costs, as
+It follows docs/specs/rounds.md for all sensors at once. Each attempt succeeds, and costs, as
 the simulator's channel does with one sensor on it, so it knows nothing of sensors that get in each
 other's way, nor of fetching.
 """
@@ -30,7 +30,7 @@ from .rings import Rings
 NAME, BASIS = "model", "simulated, by a model without cryptography"
 UPLOADS_MAX = 120_000_000
 
-# The sensor's, as in docs/rounds.md
+# The sensor's, as in docs/specs/rounds.md
 _UPLOADS, _JOINS, _SILENT_ROUNDS, _GAP_SHARE, _GAP_MAX_S = 12, 6, 2, 1 / 16, 300
 _JOIN_SIZES = 64, 35
 _LAST_ROUNDS = 24

@@ -1,4 +1,4 @@
-"""The directory and its signed forms. See docs/directory.md."""
+"""The directory and its signed forms. See docs/specs/directory.md."""
 
 from .authorities import Authorities, authority_point
 from .entry import (

@@ -1,4 +1,4 @@
-"""The TOML file that describes a network and an experiment on it. See docs/plans.md."""
+"""The TOML file that describes a network and an experiment on it. See docs/reference/plans.md."""
 
 from .member import Member
 from .model import Plan

@@ -80,7 +80,7 @@ def _boards(members: Sequence[Member], params: Params) -> str:
         return f"With app/ as it comes, any node can be one of: {', '.join(fitting)}."
     return (
         f"No board runs this with app/ as it comes. Build it with PKI_NODES_MAX={len(members)}, or "
-        "compile the directory in, and see docs/firmware.md for the memory."
+        "compile the directory in, and see docs/guides/firmware.md for the memory."
     )
 
 

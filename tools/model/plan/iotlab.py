@@ -1,4 +1,4 @@
-"""The table [iotlab], which `sphinxnet run --on iotlab` acts on. See docs/iotlab.md."""
+"""The table [iotlab], which `sphinxnet run --on iotlab` acts on. See docs/guides/iotlab.md."""
 
 from typing import Annotated, Literal
 

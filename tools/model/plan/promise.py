@@ -1,4 +1,4 @@
-"""Among how many a directory hides its senders, and what it gives up. See docs/security.md."""
+"""Among how many a directory hides its senders, and what it gives up (docs/specs/security.md)."""
 
 from ..directory import Directory, Role
 from ..directory.params import default_batch

@@ -1,1 +1,1 @@
-"""Whether the network works, as one node sees it. docs/status.md describes the result."""
+"""Whether the network works, as one node sees it. docs/guides/status.md describes the result."""

@@ -57,7 +57,10 @@ _FAULTS = {
     ),
     Fault.SERVICE_FAILING: (Level.CRITICAL, "Bring the service back, or correct its settings."),
     Fault.MESSAGES_LOST: (Level.WARNING, "Mend what holds them up. They are not sent again."),
-    Fault.PACKETS_DROPPED: (Level.WARNING, "Look the counter up under Drops in docs/shell.md."),
+    Fault.PACKETS_DROPPED: (
+        Level.WARNING,
+        "Look the counter up under Drops in docs/reference/shell.md.",
+    ),
     Fault.DIRECTORY_REFUSED: (Level.WARNING, "Copy the latest file, and run `sphinxnet reload`."),
     Fault.SEED_NOT_ERASED: (Level.WARNING, "Make keys/ writable, and remove damaged seeds."),
     Fault.NOT_READY: (Level.STARTING, "Wait for it."),

@@ -2,7 +2,7 @@
 
 #pragma once
 
-/* What a sensor and a gateway say to each other. docs/rounds.md has the reasons.
+/* What a sensor and a gateway say to each other. docs/specs/rounds.md has the reasons.
  *
  * seek      | 0x20 | start of the network's id (8) | nonce (8) | zeros (24) |
  * offer     | 0x28 | nonce (8) | the gateway's public key (32) |

@@ -2,7 +2,7 @@
 
 #pragma once
 
-/* The packet and the reply of docs/rounds.md.
+/* The packet and the reply of docs/specs/rounds.md.
  *
  * packet   | alpha (32) | the server's gamma (16) | records (11 + data_size) |
  * reply    | tag (16) | status (1) | length (1) | data, padded |

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* The engine of a mix or a server in a network of rounds. docs/cascade.md gives its rules. */
+/* The engine of a mix or a server in a network of rounds. docs/specs/cascade.md gives its rules. */
 
 #pragma once
 

@@ -7,7 +7,7 @@
  * @brief       `psa_raw_key_agreement()` with X25519 and P-256, added from outside
  *
  * Applications call the standard `psa_*` functions. This header is for backends, and for those who
- * keep a key in a secure element. docs/backends.md says how to choose.
+ * keep a key in a secure element. docs/reference/backends.md says how to choose.
  *
  * | module              | `<module>_backend_...`                                         |
  * |---------------------|----------------------------------------------------------------|
