@@ -4,6 +4,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 FUZZ_S ?= 600
 
+# The tests start hundreds of nodes, and each would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 RUN_PACKAGES := gcc libc6-dev libmbedtls-dev libsodium-dev
 ARM_PACKAGES := gcc-arm-none-eabi libnewlib-arm-none-eabi
 FUZZ_PACKAGES := clang libclang-rt-dev
