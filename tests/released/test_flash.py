@@ -39,6 +39,6 @@ async def test_a_mix_on_riot_starts_from_what_it_has_stored(unpack, native, requ
     unpack("boards")
     native.plan()
 
-    mix = await native.boot(name, image)
+    await native.boot(name, image)
 
-    await mix.command("sphinx time 1800000600", f"sphinx: started as {name}")
+    await native.wait(name, f"sphinx: started as {name}")
