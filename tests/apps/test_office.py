@@ -1,4 +1,4 @@
-"""Three operators in separate folders follow docs/guides/operating.md."""
+"""Three operators in separate folders follow docs/guides/office.md."""
 
 import asyncio
 import shutil
@@ -27,7 +27,7 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 
 def test_its_commands_do_what_it_says():
-    manual = Manual(7000, lead_s=7200)
+    manual = Manual(7000, lead_s=7200, floors=True)
 
     assert "Warning" not in manual.follow(3)
     told = ""
@@ -40,10 +40,10 @@ def test_its_commands_do_what_it_says():
     assert not manual.blocks
     assert sorted(directory.authority_names) == ["alice", "carol", "dave"]
     assert [node.name for node in directory.cascade] == ["mix-a", "mix-d", "mix-c", "server-1"]
-    assert not directory.get("yard")
+    assert not directory.get("floor-2-7")
     assert "THE AUTHORITIES CHANGE" in told
     for folder in directory.authority_names:
-        assert "serial 5, 7 nodes: verified" in run("directory", "verify", folder)
+        assert "serial 5, 35 nodes: verified" in run("directory", "verify", folder)
 
 
 async def start(net, name):
