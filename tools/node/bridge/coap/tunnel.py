@@ -153,7 +153,8 @@ class CoapTunnel:
 
     @staticmethod
     def _response_key(local: Message, request: Message) -> Hashable:
-        """Clients differ in which of a request's other options they repeat for later blocks."""
+        """Clients differ in which of a request's other options they repeat for later blocks. So a
+        program that fetches one resource twice at once needs two ports or Request-Tags."""
         names = tuple(request.opt.uri_path), tuple(request.opt.uri_query), request.opt.accept
         return local.remote.blockwise_key, tuple(local.opt.request_tag), request.code, names
 
