@@ -61,6 +61,12 @@ groups:
         annotations:
           summary: "The cascade of {{ $labels.node }} has no time for all groups, so messages are late"
 
+      - alert: SphinxChannelFull
+        expr: sphinxnet_problem{kind="channel_full"}
+        labels: {severity: critical}
+        annotations:
+          summary: "The channel of {{ $labels.node }} has more sensors than turns, so groups take shifts"
+
       - alert: SphinxBatteryLow
         expr: sphinxnet_problem{kind="battery_low"}
         labels: {severity: warning}

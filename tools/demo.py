@@ -56,6 +56,7 @@ class _Stage:
         self.network = LocalNetwork(Folder(path), self._show, trace=True)
         self.size = len(plan.members)
         self._sent_at: float | None = None
+        self._has_left = False
 
     async def send(self) -> None:
         try:
@@ -71,7 +72,9 @@ class _Stage:
             raise SphinxnetError("the message was not acknowledged")
 
     def _show(self, name: str, line: str) -> None:
-        if self._sent_at is None:
+        self._has_left |= line.endswith("message sent")
+        # Until then, the others still handle the packets from before the message.
+        if self._sent_at is None or not (self._has_left or name == _SENDER):
             return
         if match := _BATCH.fullmatch(line):
             line = f"packets leave for {match[1]} in the order {match[2]}"

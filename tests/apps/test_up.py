@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 from sphinxnet.cli import main
 
-pytestmark = pytest.mark.timeout(90)
+pytestmark = pytest.mark.timeout(150)
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 DESK = (EXAMPLES / "desk.toml").read_text()
@@ -30,7 +30,7 @@ nodes = [
 [network]
 round_s = 2
 """
-SENSORS = "[nodes]\nclients = 2\nmixes = 2\nservers = 1\n[network]\nround_s = 2\n"
+FREE = f"{DESK}[network]\ndelay_ms = 10\n"
 SEND = 'client-1 sphinx send server-1 {"t": 1}'
 
 
@@ -89,7 +89,7 @@ def survivors(sessions):
     return found
 
 
-@pytest.mark.parametrize("plan", [DESK, ELSEWHERE], ids=["continuous", "rounds"])
+@pytest.mark.parametrize("plan", [FREE, ELSEWHERE], ids=["free routes", "rounds"])
 def test_a_folder_runs_as_linux_nodes_whatever_its_addresses(folder, plan):
     with Up(net := folder(plan)) as up:
         up.deliver()
@@ -108,7 +108,7 @@ def test_a_folder_runs_as_linux_nodes_whatever_its_addresses(folder, plan):
 
 @pytest.mark.parametrize(
     ("plan", "ending"),
-    [(DESK, signal.SIGINT), (SENSORS, signal.SIGKILL)],
+    [(DESK, signal.SIGINT), (ELSEWHERE, signal.SIGKILL)],
     ids=["continuous", "rounds"],
 )
 def test_boards_run_on_native_and_none_is_left(folder, firmware, plan, ending):

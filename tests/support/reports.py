@@ -111,6 +111,7 @@ TROUBLES = {
         "directory_refused": "SphinxDirectoryRefused",
         "state_not_written": "SphinxHistoryNotWritten",
         "service_failing": "SphinxServiceFailing",
+        "channel_full": "SphinxChannelFull",
         "messages_lost": "SphinxMessagesLost",
         "packets_dropped": "SphinxMessagesLost",
     }.items()

@@ -36,6 +36,8 @@ RECENT_ROUNDS = 2
 or with free routes so many seconds."""
 
 _SAMPLE_S = 5
+_SHIFT_ROUNDS = 16
+"""On a channel that is too full, a gateway sends further groups to rest at least this often."""
 _SERVICE_FAULTS = ("forward_failed", "forward_slow", "handler_failed")
 _SPOOL_FAULTS = ("drop_service_", "spool_failed")
 _DROPS = {
@@ -132,10 +134,10 @@ class Monitor:
             gap_s = self._sensor.sample()
         self._timer = asyncio.get_running_loop().call_later(min(gap_s, _SAMPLE_S), self._sample)
 
-    def _is_recent(self, counter: str) -> bool:
+    def _is_recent(self, counter: str, rounds: int = RECENT_ROUNDS) -> bool:
         latest = self._linux.tally.latest.get(counter)
         at = latest.at if latest else self._rose_at.get(counter)
-        window_s = RECENT_ROUNDS * self._round_s or RECENT_S
+        window_s = rounds * self._round_s or RECENT_S
         return at is not None and time.monotonic() - at < window_s
 
     def _faults(self) -> Iterator[tuple[Fault, str]]:
@@ -152,6 +154,9 @@ class Monitor:
             of_service = counter.startswith(_SPOOL_FAULTS if linux.spool else _SERVICE_FAULTS)
             if of_service and self._is_recent(counter):
                 yield Fault.SERVICE_FAILING, incident.text
+        if self._is_recent("rests", _SHIFT_ROUNDS + RECENT_ROUNDS):
+            cause = "its channel has more sensors than turns, so groups take shifts and look absent"
+            yield Fault.CHANNEL_FULL, cause
         if self._is_recent("discarded"):
             lost = words.count(self._counters["discarded"], "message")
             yield Fault.MESSAGES_LOST, f"it has given up on {lost} so far"

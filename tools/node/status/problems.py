@@ -56,6 +56,7 @@ _FAULTS = {
         "Put that seed into keys/ before the change-over, or renew again with this node's keys.",
     ),
     Fault.SERVICE_FAILING: (Level.CRITICAL, "Bring the service back, or correct its settings."),
+    Fault.CHANNEL_FULL: (Level.CRITICAL, "Add a channel, or make the rounds longer."),
     Fault.MESSAGES_LOST: (Level.WARNING, "Mend what holds them up. They are not sent again."),
     Fault.PACKETS_DROPPED: (
         Level.WARNING,
@@ -192,7 +193,7 @@ def _absent_zone(facts: Facts, zone: str, members: list[Absentee]) -> Problem:
     total = facts.zones[zone]
     share = "All" if len(members) == total else f"{len(members):,} of the"
     text = f"{share} {total:,} {words.client(facts)}s{f' of {zone}' if zone else ''} are absent."
-    remedy = "Check what they share: their gateway, border router, channel and power."
+    remedy = "Check what they share: their gateway and its status, the router, and their power."
     since = max((member.last_seen for member in members if member.last_seen), default=None)
     return _critical("zone_silent", zone or "all", text, remedy, since)
 

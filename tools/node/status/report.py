@@ -56,6 +56,7 @@ class Fault(enum.StrEnum):
     DIRECTORY_REFUSED = "directory_refused"
     STATE_NOT_WRITTEN = "state_not_written"
     SERVICE_FAILING = "service_failing"
+    CHANNEL_FULL = "channel_full"
     MESSAGES_LOST = "messages_lost"
     PACKETS_DROPPED = "packets_dropped"
 
