@@ -51,7 +51,8 @@ static void _print_drop(sphinx_shell_t *shell, sphinx_drop_t reason)
 {
     uint64_t now = sphinx_node_now(shell->node);
 
-    if (now >= shell->quiet_until) {
+    /* Nodes that start together all ask their clock at once, which is no cause for alarm. */
+    if (reason != SPHINX_DROP_clock_busy && now >= shell->quiet_until) {
         shell->quiet_until = now + LOG_GAP_MS;
         sphinx_printf(shell, "sphinx: dropped: %s (%lu so far)\n", sphinx_drop_name(reason),
                       (unsigned long)sphinx_node_stats(shell->node)->dropped[reason]);
