@@ -79,12 +79,15 @@ void sphinx_gateway_advance(sphinx_gateway_t *gateway, uint64_t now);
 /* The host's time at a point of the current round; 0 if that was before its clock began */
 uint64_t sphinx_gateway_when(const sphinx_gateway_t *gateway, unsigned thousandths);
 
-/* batch.c. The last three are those of rounds/wired.h. */
+/* batch.c */
 
 /* Makes the round's uploads the batch, or drops them if they are not `in_time`. */
 void sphinx_gateway_close(sphinx_gateway_t *gateway, bool in_time);
 /* Reports the batch's round, and waits no longer for its response. */
 void sphinx_gateway_conclude(sphinx_gateway_t *gateway, sphinx_fate_t fate);
+
+/* uplink.c: the functions of rounds/wired.h */
+
 bool sphinx_gateway_request(sphinx_gateway_t *gateway, uint64_t now, sphinx_wired_output_t *out);
 size_t sphinx_gateway_response_max(const sphinx_gateway_t *gateway);
 const char *sphinx_gateway_response(sphinx_gateway_t *gateway, uint64_t now, unsigned peer,

@@ -60,21 +60,6 @@ size_t sphinx_hop_request_max(const sphinx_hop_t *hop, unsigned peer)
     return _size(_layout(&dir->params, place), most, most);
 }
 
-/* The server leaves room for a last mix whose clock is ahead. */
-uint64_t sphinx_hop_deadline_ms(const pki_params_t *params, unsigned place)
-{
-    unsigned mix = place < params->max_mixes ? place : params->max_mixes - 1;
-    unsigned at = AT_MIXED - SPHINX_HOP_TIME * (mix + 1);
-
-    if (mix + 1 == params->max_mixes) {
-        at -= SPHINX_SIGN_TIME;
-    }
-    if (place == params->max_mixes) {
-        at -= SPHINX_SKEW;
-    }
-    return (uint64_t)params->round_s * at;
-}
-
 static const char *_refuse(sphinx_hop_t *hop, sphinx_outcome_t outcome, const char *why)
 {
     hop->refusal = (uint8_t)outcome;

@@ -139,8 +139,6 @@ void sphinx_used_import(sphinx_used_t *used, const sphinx_fact_t *fact);
 
 /* intake.c: whose requests it takes, and when */
 unsigned sphinx_hop_place(const sphinx_core_t *core);
-/* When the hop at `place` gives a round up, in milliseconds after its end */
-uint64_t sphinx_hop_deadline_ms(const pki_params_t *params, unsigned place);
 size_t sphinx_hop_request_max(const sphinx_hop_t *hop, unsigned peer);
 const char *sphinx_hop_request(sphinx_hop_t *hop, uint64_t now, unsigned peer, const uint8_t *data,
                                size_t length);
@@ -150,11 +148,11 @@ void sphinx_hop_note(sphinx_hop_t *hop, sphinx_span_t round);
 void sphinx_hop_close(sphinx_hop_t *hop);
 void sphinx_hop_commit(sphinx_hop_t *hop, uint64_t now);
 bool sphinx_hop_output(sphinx_hop_t *hop, sphinx_wired_output_t *out);
-/* Erases the keys and the permutation */
-void sphinx_job_drop_batch(sphinx_job_t *job);
 void sphinx_job_clear(sphinx_job_t *job);
 
 /* response.c: the way back */
+/* Erases the keys and the permutation */
+void sphinx_job_drop_batch(sphinx_job_t *job);
 size_t sphinx_hop_response_max(const sphinx_hop_t *hop);
 const char *sphinx_hop_response(sphinx_hop_t *hop, uint64_t now, unsigned peer, const uint8_t *data,
                                 size_t length);
@@ -175,6 +173,8 @@ void sphinx_admission_take(sphinx_hop_t *hop, unsigned gateway, const sphinx_hea
 void sphinx_admission_decide(sphinx_hop_t *hop);
 
 /* load.c: the first mix's answer to more packets than the cascade has time for */
+/* When the hop at `place` gives a round up, in milliseconds after its end */
+uint64_t sphinx_hop_deadline_ms(const pki_params_t *params, unsigned place);
 /* Before the opening: takes the packets of some whole groups out of the batch */
 void sphinx_load_shed(sphinx_hop_t *hop);
 void sphinx_load_learn(sphinx_hop_t *hop);

@@ -7,15 +7,6 @@
 
 #include "internal.h"
 
-void sphinx_job_drop_batch(sphinx_job_t *job)
-{
-    /* one that the host has is destroyed when it comes back */
-    if (job->phase != SPHINX_JOB_OPENING) {
-        sphinx_batch_destroy(job->batch);
-    }
-    job->batch = NULL;
-}
-
 void sphinx_job_clear(sphinx_job_t *job)
 {
     sphinx_job_drop_batch(job);

@@ -9,6 +9,21 @@
 
 #include "internal.h"
 
+/* The server leaves room for a last mix whose clock is ahead. */
+uint64_t sphinx_hop_deadline_ms(const pki_params_t *params, unsigned place)
+{
+    unsigned mix = place < params->max_mixes ? place : params->max_mixes - 1;
+    unsigned at = AT_MIXED - SPHINX_HOP_TIME * (mix + 1);
+
+    if (mix + 1 == params->max_mixes) {
+        at -= SPHINX_SIGN_TIME;
+    }
+    if (place == params->max_mixes) {
+        at -= SPHINX_SKEW;
+    }
+    return (uint64_t)params->round_s * at;
+}
+
 static size_t _limit(sphinx_hop_t *hop)
 {
     const sphinx_job_t *job = &hop->job;

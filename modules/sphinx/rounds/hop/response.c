@@ -8,6 +8,15 @@
 
 #include "internal.h"
 
+void sphinx_job_drop_batch(sphinx_job_t *job)
+{
+    /* one that the host has is destroyed when it comes back */
+    if (job->phase != SPHINX_JOB_OPENING) {
+        sphinx_batch_destroy(job->batch);
+    }
+    job->batch = NULL;
+}
+
 static bool _is_last_mix(const sphinx_job_t *job)
 {
     return job->place + 1 == job->round.mixes;

@@ -76,10 +76,14 @@ sphinx_choice_t sphinx_ticks_choice(const sphinx_sensor_t *sensor);
 /* Whether the group has got through lately */
 bool sphinx_ticks_flowing(const sphinx_sensor_t *sensor);
 
-/* lanes.c: tickets, marks, packets and replies */
+/* tickets.c: tickets, marks and packets */
 
 void sphinx_sensor_check_ticket(sphinx_sensor_t *sensor, uint64_t now);
 void sphinx_sensor_follow_ticket(sphinx_sensor_t *sensor, sphinx_output_t *out);
+
+/* lanes.c: replies */
+
+void sphinx_lane_drop_keys(sphinx_lane_t *lane);
 /* Keeps the reply that has come with this round's upload, without looking at it */
 void sphinx_lanes_collect(sphinx_sensor_t *sensor, const uint8_t *reply, size_t length);
 void sphinx_lanes_open_replies(sphinx_sensor_t *sensor);
@@ -104,8 +108,8 @@ void sphinx_sensor_export(const void *state);
 
 /* The kinds of a sensor's turns, in the order in which they begin */
 enum {
-    TURN_ANY =
-        1, /* on a channel that is nearly empty, any time after the early turn or an answer */
+    /* on a channel that is nearly empty, any time after the early turn or an answer */
+    TURN_ANY = 1,
     TURN_EARLY = 2,
     TURN_OWN = 4,
     TURN_SPARE = 8,
@@ -126,18 +130,24 @@ bool sphinx_turn_has_spare(const sphinx_sensor_t *sensor);
 /* A time for a repeat, past all own turns */
 uint64_t sphinx_turn_draw_chance(const sphinx_sensor_t *sensor, uint64_t after);
 
-/* link.c: exchanges with the current gateway */
+/* attempts.c: when it joins or uploads next */
 
-/* Opens an exchange */
-void sphinx_sensor_transmit(sphinx_sensor_t *sensor, uint64_t now, const pki_endpoint_t *to,
-                            const uint8_t *request, size_t length, sphinx_output_t *out);
-void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t query,
-                           sphinx_output_t *out);
 /* Goes on to a phase. If that has a join or an upload, it is due at the first turn. */
 void sphinx_sensor_enter(sphinx_sensor_t *sensor, uint8_t phase);
 uint64_t sphinx_sensor_join_due(const sphinx_sensor_t *sensor);
-void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
 void sphinx_sensor_put_off_join(sphinx_sensor_t *sensor, uint64_t now);
+/* Its quiet time, a seek or a slow host may have made it miss the turn. It then plans anew. */
+bool sphinx_attempts_are_due(sphinx_sensor_t *sensor, uint64_t now);
+/* Plans another attempt, unless it has made `most` */
+void sphinx_attempts_repeat(sphinx_sensor_t *sensor, uint64_t now, unsigned most);
+/* It has made its last attempt at this round's join or upload. */
+void sphinx_attempts_end(sphinx_sensor_t *sensor, uint64_t now);
+
+/* link.c: exchanges with the current gateway */
+
+void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t query,
+                           sphinx_output_t *out);
+void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
 void sphinx_sensor_upload(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
 void sphinx_sensor_hear(sphinx_sensor_t *sensor, uint64_t now, const pki_endpoint_t *from,
                         const uint8_t *datagram, size_t length, sphinx_output_t *out);
@@ -147,7 +157,9 @@ void sphinx_sensor_give_up(sphinx_sensor_t *sensor, uint64_t now);
 /* search.c: which gateway */
 
 bool sphinx_search_is_due(const sphinx_sensor_t *sensor, uint64_t now);
-void sphinx_search_step(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out);
+/* Goes back to the last good gateway, or writes a seek into the buffer and says where to send it */
+const pki_endpoint_t *sphinx_search_step(sphinx_sensor_t *sensor, uint64_t now,
+                                         sphinx_output_t *out);
 /* Takes a datagram during a seek; true if no further offer is wanted */
 bool sphinx_search_hear(sphinx_sensor_t *sensor, const pki_endpoint_t *from,
                         const uint8_t *datagram, size_t length);

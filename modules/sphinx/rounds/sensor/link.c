@@ -1,22 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 
-/* A sensor's exchanges with its gateway: joins and uploads, their repeats, and the time. One
+/* A sensor's exchanges with its gateway: seeks, joins and uploads, and the time. One
  * request is open at a time, and the radio is on for just that long. */
 
 #include <string.h>
 
 #include "internal.h"
 
-#define TURN_ATTEMPTS   3   /* at most, if the turn is long enough */
-#define FIRST_PAUSE_MS  250 /* after the first request that fails; it doubles */
-#define PAUSE_DOUBLINGS 16
-#define SILENCE_SHARE   16 /* a pause between joins is at least this part of the silence */
-
 /* the rounds that a start looks ahead must end within 32 bits of seconds */
 #define LATEST_MS (1000ULL * (UINT32_MAX - 16 * SPHINX_ROUND_S_MAX))
 
-void sphinx_sensor_transmit(sphinx_sensor_t *sensor, uint64_t now, const pki_endpoint_t *to,
-                            const uint8_t *request, size_t length, sphinx_output_t *out)
+static void _transmit(sphinx_sensor_t *sensor, uint64_t now, const pki_endpoint_t *to,
+                      const uint8_t *request, size_t length, sphinx_output_t *out)
 {
     sensor->link.awaiting = request[0];
     sensor->link.sent = now;
@@ -39,79 +34,7 @@ void sphinx_sensor_request(sphinx_sensor_t *sensor, uint64_t now, sphinx_query_t
     query.round = sensor->round.start;
     query.flags |= sensor->core->battery_low ? SPHINX_FLAG_BATTERY : 0;
     size_t length = sphinx_query_write(&query, sensor->link.key, request, sensor->link.answer_key);
-    sphinx_sensor_transmit(sensor, now, &sensor->search.current.endpoint, request, length, out);
-}
-
-/* The chances have room for the few whose upload has failed, but not for all who may lack a ticket.
- * So whoever joins, or has joined too late for its turn, has them only beside a spare turn. */
-static bool _has_chances(const sphinx_sensor_t *sensor)
-{
-    return sphinx_turn_has_spare(sensor) || (sensor->round.phase != PHASE_TICKET &&
-                                             (sensor->link.attempts > 0 || !sensor->round.joined));
-}
-
-/* Finds the time for the next attempt. In a neighbour's turn, it would make that one fail too. */
-static void _plan(sphinx_sensor_t *sensor, uint64_t after)
-{
-    const uint8_t type = sensor->round.phase == PHASE_UPLOAD ? TYPE_UPLOAD : TYPE_JOIN;
-    const unsigned made = sensor->link.attempts;
-    unsigned kinds = made < TURN_ATTEMPTS ? TURN_OWN : 0;
-
-    if (made == 0) {
-        kinds |=
-            sensor->round.phase == PHASE_TICKET ? TURN_ANY | TURN_EARLY | TURN_SPARE : TURN_SPARE;
-    }
-    const sphinx_window_t window = sphinx_turn_next(sensor, kinds, type, after);
-    sensor->link.due = window.from;
-    sensor->link.until = window.to;
-    if (window.from == SPHINX_NEVER && _has_chances(sensor)) {
-        sensor->link.due = sphinx_turn_draw_chance(sensor, after);
-    }
-}
-
-void sphinx_sensor_enter(sphinx_sensor_t *sensor, uint8_t phase)
-{
-    sensor->round.phase = phase;
-    sensor->link.attempts = 0;
-    _plan(sensor, 0);
-}
-
-uint64_t sphinx_sensor_join_due(const sphinx_sensor_t *sensor)
-{
-    if (!sensor->clock.known) {
-        return sensor->link.join_at;
-    }
-    return sphinx_sensor_in_contact(sensor) || sensor->link.due >= sensor->link.join_at
-               ? sensor->link.due
-               : SPHINX_NEVER;
-}
-
-/* It has made its last attempt at this round's join or upload. */
-static void _leave(sphinx_sensor_t *sensor, uint64_t now)
-{
-    sensor->fetch.due = now;
-    if (sensor->round.phase == PHASE_TICKET) {
-        sensor->round.joined = true;
-    }
-    else {
-        sphinx_sensor_enter(sensor, PHASE_REST);
-    }
-}
-
-/* Its quiet time, a seek or a slow host may have made it miss the turn. It then plans anew. */
-static bool _is_in_time(sphinx_sensor_t *sensor, uint64_t now)
-{
-    if (!sensor->clock.known) {
-        return true;
-    }
-    if (now >= sphinx_sensor_at(sensor, AT_LAST)) {
-        _leave(sensor, now);
-        return false;
-    }
-    if (now > sensor->link.until) {
-        _plan(sensor, now);
-    }
-    return sensor->link.due <= now;
+    _transmit(sensor, now, &sensor->search.current.endpoint, request, length, out);
 }
 
 void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
@@ -122,11 +45,15 @@ void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *
         .public_key = sensor->core->self->public_key,
     };
 
-    if (!_is_in_time(sensor, now)) {
+    if (!sphinx_attempts_are_due(sensor, now)) {
         return;
     }
     if (sensor->round.phase == PHASE_TICKET && sphinx_search_is_due(sensor, now)) {
-        sphinx_search_step(sensor, now, out);
+        const pki_endpoint_t *to = sphinx_search_step(sensor, now, out);
+
+        if (to) {
+            _transmit(sensor, now, to, sensor->buffer, SPHINX_SEEK_SIZE, out);
+        }
     }
     else {
         sensor->search.untried = false;
@@ -134,26 +61,6 @@ void sphinx_sensor_join(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *
         sensor->core->stats.joins++;
         sphinx_sensor_request(sensor, now, query, out);
     }
-}
-
-void sphinx_sensor_put_off_join(sphinx_sensor_t *sensor, uint64_t now)
-{
-    uint64_t pause = (now - sensor->link.heard) / SILENCE_SHARE;
-
-    if (sensor->clock.known) {
-        _leave(sensor, now);
-    }
-    else {
-        /* at random, as all sensors of a building may have started together */
-        uint64_t doubled = sphinx_earlier((uint64_t)FIRST_PAUSE_MS << sensor->link.failures,
-                                          1000ULL * sensor->newer.round_s);
-        pause = sphinx_earlier(pause > doubled ? pause : doubled, SPHINX_PAUSE_MAX_MS);
-        pause -= sphinx_sensor_jitter(pause / 2);
-        if (sensor->link.failures < PAUSE_DOUBLINGS) {
-            sensor->link.failures++;
-        }
-    }
-    sensor->link.join_at = now + 1 + sphinx_earlier(pause, SPHINX_PAUSE_MAX_MS);
 }
 
 void sphinx_sensor_upload(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
@@ -165,21 +72,11 @@ void sphinx_sensor_upload(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t
         .submission_size = sphinx_submission_size(&sensor->ticket.packets),
     };
 
-    if (!_is_in_time(sensor, now)) {
+    if (!sphinx_attempts_are_due(sensor, now)) {
         return;
     }
     (*(sensor->link.attempts++ ? &stats->resent : &stats->transmitted))++;
     sphinx_sensor_request(sensor, now, query, out);
-}
-
-static void _repeat(sphinx_sensor_t *sensor, uint64_t now, unsigned most)
-{
-    if (sensor->link.attempts < most) {
-        _plan(sensor, now);
-    }
-    else {
-        _leave(sensor, now);
-    }
 }
 
 static uint8_t _close(sphinx_sensor_t *sensor, uint64_t now)
@@ -202,14 +99,14 @@ void sphinx_sensor_give_up(sphinx_sensor_t *sensor, uint64_t now)
         break;
     case TYPE_JOIN:
         if (sphinx_sensor_in_contact(sensor)) {
-            _repeat(sensor, now, SPHINX_JOINS_MAX);
+            sphinx_attempts_repeat(sensor, now, SPHINX_JOINS_MAX);
         }
         else {
             sphinx_sensor_put_off_join(sensor, now);
         }
         break;
     case TYPE_UPLOAD:
-        _repeat(sensor, now, SPHINX_UPLOADS_MAX);
+        sphinx_attempts_repeat(sensor, now, SPHINX_UPLOADS_MAX);
         break;
     default:
         sphinx_sensor_fetch_missed(sensor, now);
@@ -263,13 +160,13 @@ static void _take_upload_response(sphinx_sensor_t *sensor, uint64_t now,
                                   const sphinx_gateway_answer_t *response)
 {
     if (response->verdict == VERDICT_CLOSED) {
-        _repeat(sensor, now, SPHINX_UPLOADS_MAX);
+        sphinx_attempts_repeat(sensor, now, SPHINX_UPLOADS_MAX);
         return;
     }
     sensor->round.uploaded = response->verdict == VERDICT_TAKEN;
     sphinx_lanes_collect(sensor, response->data, response->length);
     _keep_ticket(sensor, sphinx_sensor_round_after(sensor, sensor->round.start), &response->ticket);
-    _leave(sensor, now);
+    sphinx_attempts_end(sensor, now);
     sensor->fetch.misses = 0;
 }
 
@@ -283,7 +180,7 @@ static void _take_join_response(sphinx_sensor_t *sensor, uint64_t now,
     sensor->fetch.misses = sensor->link.failures > 0;
     sensor->link.failures = 0;
     sensor->link.join_at = 0;
-    _leave(sensor, now);
+    sphinx_attempts_end(sensor, now);
 }
 
 static bool _fits(const sphinx_sensor_t *sensor, const sphinx_gateway_answer_t *answer)

@@ -79,7 +79,8 @@ static const pki_endpoint_t *_where(sphinx_sensor_t *sensor)
 
 /* Every second search goes back to the last good gateway, so that whoever makes offers cannot keep
  * a sensor away from it after an outage. */
-void sphinx_search_step(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *out)
+const pki_endpoint_t *sphinx_search_step(sphinx_sensor_t *sensor, uint64_t now,
+                                         sphinx_output_t *out)
 {
     const uint64_t round_ms = _round_ms(sensor);
     uint64_t pause = sphinx_earlier((now - sensor->search.since) / DRY_SHARE, SPHINX_PAUSE_MAX_MS);
@@ -91,18 +92,18 @@ void sphinx_search_step(sphinx_sensor_t *sensor, uint64_t now, sphinx_output_t *
     if (sensor->search.count++ % 2 && _exists(&sensor->search.good) &&
         !_is_same(&sensor->search.good, &sensor->search.current)) {
         sensor->search.offered = sensor->search.good;
-        return;
+        return NULL;
     }
     const pki_endpoint_t *to = _where(sensor);
     if (!to || sphinx_random(sensor->search.nonce, sizeof(sensor->search.nonce))) {
         sphinx_drop(sensor->core, to ? SPHINX_DROP_crypto : SPHINX_DROP_unknown_hop, out);
         sphinx_sensor_put_off_join(sensor, now);
-        return;
+        return NULL;
     }
     sensor->search.offers = 0;
     sensor->core->stats.seeks++;
     sphinx_seek_write(sensor->core->directory->network_id, sensor->search.nonce, sensor->buffer);
-    sphinx_sensor_transmit(sensor, now, to, sensor->buffer, SPHINX_SEEK_SIZE, out);
+    return to;
 }
 
 /* A sensor's first gateway is the quickest. Later it draws among the others, as the quickest may be

@@ -12,9 +12,8 @@
 #include "internal.h"
 
 #define TURNS_SPAN (AT_CHANCES - AT_UPLOADS)
-#define LATE_SHARE                                                              \
-    4 /* a turn's first exchange may always start late by this part of its time \
-       */
+/* a turn's first exchange may always start late by this part of its time */
+#define LATE_SHARE 4
 
 static uint32_t _upload_ms(const sphinx_sensor_t *sensor)
 {
@@ -33,7 +32,7 @@ static uint32_t _exchange_ms(const sphinx_sensor_t *sensor, uint8_t type)
 }
 
 /* A host that names no address for seeks has no radio. */
-static bool _is_roomy(const sphinx_sensor_t *sensor)
+static bool _has_channel_to_itself(const sphinx_sensor_t *sensor)
 {
     return (sensor->link.pace & SPHINX_PACE_MAX) == SPHINX_PACE_MAX ||
            !sensor->core->options.seek.port;
@@ -41,8 +40,9 @@ static bool _is_roomy(const sphinx_sensor_t *sensor)
 
 static uint32_t _turn_ms(const sphinx_sensor_t *sensor)
 {
-    uint32_t told = SPHINX_PACE_MS *
-                    (_is_roomy(sensor) ? SPHINX_PACE_MAX : sensor->link.pace & SPHINX_PACE_MAX);
+    uint32_t told =
+        SPHINX_PACE_MS *
+        (_has_channel_to_itself(sensor) ? SPHINX_PACE_MAX : sensor->link.pace & SPHINX_PACE_MAX);
 
     return told > _upload_ms(sensor) ? told : _upload_ms(sensor);
 }
@@ -91,7 +91,7 @@ static sphinx_window_t _window(const sphinx_sensor_t *sensor, unsigned kind, uin
     sphinx_window_t early = _in_pass(sensor, AT_EARLY, AT_MIXED, _exchange_ms(sensor, type), hurry);
     if (kind == TURN_ANY) {
         early.from = sensor->link.heard < sphinx_sensor_at(sensor, 0) ? early.from : 0;
-        early.to = _is_roomy(sensor) ? sphinx_sensor_at(sensor, AT_END) : 0;
+        early.to = _has_channel_to_itself(sensor) ? sphinx_sensor_at(sensor, AT_END) : 0;
     }
     return early;
 }
