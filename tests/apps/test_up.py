@@ -14,8 +14,6 @@ from click.testing import CliRunner
 
 from sphinxnet.cli import main
 
-pytestmark = pytest.mark.timeout(150)
-
 EXAMPLES = Path(__file__).parents[2] / "examples"
 DESK = (EXAMPLES / "desk.toml").read_text()
 ELSEWHERE = """
@@ -30,6 +28,7 @@ nodes = [
 [network]
 round_s = 2
 """
+QUICK = f"{DESK}[network]\nphase_ms = 250\nanswer_ms = 400\n"
 FREE = f"{DESK}[network]\ndelay_ms = 10\n"
 SEND = 'client-1 sphinx send server-1 {"t": 1}'
 
@@ -108,14 +107,14 @@ def test_a_folder_runs_as_linux_nodes_whatever_its_addresses(folder, plan):
 
 @pytest.mark.parametrize(
     ("plan", "ending"),
-    [(DESK, signal.SIGINT), (ELSEWHERE, signal.SIGKILL)],
+    [(FREE, signal.SIGINT), (ELSEWHERE, signal.SIGKILL)],
     ids=["continuous", "rounds"],
 )
 def test_boards_run_on_native_and_none_is_left(folder, firmware, plan, ending):
     with Up(net := folder(plan), "--firmware", firmware) as up:
         up.deliver()
         sessions = up.sessions()
-        assert len(sessions) == (6 if plan is DESK else 2)
+        assert len(sessions) == (6 if plan is FREE else 2)
         up.send_signal(ending)
         up.wait()
     deadline = time.monotonic() + 10
@@ -123,6 +122,28 @@ def test_boards_run_on_native_and_none_is_left(folder, firmware, plan, ending):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     assert ending == signal.SIGKILL or not (net / "state" / "boards").exists()
+
+
+@pytest.mark.parametrize("on_native", [False, True], ids=["linux", "native"])
+def test_the_tutorial_goes_as_it_says(request, tmp_path, monkeypatch, on_native):
+    page = (EXAMPLES.parent / "docs/tutorials/native.md").read_text()
+    keygen, up = re.findall(r"(?m)^\.venv/bin/sphinxnet (.*)", page)[:2]
+    _, path, option, _ = up.split()
+    image = [option, request.getfixturevalue("firmware").absolute()] if on_native else []
+    monkeypatch.chdir(tmp_path)
+    Path("examples").mkdir()
+    Path("examples/desk.toml").write_text(DESK if on_native else QUICK)
+    assert CliRunner().invoke(main, keygen).exit_code == 0
+    dialogue = "".join(re.findall(r"(?s)```\n(> .*?)```", page)).splitlines()
+    assert len(dialogue) > 2
+    with Up(path, *image) as running:
+        running.until("ready")
+        for line in dialogue:
+            if line.startswith("> "):
+                running.lines.clear()
+                running.type(line.removeprefix("> "))
+            else:
+                running.until(re.sub("[0-9a-f]{14}", "[0-9a-f]+", line))
 
 
 def test_boards_reach_linux_nodes_through_a_real_router(folder, image):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import socket
 import stat
 
@@ -121,3 +122,15 @@ async def test_a_node_that_can_reach_nobody_does_not_start(tmp_path, name, netwo
     with pytest.raises(SphinxnetError, match=f"{name} cannot reach {peer}, whose address is link"):
         async with Node(tmp_path, name, listen=f"127.0.0.1:{free_port()}"):
             pass
+
+
+async def test_a_server_tells_of_its_service_and_its_spool(linux):
+    linux.plan()
+    path = linux.folder.path
+    await linux.start("server-1", "--forward", f"http://127.0.0.1:{free_port()}/")
+    async with Node(path, "mix-1"), Node(path, "mix-2"), Node(path, "client-1") as client:
+        await client.send("server-1", b"hello")
+        found = await sphinxnet("status", path)
+    assert found.exit_code == 1
+    assert "server-1: its service takes nothing: Connection refused." in found.stdout
+    assert re.search(r"Spool +(server-1: )?1 message, the oldest for", found.stdout)
