@@ -328,3 +328,29 @@ def test_a_clock_that_has_lost_its_bytes_fetches_them_again(make):
     rig["clock-1"].engine.load(rig.keyring.signed)
     rig.run(5 * REFRESH_S)
     assert clock.saved == rig.keyring.signed and clock.stats["directories_taken"] == 1
+
+
+def test_a_clock_whose_fetch_has_broken_off_serves_the_directory_that_it_has_stored(make):
+    rig = make(NODES | {"clocks": 2}, refresh_s=REFRESH_S).boot_all()
+    clock, ffi = rig["clock-2"], rig.binding.ffi
+    rig.power_off("client-1")
+    second = revise(rig, in_s=0)
+    rig["clock-1"].engine.load(second.signed)
+    rig.run(3 * REFRESH_S)
+    shared = rig.binding.lib.sphinx_node_directory(clock.engine.pointer)
+    ffi.cast("pki_directory_t *", shared).file = (ffi.NULL, 0)  # a board's has none
+
+    def only_one_block(datagram):
+        if datagram.destination == "clock-2" and len(datagram.data) == 184:
+            rig.later(0, lambda: rig.power_off("clock-1"))
+        return datagram.data if "clock-2" in (datagram.source, datagram.destination) else None
+
+    rig.tamper = only_one_block
+    rig["clock-1"].engine.load(second.revise(rig.unix_ms / 1000, notice=b"third").signed)
+    rig.run(3 * REFRESH_S)
+    assert "clock-1" not in rig.nodes and clock.saved == second.signed
+
+    rig.tamper = lambda datagram: datagram.data
+    late = rig.boot("client-1")
+    rig.run(10 * REFRESH_S)
+    assert late.engine.directory.serial == second.directory.serial

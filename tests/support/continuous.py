@@ -23,6 +23,9 @@ class Node(BaseNode):
     def save_directory(self, signed):
         self.saved = signed
 
+    def stored_directory(self):
+        return self.saved or b""
+
     @property
     def remembered_ids(self):
         return self.engine.export_history()[::16].count(0x84)

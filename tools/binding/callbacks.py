@@ -25,6 +25,7 @@ _NODE = (
     "remember",
     "keep_part",
     "save_directory",
+    "stored_directory",
 )
 _DIRECTORIES = (
     "stage",
@@ -73,6 +74,7 @@ class Callbacks:
         self._line = b""
         self._topic: Topic | None = None
         self._blocks: list[Any] = []
+        self._stored: Any = None
         self.facts = bytearray()
         self.directories = directories
         self.shell = self._ffi.new("sphinx_shell_t *")
@@ -160,6 +162,11 @@ class Callbacks:
     def save_directory(self, _trust: Any, data: Any, length: int) -> None:
         if data:
             self._host.save_directory(to_bytes(self._ffi, data, length))
+
+    def stored_directory(self, length: Any) -> Any:
+        self._stored = self._ffi.from_buffer("uint8_t[]", self._host.stored_directory())
+        length[0] = len(self._stored)
+        return self._stored if length[0] else self._ffi.NULL
 
     def print_stats(self) -> None:
         for name, value in self._host.counters().items():

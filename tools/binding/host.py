@@ -53,6 +53,10 @@ class Host(ABC):
     def save_directory(self, signed: bytes) -> None:  # noqa: B027
         """The node has accepted it."""
 
+    def stored_directory(self) -> bytes:
+        """The last of those, as a board has it in flash."""
+        return b""
+
     def take_message(self, recipient: int, data: bytes) -> bool:
         """One of `sphinx send`. True if the host will pass it to the node, and say so."""
         return False

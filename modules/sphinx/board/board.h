@@ -54,6 +54,8 @@ bool sphinx_board_erase_facts(void);
 
 /* Without `data`, the stored bytes stay. False if the old ones do. */
 bool sphinx_board_save_directory(const pki_trust_t *trust, const uint8_t *data, size_t length);
+/* the host's `stored_directory`, for flash alone: a file would be read into the staging area */
+const uint8_t *sphinx_board_stored_directory(void *arg, size_t *length);
 /* NULL if the node has taken it or there is none, else what is wrong */
 const char *sphinx_board_restore_directory(sphinx_node_t *node);
 void sphinx_board_remember(void *arg, const sphinx_fact_t *fact);

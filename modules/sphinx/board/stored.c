@@ -65,6 +65,19 @@ bool sphinx_board_save_directory(const pki_trust_t *trust, const uint8_t *data, 
     return res ? res == -ENOENT : sphinx_storage_save(SPHINX_STORED_DIRECTORY, parts, 2);
 }
 
+const uint8_t *sphinx_board_stored_directory(void *arg, size_t *length)
+{
+    (void)arg;
+    pki_trust_t trust;
+    pki_bytes_t bytes;
+
+    if (_load_directory(&trust, &bytes)) {
+        return NULL;
+    }
+    *length = bytes.length;
+    return bytes.data;
+}
+
 const char *sphinx_board_restore_directory(sphinx_node_t *node)
 {
     pki_trust_t trust;

@@ -157,6 +157,9 @@ typedef struct {
     const pki_directory_t *(*end_waiting)(void *arg);
     /** Stores the node's trust and, unless @p data is NULL, its new directory; may be NULL */
     void (*save_directory)(void *arg, const pki_trust_t *trust, const uint8_t *data, size_t length);
+    /** Gives those bytes where they lie, or NULL. A clock serves them once others have been staged
+     *  over its own. May be NULL */
+    const uint8_t *(*stored_directory)(void *arg, size_t *length);
     /** Erases the stored key, directory and history; false if a copy may be left. May be NULL */
     bool (*erase)(void *arg);
     /** The directory that the node begins with, and has again after a reset; may be NULL */

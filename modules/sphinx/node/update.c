@@ -114,6 +114,10 @@ void sphinx_update_serve(const sphinx_core_t *core, uint32_t after, uint32_t off
     if (core->update.file.data) {
         newest.file = core->update.file;
     }
+    else if (!newest.file.data && core->host->stored_directory) {
+        /* a fetch or a load that has broken off may have left no other copy in the network */
+        newest.file.data = core->host->stored_directory(core->arg, &newest.file.length);
+    }
     pki_bytes_t whole = pki_serve(&newest, after);
     if (whole.data && after == SPHINX_UPDATE_WHOLE) {
         whole = newest.file;

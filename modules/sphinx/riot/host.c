@@ -125,6 +125,9 @@ static const sphinx_host_t _host = {
     .keep_waiting = ROUTES_WAIT ? sphinx_board_keep_waiting : NULL,
     .end_waiting = ROUTES_WAIT ? sphinx_board_end_waiting : NULL,
     .save_directory = SPHINX_STORES ? _save_directory : NULL,
+    .stored_directory = IS_USED(MODULE_SPHINX_FLASH) && IS_USED(MODULE_SPHINX_CLOCK)
+                            ? sphinx_board_stored_directory
+                            : NULL,
     .erase = SPHINX_STORES ? _erase : NULL,
     .built_in = IS_USED(MODULE_PKI_STATIC) ? &pki_static_directory : NULL,
     .place.id = SPHINX_STORES && !IS_USED(MODULE_SPHINX_STATIC_KEY) ? SPHINX_STORED_KEY : 0,
