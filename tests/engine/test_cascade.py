@@ -1,6 +1,7 @@
 """A continuous cascade as its users and operators see it."""
 
 import errno
+import random
 from dataclasses import replace
 
 import pytest
@@ -10,6 +11,7 @@ from sphinxnet.binding.node import NodeError
 from sphinxnet.model.directory import Role
 from sphinxnet.model.plan import Member, Plan, periods
 from support.periods import COUNT, FRESH, NODES, is_note
+from support.rig import flip
 
 TIME_FACT, DELIVERED_FACT = 0x85, 0x84
 
@@ -283,8 +285,7 @@ def test_a_client_is_removed_over_the_air_and_the_period_follows(cascade):
     rig = cascade(NODES | {"clients": 5}, refresh_s=20).up()
     rig.power_off("client-5")
     nodes = [node for node in rig.directory.nodes if node.name != "client-5"]
-    before, after = (list(map(Member.of, some)) for some in (rig.directory.nodes, nodes))
-    params = periods.following(rig.params, before, after)
+    params = periods.timed(rig.params, list(map(Member.of, nodes)))
     assert params.epoch_s < rig.params.epoch_s
     keyring = rig.keyring.revise(rig.unix_ms / 1000, nodes=nodes, params=params)
     rig["mix-1"].engine.load(keyring.signed)
@@ -309,3 +310,46 @@ def test_free_routes_become_a_cascade_over_the_air(make):
     rig.run(2 * params.epoch_s)
     assert results[0].acknowledged
     assert "a cascade of 2 mixes" in rig["mix-1"].ask("sphinx status")
+
+
+def test_long_messages_outlast_failed_periods_and_short_messages(cascade):
+    rig = cascade(NODES | {"clients": 2}, message_size=2048).up()
+    server, long = rig["server-1"].engine, [bytes([n]) * 1100 for n in (65, 66)]
+    server.receive(lambda id_, data: server.reply(id_, data[:300]) or True)
+    results = [rig.send(data) for data in long]
+    for _ in range(6):
+        results.append(rig.send(b"short"))
+        rig.cut_off("client-2")
+        rig.periods(2)
+        rig.mend()
+        rig.periods(6)
+    assert [r.answer for (r,) in results] == [data[:300] for data in long] + [b"short"] * 6
+
+
+@pytest.mark.parametrize("nodes", [NODES | {"clients": 2, "servers": 2}, {"mesh": 3}])
+def test_it_recovers_from_damaged_repeated_and_misdirected_datagrams(cascade, nodes):
+    rig, source = cascade(nodes, group=2).up(), random.Random(1)
+    names, server = list(rig.nodes), rig.directory.having(Role.SERVER)[0].name
+
+    def garble(datagram):
+        if source.random() < 0.3:
+            data = source.choice(rig.wire).data
+            at = source.randrange(8 * len(data) - 40, 8 * len(data)) if len(data) > 200 else None
+            data = flip(data, at or source.randrange(8 * len(data)))
+            ends = source.choice([(datagram.destination, datagram.source), source.sample(names, 2)])
+            rig.later(source.randrange(3000), lambda: rig.inject(ends[0], data, ends[1]))
+        if source.random() < 0.03:
+            return flip(datagram.data, source.randrange(8 * len(datagram.data)))
+        return datagram.data
+
+    rig.tamper, results = garble, []
+    for number in range(40):
+        results.append(rig.send(b"%d" % number, names[0], server))
+        rig.periods(1)
+    rig.mend()
+    rig.periods(12)
+    last = rig.send(b"last", names[0], server)
+    rig.periods(1)
+    assert last[0].acknowledged
+    assert all(len(result) == 1 for result in results)
+    assert len(set(rig[server].received)) == len(rig[server].received)

@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from support.iotlab.lab import FRONT_END, Lab
-from support.iotlab.plans import IMAGE, assert_nothing_lost
+from support.iotlab.plans import IMAGE, SMALL, assert_nothing_lost
 from support.iotlab.rest import PASSWORD
 
 NETWORKS = {"client-mix-server": {"clients": 2, "mixes": 3, "servers": 2}, "mesh": {"mesh": 7}}
@@ -114,3 +114,13 @@ def test_the_fence_refuses_what_is_not_the_stand_in(fence):
         with pytest.raises(BlockingIOError):
             own.accept()
     assert fence.refused.pop() == ("127.0.0.1", port)
+
+
+def test_a_cascade_begins_its_traffic_once_its_group_gets_through(lab, user):
+    network = {"routing": "cascade", "phase_ms": 150, "answer_ms": 100, "tries": 30}
+    summary = user.succeeds(
+        nodes=SMALL | {"clients": 2}, network=network, traffic={"interval_s": 0.4, "periodic": True}
+    )
+    assert_nothing_lost(summary)
+    assert summary["not_joined"] == []
+    assert summary["counters"]["decoys_acknowledged"] >= 2

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ..lab.run.conduct import longest_life_s
+from ..lab.run.periods import SETTLING_PERIODS
 from ..lab.run.rounds import settling_s
 from ..model.directory import Role
 from ..model.errors import SphinxnetError
@@ -35,6 +36,7 @@ class Order:
         table, hardware = plan.iotlab, HARDWARE[plan.iotlab.board]
         measured_s = (table.energy and not plan.rounds) * table.idle_s + plan.traffic.duration_s
         joining_s = settling_s(plan.params) if plan.rounds else 0
+        joining_s += SETTLING_PERIODS * plan.params.period_ms // 1000
         least = math.ceil(measured_s / 60)
         ample = math.ceil((_SET_UP_S + joining_s + measured_s + longest_life_s(plan.params)) / 60)
         if table.booking_min and table.booking_min <= least:

@@ -107,11 +107,26 @@ static void _give_up(sphinx_node_t *node, sphinx_transfer_t *t)
     _settle(node, t);
 }
 
+/* A cascade carries one part a period. More would only grow old in the engine, where one failed
+ * period or one short message would end them. */
+static bool _is_window_full(const sphinx_node_t *node)
+{
+    unsigned flying = 0;
+
+    FOR_EACH_TRANSFER (t, node) {
+        flying += t->flying;
+    }
+    return pki_is_cascade(node->core.directory) && flying >= SPHINX_PARTS_IN_CASCADE;
+}
+
 /* NULL if none may hand over a part now */
 static sphinx_transfer_t *_first_in_line(const sphinx_node_t *node)
 {
     sphinx_transfer_t *first = NULL;
 
+    if (_is_window_full(node)) {
+        return NULL;
+    }
     FOR_EACH_TRANSFER (t, node) {
         if (_has_more(node, t) && t->flying < SPHINX_PARTS_WINDOW &&
             (!first || (int32_t)(t->rank - first->rank) < 0)) {
@@ -159,7 +174,7 @@ void sphinx_sender_stop(sphinx_node_t *node)
 int sphinx_sender_accept(sphinx_node_t *node, const sphinx_request_t *request, bool plain,
                          sphinx_id_t *id)
 {
-    bool must_wait = sphinx_sender_has_waiting(node);
+    bool must_wait = sphinx_sender_has_waiting(node) || _is_window_full(node);
     sphinx_transfer_t *t = _find_free(node);
 
     if (!t) {

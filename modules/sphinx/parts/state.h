@@ -16,7 +16,8 @@
 extern "C" {
 #endif
 
-#define SPHINX_PARTS_WINDOW 8 /**< parts of one message that the engine has at once */
+#define SPHINX_PARTS_WINDOW     8 /**< parts of one message that the engine has at once */
+#define SPHINX_PARTS_IN_CASCADE 2 /**< in a continuous cascade, those of all messages */
 
 /** @brief  Most parts of one message, at the smallest `data_size` */
 #define SPHINX_PARTS_MAX (PKI_MESSAGE_MAX / (39 - SPHINX_PART_HEADER) + 1)

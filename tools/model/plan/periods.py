@@ -12,6 +12,7 @@ CLIENTS_MAX = 1000
 """A Linux mix holds a packet for each."""
 
 _DAY_S = 86_400
+_SLACK = 1.25
 _ON_A_RADIO_MS = 1150, 250
 """For any phase, and for each client: the transmissions of its packet at 20 % frame loss."""
 _WIRED_MS = 300, 5
@@ -38,8 +39,18 @@ def timed(params: Params, members: Sequence[Member]) -> Params:
 
 
 def following(params: Params, before: Sequence[Member], after: Sequence[Member]) -> Params:
-    """The phase follows a change of the nodes, unless it was set by hand."""
-    return timed(params, after) if params.cascade and params == timed(params, before) else params
+    """The phase follows a change of the nodes, unless it was set by hand.
+
+    It stays while it is near enough. A new one needs new routes, and a client that is added could
+    not join its group before those start.
+    """
+    if params.cascade and _suits(params, before) and not _suits(params, after):
+        return timed(params, after)
+    return params
+
+
+def _suits(params: Params, members: Sequence[Member]) -> bool:
+    return 1 / _SLACK <= timed(params, members).phase_ms / params.phase_ms <= _SLACK
 
 
 def delivery_s(params: Params) -> float:
