@@ -66,7 +66,6 @@ class Site(Network):
         """If it runs already, its power is cut first."""
         if "router" in self.nodes:
             await self.nodes["router"].stop(signal.SIGKILL)
-        self.medium.rooms[0] = 0
         await self.boot("router", image, 0, "sphinx0")
 
     async def start(self, name, image, room):
@@ -90,10 +89,8 @@ async def site(tmp_path, image, uplink):
         yield site
 
 
-@pytest.mark.parametrize(("profile", "frames"), [("standard", 4), ("compact", 3)])
-async def test_sensors_reach_the_python_server_through_a_border_router(site, profile, frames):
-    tables = tomllib.loads((EXAMPLES / "network.toml").read_text())
-    site.plan(tables | {"network": {"routing": "free", "profile": profile}})
+async def start_example(site, **network):
+    site.plan(tomllib.loads((EXAMPLES / "network.toml").read_text()) | {"network": network})
     server = site.console("server-1")
     await server.start([sys.executable, EXAMPLES / "server.py", site.folder.path, "server-1"])
     await site.enter_async_context(Node(site.folder.path, "clock-1"))
@@ -102,6 +99,18 @@ async def test_sensors_reach_the_python_server_through_a_border_router(site, pro
     await all_of(site.start(f"mix-{n}", "node", 1) for n in (1, 2))
     await all_of(site.start(f"sensor-{n}", "client", 1) for n in (1, 2))
 
+
+@pytest.mark.timeout(300)
+async def test_the_example_reports_from_the_ticks_of_a_cascade(site, monkeypatch):
+    monkeypatch.setattr("support.networks.PATIENCE_S", 200)
+    await start_example(site, routing="cascade")
+    await site.wait("server-1", "'temperature': 21.5 'Cel'", count=4)
+    assert not site.matching("sensor-1", "sensor: reporting every")
+
+
+@pytest.mark.parametrize(("profile", "frames"), [("standard", 4), ("compact", 3)])
+async def test_sensors_reach_the_python_server_through_a_border_router(site, profile, frames):
+    await start_example(site, routing="free", profile=profile)
     for sensor in ("sensor-1", "sensor-2"):
         await site.wait(sensor, "sensor: reporting every 60 s")
     await site.wait("server-1", "'temperature': 21.5 'Cel'", count=2)

@@ -114,6 +114,27 @@ async def test_a_stored_mix_refuses_replays_and_survives_damaged_flash(native, s
     assert "started as mix-1" in await bring_up_to_date(folder, mix, keep=True)
 
 
+async def test_a_reset_leaves_no_copy_of_the_key_and_room_for_the_benchmark(native, storing_one):
+    native.plan()
+    folder = AuthorityFolder(native.path / "net")
+    folder.create(native.keyring)
+    key = native.keyring.keys["mix-1"][1:-1]  # the rest is clamped
+    flash = native.path / "mix-1" / flash_file(storing_one)
+    mix = await native.boot("mix-1", storing_one)
+
+    for _ in range(3):
+        await bring_up_to_date(folder, mix, keep=True)
+        assert key in flash.read_bytes()
+        await mix.command("sphinx key reset", "sphinx: key destroyed")
+        assert key not in flash.read_bytes()
+
+    # an element in software has a key slot of its own from then on
+    await mix.command("sphinx key generate p256", "sphinx: fingerprint")
+    await mix.command("sphinx key reset", "sphinx: key destroyed")
+    await mix.command("sphinx key generate x25519", "sphinx: fingerprint")
+    await mix.command("sphinx bench", "sphinx: bench: done", 120)
+
+
 @pytest.mark.parametrize("storing_one", ["MEMORY.bin"], indirect=True)
 async def test_the_files_of_version_0_1_open(native, storing_one):
     """That version's native image stored them as mix-1, with keys from random.Random(1)."""
