@@ -17,7 +17,9 @@ def pytest_addoption(parser):
         default=[],
         help="the same with other modules",
     )
-    parser.addoption("--images", type=Path, help="the images that docs/guides/routing.md lists")
+    parser.addoption(
+        "--images", type=Path, help="the images that docs/contributing/emulator.md lists"
+    )
     parser.addoption("--fuzz-seconds", type=int, help="fuzz each target this long, with new seeds")
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
 
@@ -44,7 +46,9 @@ def firmware(request):
 def image(request):
     folder = request.config.getoption("--images")
     if not folder:
-        pytest.skip("needs built images: see docs/guides/routing.md, then make test IMAGES=DIR")
+        pytest.skip(
+            "needs built images: see docs/contributing/emulator.md, then make test IMAGES=DIR"
+        )
 
     def find(name, board="native64"):
         found = list((request.config.invocation_params.dir / folder).glob(f"{name}/{board}/*.elf"))

@@ -15,7 +15,7 @@ CLONE_NEWNET = 0x40000000
 UPLINK = """\
 tuntap add sphinx0 mode tap
 address add fe80::1/64 dev sphinx0 nodad
-address add fd00:2::ff:fe00:1/128 dev sphinx0 nodad
+address add fd00:2::ff:fe00:1/128 dev lo
 link set sphinx0 up
 route add fd00:1::/64 via fe80::2 dev sphinx0
 """

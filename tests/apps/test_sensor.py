@@ -2,7 +2,9 @@
 
 import asyncio
 import itertools
+import json
 import os
+import re
 import signal
 import sys
 import time
@@ -17,6 +19,7 @@ from sphinxnet.node.linux import LinuxNode
 from sphinxnet.node.tally import Tally
 from sphinxnet.tasks import all_of
 from support.office import EXAMPLE, ROUND_S, WIRED
+from support.services import mosquitto, subscriber
 
 
 @pytest.mark.timeout(300)
@@ -43,6 +46,23 @@ async def test_readings_reach_the_dashboard_from_sensors_that_send_nothing_else(
     assert all(frame.payload[0] >> 6 == 3 or frame.payload[0] >> 2 == 0x1F for _, frame in sent)
     times = [at for at, frame in sent if frame.source == second]
     assert max(b - a for a, b in itertools.pairwise(times)) > 0.9 * ROUND_S
+
+
+@pytest.mark.timeout(300)
+async def test_the_tutorials_server_announces_the_floor_to_home_assistant(office):
+    page = (EXAMPLE.parents[1] / "docs/tutorials/sensor.md").read_text()
+    options = re.search(r"sphinxnet node net server-1 (.*?) <", page)[1].split()
+    await office.enter_async_context(mosquitto(office.path, 1883))
+    figure = await office.enter_async_context(subscriber(1883, "office/floor-1/temperature"))
+    discovery = await office.enter_async_context(subscriber(1883, "homeassistant/#"))
+
+    office.make({"floor-1": 3})
+    await office.start(*options)
+    await all_of(map(office.provision, office.sensors))
+    await all_of(map(office.acknowledged, office.sensors))
+
+    assert json.loads(await figure())["values"] == [21.5] * 3
+    assert json.loads(await discovery())["state_topic"] == "office/floor-1/temperature"
 
 
 @pytest.mark.timeout(900)

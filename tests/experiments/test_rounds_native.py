@@ -27,7 +27,7 @@ def router(request):
     folder = request.config.getoption("--images")
     path = request.config.invocation_params.dir / (folder or "") / ROUTER
     if not folder or not path.exists():
-        pytest.skip("needs the border router's image: see docs/guides/routing.md")
+        pytest.skip("needs the border router's image: see docs/contributing/emulator.md")
     return "--router", path
 
 

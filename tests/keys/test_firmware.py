@@ -1,4 +1,4 @@
-"""What needs RIOT native images with other modules: see docs/reference/backends.md."""
+"""What needs RIOT native images with other modules: see docs/contributing/emulator.md."""
 
 import itertools
 import lzma

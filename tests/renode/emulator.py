@@ -38,6 +38,10 @@ cpu VectorTableOffset {start}
 \"\"\"
 runMacro $reset
 """
+# RIOT looks for errata in the nRF52's ROM table, which Renode's MPU does not let it read.
+_NO_ERRATA = """
+cpu AddHook `sysbus GetSymbolAddress "ftpan_32"` "self.SetRegisterUlong(0, 0); self.PC = self.LR"
+"""
 
 
 class Board(Console):
@@ -159,7 +163,7 @@ async def emulated(kind, image, folder):
     script = _SCRIPT.format(
         models=MODELS, kind=kind, image=image, start=flash.start, size=len(flash)
     )
-    (folder / "start.resc").write_text(script)
+    (folder / "start.resc").write_text(script + _NO_ERRATA * (kind == "nrf52840dk"))
     (folder / "config").write_text("[general]\ncompiler-cache-enabled = True\n")
     renode = ProcessConsole("renode")
     renode.listeners.append(lambda line: ("rror" in line or "xception" in line) and print(line))

@@ -45,6 +45,9 @@ class Office(Network):
     async def open(self, *server_options, sensors=1, **network):
         """All but the sensors, which are sensor-1 and so on."""
         self.make({"sensor": sensors}, **network)
+        await self.start(*server_options)
+
+    async def start(self, *server_options):
         await self.open_radio()
         await all_of(
             self.console(name).start_linux(self.folder.path, *server_options * (name == "server-1"))

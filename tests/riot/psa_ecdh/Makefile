@@ -1,4 +1,4 @@
-# Tests sys/psa_crypto/psa_ecdh through the PSA API; docs/reference/backends.md says how to run it.
+# Tests sys/psa_crypto/psa_ecdh through the PSA API; docs/contributing/emulator.md says how to run it.
 APPLICATION = tests_psa_ecdh
 BOARD ?= native64
 

@@ -1,4 +1,4 @@
-# Tests sys/psa_crypto/psa_symmetric under RIOT's PSA layer; docs/reference/backends.md says how to run it.
+# Tests sys/psa_crypto/psa_symmetric under RIOT's PSA layer; docs/contributing/emulator.md says how to run it.
 APPLICATION = tests_psa_symmetric
 BOARD ?= native64
 
