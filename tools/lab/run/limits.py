@@ -44,7 +44,7 @@ def refuse_above(limit: int, count: float, what: str, advice: str = "") -> None:
 def key_periods(plan: Plan) -> int:
     """Enough for a run of rounds, with its start and its last results."""
     params = plan.params
-    seconds = plan.traffic.duration_s + settling_s(params) + _SET_UP_S
+    seconds = plan.traffic.duration_s + settling_s(params, simulated=True) + _SET_UP_S
     seconds += longest_life_s(params) * plan.parts
     return math.ceil(seconds / params.key_period_s) + 2
 

@@ -21,8 +21,10 @@ _UPLOAD_TYPE, _RESPONSE_TYPE, _TAKEN = 0x22, 0x29, 0
 _QUIET = 0.1
 """The point of a round at which the runner starts and ends: the results are out, no upload is due,
 and the radios' times so cover whole rounds."""
-_JOIN_ROUNDS, _JOIN_S = 24, 30
-_SYMMETRIC_A_HOP, _SYMMETRIC_BESIDES = 8, 4
+_JOIN_ROUNDS, _JOIN_S = 16, 30
+_CROWDED_JOIN_ROUNDS = 56
+"""Only the simulator has channels so full that groups take shifts."""
+_SYMMETRIC_A_HOP, _SYMMETRIC_BESIDES = 8, 3
 
 
 class Attendance:
@@ -76,7 +78,8 @@ class Attendance:
     async def settle(self) -> dict[str, Any]:
         """Wait until every group has got through in both lanes, as a fresh mark drops what was sent
         before it. Returns how many rounds that took, and the sensors that would not."""
-        first, give_up_s = self.round, self.unix_s() + settling_s(self._params)
+        first = self.round
+        give_up_s = self.unix_s() + settling_s(self._params, simulated=self.is_told)
         lanes = [self._nobody(), self._nobody()]
         while not np.all(lanes) and self.unix_s() + self._params.round_s < give_up_s:
             await self.next_pause()
@@ -96,9 +99,9 @@ class Attendance:
         return np.zeros(len(self.sensors), bool)
 
 
-def settling_s(params: Params) -> float:
+def settling_s(params: Params, *, simulated: bool = False) -> float:
     """The longest that Attendance.settle() takes."""
-    return _JOIN_ROUNDS * params.round_s + _JOIN_S
+    return (_CROWDED_JOIN_ROUNDS if simulated else _JOIN_ROUNDS) * params.round_s + _JOIN_S
 
 
 def admitted(taken: Bools, groups: NDArray[np.int64], min_batch: int) -> Bools:
