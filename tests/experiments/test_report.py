@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from sphinxnet.lab.report import cases, compared, curves, single
+from sphinxnet.lab.report import cases, compared, curves, single, verdict
 from support.pages import figures, table_after
 
 BAD_RADIO = {"network": {"link_tries": 1, "tries": 2}, "radio": {"frame_loss": 0.35}}
@@ -141,3 +141,30 @@ def test_a_damaged_file_is_named(user, simulate, name, damage, cause):
 def test_wrong_folders(user):
     assert "cannot read nowhere/summary.json" in user.fails("report", "nowhere")
     assert "give --out" in user.fails("report", "a", "b")
+
+
+@pytest.mark.parametrize(
+    ("top1", "stream", "group", "finding"),
+    [
+        (0.005, 0.005, 10, "no better than chance"),
+        (0.006, 0.1, 10, "hidden in its group of at least 10"),
+        (0.006, 0.2, 10, "does better than chance"),
+        (0.005, 1, 1, "can name senders"),
+    ],
+)
+def test_the_verdict_follows_the_observers_best_score(simulate, top1, stream, group, finding):
+    run = simulate(traffic={"interval_s": 5, "duration_s": 5})
+    scores = {"observer_top1": top1, "observer_stream_top1_max": stream}
+    rewrite(run, clients=200, parameters={"group": group}, observer_linked_curve={}, **scores)
+    found = verdict.of(*cases.load([run.folder]))
+    assert finding in found.finding and found.scores.endswith("Chance is 0.5%.")
+    assert found.hides == (stream <= 0.1)
+
+
+def test_harmless_counters_are_not_drawn_as_losses(simulate):
+    run = simulate(traffic={"interval_s": 5, "duration_s": 5})
+    rewrite(run, drops={"gnrc_lone_fragments": 9, "withheld": 3})
+    assert single.losses(cases.load([run.folder])) is None
+    rewrite(run, drops={"gnrc_lone_fragments": 9, "pool_full": 2})
+    (axes,) = single.losses(cases.load([run.folder])).axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["pool_full"]

@@ -17,6 +17,10 @@ from ..run.results import SUMMARY, mean_figure
 from . import records
 
 _Model = TypeVar("_Model", bound=BaseModel)
+_HARMLESS = {
+    *("gnrc_lone_fragments", "stray_reply", "stray_block"),  # left over from what was repeated
+    *("clock_busy", "withheld", "held_back"),  # only wait
+}
 
 
 class _Total(BaseModel):
@@ -89,6 +93,7 @@ class Summary(BaseModel):
     client_current_ua: float | None = None
     observer_linked_curve: dict[int, float | None] | None = None
     observer_top1: float | None = None
+    observer_stream_top1_max: float | None = None
     observer_entropy_bits: float | None = None
     observer_forward_top1: float | None = None
     observer_forward_entropy_bits: float | None = None
@@ -122,7 +127,14 @@ class Case:
 
     @property
     def drops(self) -> Counter[str]:
-        return sum((Counter(run.drops) for run in self.runs.values()), Counter())
+        """Those that cost a packet."""
+        total = sum((Counter(run.drops) for run in self.runs.values()), Counter[str]())
+        return Counter({cause: n for cause, n in total.items() if cause not in _HARMLESS})
+
+    @property
+    def board(self) -> str:
+        """Whose currents the estimates have."""
+        return str(self.first.settings.get("radio", {}).get("board", ""))
 
     @property
     def channel_use(self) -> float | None:

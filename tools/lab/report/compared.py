@@ -96,7 +96,7 @@ def anonymity(cases: Sequence[Case]) -> Figure | None:
     if all(share is None for share in right):
         return None
     figure, (top1, entropy) = _rows(cases, "first guess is right (%)", "entropy (bits)")
-    bars(top1, [None if share is None else 100 * share for share in right], "{:.0f} %")
+    bars(top1, [None if share is None else 100 * share for share in right], "{:.1f} %")
     bars(entropy, [case.observed("observer_entropy_bits") for case in cases], "{:.2f}")
     clients = np.array([case.first.clients for case in cases])
     middles = np.arange(len(cases))

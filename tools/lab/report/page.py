@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 
 from ...model import files
-from . import tables
+from . import tables, verdict
 from .cases import Case, load
 from .plots import PLOTS
 from .style import Plot
@@ -38,6 +38,7 @@ def write(folders: Sequence[Path], out: Path) -> Path:
         cases=cases,
         overview=tables.overview(cases),
         warnings=tables.warnings(cases),
+        verdicts=list(filter(None, map(verdict.of, cases))),
         energy=tables.energy(cases),
         bench=tables.bench(cases),
         plots=drawn,

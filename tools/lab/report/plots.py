@@ -40,8 +40,9 @@ PLOTS = [
     ),
     Plot(
         "losses",
-        "Losses by cause",
-        "Datagrams and frames that nodes dropped, as their counters name them. Most are repaired.",
+        "Drops by cause",
+        "Datagrams and frames that nodes dropped, as their counters name them. Most are repaired, "
+        "and so cost no message.",
         _either(single.losses, compared.losses),
     ),
     Plot(
@@ -53,13 +54,13 @@ PLOTS = [
     Plot(
         "nodes",
         "Each node's load and energy",
-        "With the first seed. The current follows from the data sheets of radio.board.",
+        "With the first seed. The current follows from the board's data sheets.",
         _either(single.nodes, None),
     ),
     Plot(
         "sleep",
         "A sensor's radio and current",
-        "The mean of the clients. The current follows from the data sheets of radio.board.",
+        "The mean of the clients. The current follows from the data sheets of the board above.",
         _either(None, compared.sleep),
     ),
     Plot(

@@ -16,7 +16,7 @@ _NODE_FIGURES: dict[str, Callable[[Node], float | None]] = {
     "most packets\nin its pool": lambda node: node.pool_max,
     "radio on (%)": lambda node: node.radio_on_share and 100 * node.radio_on_share,
     "processor\nbusy (%)": lambda node: node.processor_share and 100 * node.processor_share,
-    "estimated\ncurrent (µA)": lambda node: node.current_ua,
+    "estimated µA,\nBOARD": lambda node: node.current_ua,
 }
 
 
@@ -44,7 +44,10 @@ def losses(cases: Sequence[Case]) -> Figure | None:
 
 def nodes(cases: Sequence[Case]) -> Figure | None:
     listed = [node for node in cases[0].nodes if node.frames is not None or node.pool_max]
-    columns = {label: list(map(read, listed)) for label, read in _NODE_FIGURES.items()}
+    columns = {
+        label.replace("BOARD", cases[0].board): list(map(read, listed))
+        for label, read in _NODE_FIGURES.items()
+    }
     # a radio that is always on says nothing
     columns = {label: v for label, v in columns.items() if any(v) and set(v) != {100}}
     if not columns:

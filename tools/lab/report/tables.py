@@ -25,8 +25,10 @@ def overview(cases: Sequence[Case]) -> list[Row]:
             "median latency (s)": _shown(case.median_latency_s, ".2f"),
             "channel use": _shown(case.channel_use, ".1%"),
             "observer is right": _shown(case.observed("observer_top1"), ".1%"),
+            "by chance": _shown(_chance(case), ".1%"),
             "a client's radio is on": _percent(case.of_clients("radio_on_share")),
             "its current (µA, estimated)": _shown(case.of_clients("client_current_ua"), ",.1f"),
+            "on the board": case.board if case.of_clients("client_current_ua") else "",
         }
         for case in cases
     ]
@@ -90,6 +92,10 @@ def bench(cases: Sequence[Case]) -> list[Row]:
         for title, run in _runs(cases)
         for label, times in run.bench.items()
     ]
+
+
+def _chance(case: Case) -> float | None:
+    return None if case.observed("observer_top1") is None else 1 / max(1, case.first.clients)
 
 
 def _runs(cases: Sequence[Case]) -> Iterator[tuple[str, Summary]]:
