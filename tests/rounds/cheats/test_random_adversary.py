@@ -32,14 +32,20 @@ def play(make, place, seed, rounds=60):
         back = choose([0, 2, 2, 2, 4, 6, 12, 1, 3, -6])
         return choose([done, fresh])(number - back) if happens(lies) else mark
 
+    def replay(backs):
+        number = max(0, game.number - choose(backs))
+        forged = fresh(number) if happens(0.1) else None
+        return Answer(time=number + draw.uniform(0, 0.75), mark=forged)
+
     def answer(seat):
+        if game.number < blocked[seat.name]:
+            return Answer(has_ticket=False)
+        # old tickets can make a sensor start anew after a boot, and after a long wait
+        if (not seat.is_counting or game.number == blocked[seat.name]) and happens(0.5):
+            return replay([1, 2, 3, 9, 20])
         if happens(losses):
             return choose([None, Answer(has_ticket=False), Answer(has_reply=False)])
-        if happens(replays):
-            number = max(0, game.number + choose([1, 1, 0, 0, -1, -2, -3, -9, -20]))
-            forged = fresh(number) if happens(0.1) else None
-            return Answer(time=number + draw.uniform(0, 0.75), mark=forged)
-        return Answer(has_ticket=game.number >= blocked[seat.name])
+        return replay([-1, -1, 0, 0, 1, 2, 3, 9, 20]) if happens(replays) else Answer()
 
     game.lie = lie
     game.takes = lambda number: number >= frozen and not happens(losses)
@@ -55,7 +61,7 @@ def play(make, place, seed, rounds=60):
         game.rig.run(draw.uniform(0, 55))
         for seat in game.seats:
             if happens(stalls):
-                blocked[seat.name] = game.number + draw.randrange(3, 15)
+                blocked[seat.name] = game.number + draw.randrange(3, 16)
             if happens(0.2):
                 seat.routes = choose([None, seat.has_routes])
             if happens(reboots):
