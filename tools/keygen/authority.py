@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from ..model import files
 from ..model.directory import SIZE_MAX, Authorities, Directory, Role, Trust, authority_point
-from ..model.directory.expiry import expiry_warning
+from ..model.directory.expiry import expiry_warning, moment
 from ..model.errors import SphinxnetError
 from ..model.plan import Member, faults
 from ..model.seeds import Seeds
@@ -23,6 +23,8 @@ from .renewal import is_renewal
 
 SIGNING_TIME_S = 86_400
 """By default, routes that others have to sign start this much later."""
+SERIAL_STEP_MAX = 10_000
+"""Serials only rise, so a proposal that took the last one would end all changes."""
 _REMEDIES = {
     faults.SERVER_CLOCK: ", or give --allow-server-clock to `add` or `change`",
     faults.UNREACHABLE: ". `directory change` moves several nodes at once, with an --address each",
@@ -145,7 +147,8 @@ class Authority:
     def signer(
         self, offered: Directory, request: Proposed | None = None
     ) -> ec.EllipticCurvePrivateKey:
-        """Refuses a second directory with one serial, which would let the network be split.
+        """Refuses a second directory with one serial, which would let the network be split, and
+        one that would bring it to a halt.
 
         The serial may have been reserved for the `request` from which this one was made.
         """
@@ -158,6 +161,17 @@ class Authority:
             raise SphinxnetError(
                 f"serial {issued.next_serial - 1} has been signed or accepted here, and this "
                 f"proposal has {offered.serial}: have it withdrawn and made again"
+            )
+        if offered.serial > issued.next_serial + SERIAL_STEP_MAX:
+            raise SphinxnetError(
+                f"this proposal skips more than {SERIAL_STEP_MAX:,} serials: if they were used, "
+                "accept the latest directory first"
+            )
+        keys_begin = offered.routes.first_period * offered.params.key_period_s
+        if keys_begin > max(offered.routes.start, self.now):
+            raise SphinxnetError(
+                f"this proposal would stop the network: its packet keys begin only at "
+                f"{moment(keys_begin)}"
             )
         return key
 

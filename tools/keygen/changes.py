@@ -12,12 +12,7 @@ _NAMES_TOLD = 8
 def describe(old: Directory | None, new: Directory) -> Iterator[str]:
     """Every difference that a signature would vouch for. Without `old`, all is new."""
     yield from _authorities(old, new)
-    before = settings(old) if old else {}
-    if not old:
-        yield "Parameters: " + ", ".join(f"{key} {value}" for key, value in settings(new).items())
-    for key, value in settings(new).items():
-        if old and before.get(key, 0) != value:
-            yield f"The parameter {key} changes from {before.get(key, 0)} to {value}"
+    yield from _parameters(old, new)
     for node in old.nodes if old else ():
         if node.id not in new.by_id:
             yield f"{node.name} ({node.roles.words}) is removed"
@@ -74,6 +69,20 @@ def facts(directory: Directory, node: Entry) -> dict[str, str]:
         "fingerprint": directory.suite.fingerprint(node.public_key),
         "link key": fingerprint(0, node.link_key) if node.link_key else "",
     }
+
+
+def _parameters(old: Directory | None, new: Directory) -> Iterator[str]:
+    after = settings(new)
+    if not old:
+        yield "Parameters: " + ", ".join(f"{key} {value}" for key, value in after.items())
+        return
+    if old.params.cascade != new.params.cascade:
+        was, now = ("cascade", "free") if old.params.cascade else ("free", "cascade")
+        yield f"The parameter routing changes from {was} to {now}"
+    before = settings(old)
+    for key in after | before:  # one that is left out is 0, or does not count
+        if before.get(key, 0) != after.get(key, 0):
+            yield f"The parameter {key} changes from {before.get(key, 0)} to {after.get(key, 0)}"
 
 
 def _node(old: Directory, new: Directory, before: Entry, node: Entry) -> Iterator[str]:

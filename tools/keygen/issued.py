@@ -67,10 +67,12 @@ class Issued(Document):
 
     def after(self, old: Directory, new: Directory) -> "Issued":
         gone = {node.public_key for node in old.nodes} - {node.public_key for node in new.nodes}
+        # That of the new serial stays, so that an `accept` which was cut off knows it again.
+        proposed = self.proposed if self.proposed and self.proposed.serial >= new.serial else None
         return Issued(
             network_id=self.network_id,
             serial=max(self.serial, new.serial),
             last_id=max(self.last_id, new.nodes[-1].id),
             retired_keys=tuple(sorted({*self.retired_keys, *(key.hex() for key in gone)})),
-            proposed=self.proposed if self.proposed and self.proposed.serial > new.serial else None,
+            proposed=proposed,
         )

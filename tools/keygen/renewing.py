@@ -26,8 +26,8 @@ def propose(authority: Authority, lifetime_s: int, start: float | None) -> Renew
             "`sphinxnet directory withdraw`"
         )
     serial = authority.draft().serial
-    end = now + min(lifetime_s, (PERIODS_MAX - 1) * current.params.key_period_s)
-    outline = revision.with_routes(current, serial=serial, expires=int(end))
+    end = int(now) + _least_life_s(current, lifetime_s)
+    outline = revision.with_routes(current, serial=serial, expires=end)
     outline = revision.successor(current, outline, serial, now, start)
     start = start or start_of_proposal(None, outline, current, now)
     request = Renewal(Proposed.of(current).hash, serial, int(now), lifetime_s, int(start))
@@ -53,9 +53,11 @@ def sign(authority: Authority, path: Path, agree: Callable[[Renewal], None]) -> 
     if offered:
         authority.signer(offered, request.request)
     agree(request)
+    # The keys come first: a second run would make others, and may not sign a second directory.
+    _store(authority, request, seeds, path)
     if offered:
         request = replace(request, signatures=authority.sign(offered, request.request).signatures)
-    _store(authority, request, seeds, path)
+        files.write(path, request.encode())
     return request
 
 
@@ -66,10 +68,16 @@ def finish(authority: Authority, paths: Sequence[Path]) -> Directory:
     if request.lacking(current):
         raise SphinxnetError(f"{paths[0]} {'; '.join(needs(request, current))}")
     offered = checked(authority, request, paths[0])
-    if authority.has_proposed(request.request) and authority.may_sign(offered):
-        signed = proposal.lean(offered.signed_by(authority.signer(offered, request.request)))
-        return offered if proposal.lacking(signed, current) else signed
-    return offered
+    is_own = authority.has_proposed(request.request) and authority.may_sign(offered)
+    if not (is_own and proposal.lacking(offered, current)):
+        return offered
+    if offered.routes.expires < request.made + _least_life_s(current, request.lifetime_s):
+        raise SphinxnetError(
+            f"{paths[0]} has packet keys that end sooner than was proposed, at "
+            f"{moment(offered.routes.expires)}: to agree to that, run `sphinxnet directory sign`"
+        )
+    signed = proposal.lean(offered.signed_by(authority.signer(offered, request.request)))
+    return offered if proposal.lacking(signed, current) else signed
 
 
 def checked(authority: Authority, request: Renewal, path: Path) -> Directory:
@@ -100,6 +108,11 @@ def needs(request: Renewal, current: Directory) -> Iterator[str]:
         yield "the folder that has proposed it adds its own with `sphinxnet directory accept`"
     else:
         yield "has its signatures: put it into force with `sphinxnet directory accept`"
+
+
+def _least_life_s(current: Directory, lifetime_s: int) -> int:
+    """With new seeds, whose first period has begun already."""
+    return min(lifetime_s, (PERIODS_MAX - 1) * current.params.key_period_s)
 
 
 def _with_own_keys(authority: Authority, request: Renewal) -> tuple[Renewal, dict[Entry, Seed]]:

@@ -1,6 +1,8 @@
 """Whether a proposal has the keys that it should: this operator's, and those of public files."""
 
+import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ..model import pem
@@ -84,20 +86,34 @@ def check_packet_keys(
     Past periods count too: a gateway can tell a new sensor that it is one of those.
     """
     made = Operators.load(filter(Path.exists, [folder.public_file])).nodes | operators.nodes
-    for node, same in _own_nodes(folder, proposal):
-        if not same or node not in proposal.cascade:
-            continue
+    in_use = {node.public_key: node for node in current.cascade} if current else {}
+    for name, node in _own_hops(folder, current, proposal):
         known = {
-            key for seed in Seeds(folder, node).load().values() for key in seed.public_keys().keys
+            key for seed in Seeds(folder, name).load().values() for key in seed.public_keys().keys
         }
-        if current and node.id in current.routes.cascade:
-            known |= set(current.packet_keys(node).keys)
-        if node.name in made and (periods := made[node.name].packet_keys):
+        if current and node.public_key in in_use:
+            known |= set(current.packet_keys(in_use[node.public_key]).keys)
+        if name in made and (periods := made[name].packet_keys):
             known |= set(periods.keys)
         if not known.issuperset(proposal.packet_keys(node).keys):
             raise SphinxnetError(
                 f"the proposal has packet keys for {node.name} that were not made in {folder.path}"
             )
+
+
+def _own_hops(
+    folder: AuthorityFolder, current: Directory | None, proposal: Directory
+) -> Iterator[tuple[str, Entry]]:
+    """The mixes and the server whose private key is here, each with the name that it has here.
+
+    The proposal may call them otherwise.
+    """
+    names = {node.name for one in (current, proposal) if one for node in one.cascade}
+    names |= {path.name.partition(".")[0] for path in folder.seed_files("*")}
+    for name, node in itertools.product(sorted(names), proposal.cascade):
+        named = replace(node, name=name)
+        if any(place.holds_key(named, proposal.suite) for place in (folder, folder.proposed)):
+            yield name, node
 
 
 def has_seed(folder: AuthorityFolder, directory: Directory, node: Entry, now: float) -> bool:

@@ -18,5 +18,4 @@ def expiry_warning(directory: Directory, now: float) -> str | None:
     expires = directory.routes.expires
     what = "the directory and its packet keys" if directory.rounds else "the directory"
     tense = "will run" if now < expires else "ran"
-    keys = "`sphinxnet key renew` beside each mix and the server, and " if directory.rounds else ""
-    return f"{what} {tense} out at {moment(expires)}: run {keys}`sphinxnet directory renew`"
+    return f"{what} {tense} out at {moment(expires)}: run `sphinxnet directory renew`"
