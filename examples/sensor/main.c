@@ -57,15 +57,18 @@ static void _send(nanocbor_encoder_t *cbor, const uint8_t pack[PACK_MAX])
 static void _on_round(uint32_t round, void *thermometer)
 {
     phydat_t reading = { .val = { 215 }, .scale = -1 }; /* made up, for a board without one */
+    static bool told_pressed;
+    const bool pressed = button_was_pressed();
     nanocbor_encoder_t cbor;
     uint8_t pack[PACK_MAX];
 
     (void)round; /* the server knows each message's round */
-    if (button_was_pressed()) {
+    if (pressed || told_pressed) { /* without a false, a dashboard would show it pressed for good */
         _begin(&cbor, pack, "button", 1);
         nanocbor_fmt_int(&cbor, SENML_BOOLEAN);
-        nanocbor_fmt_bool(&cbor, true);
+        nanocbor_fmt_bool(&cbor, pressed);
         _send(&cbor, pack);
+        told_pressed = pressed;
     }
     if (!thermometer || saul_reg_read(thermometer, &reading) > 0) {
         _begin(&cbor, pack, "temperature", 2);

@@ -85,6 +85,24 @@ async def test_a_late_reading_has_its_own_round_and_is_not_the_state(decode):
     assert "office/floor-2/t/late" not in found.retained
 
 
+async def test_a_name_that_never_comes_in_time_has_its_latest_figure_as_the_state(decode):
+    async def states(*messages, sent, arrived):
+        late = {ROUND + 60 * n: [pack(v=n)] for n in sent}
+        found = await decode(*messages, round_=ROUND + 60 * arrived, late=late)
+        return [f["values"] for topic, f in found.figures if topic in found.retained]
+
+    found = await decode(late={ROUND - 60: [pack(v=5)]})
+    figure = {"time": ROUND - 60, "count": 1, "values": [5], "mean": 5, "min": 5, "max": 5}
+    figure["unit"] = None
+    assert found.figures == [("office/floor-2/t/late", figure), ("office/floor-2/t", figure)]
+    assert [config["state_topic"] for _, config in found.discovery] == ["office/floor-2/t"]
+
+    assert await states(sent=[1, 2], arrived=4) == [[2]]
+    assert await states(sent=[0], arrived=5) == []
+    assert await states(pack(v=6), sent=[3], arrived=6) == [[6]]
+    assert await states(sent=[7], arrived=9) == []
+
+
 async def test_what_fits_no_figure_is_counted_and_published_apart(decode, delivery):
     many = json.dumps([{"bn": "floor-2/", "n": "t", "u": "K", "v": 0}] * 5).encode()
     odd = [b"\xff\x00", many, pack(vs="warm"), pack("#", v=1)]

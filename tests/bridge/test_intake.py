@@ -46,8 +46,8 @@ async def test_an_http_answer_in_time_goes_back_and_no_log_has_it(linux, client,
         await web.TCPSite(runner, "127.0.0.1", port).start()
         await until(lambda: taken)
         assert await client.request("server-1", b"private") == b"privateprivate"
-        for message in (b"bad", b"long"):
-            with pytest.raises(NoAnswer, match="failed"):
+        for message, told in ((b"bad", "failed"), (b"long", "answer_ms")):
+            with pytest.raises(NoAnswer, match=told):
                 await client.request("server-1", message)
         stats = server.stats()
     assert taken == [b"early", b"private", b"bad", b"long"]

@@ -121,6 +121,6 @@ def test_a_file_of_version_1_opens(tmp_path):
         message, discovery, figure = spool.first(9)
         assert (message.data, message.time, spool.at_broker()) == (b"21.5", 600, {1: True})
         assert (discovery.retain, figure.topic) == (True, "office/floor-2/t")
-        assert spool.series() == [("floor-2", "t", "number", "Cel", 660, True)]
+        assert spool.series() == [("floor-2", "t", "number", "Cel", 660, True, 660, True)]
         (waiting,) = spool.arrivals(720).values()
         assert (waiting.data, spool.stored_before(waiting.id)) == (b"waits", True)

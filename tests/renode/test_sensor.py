@@ -72,7 +72,7 @@ async def test_it_sleeps_between_rounds_and_keeps_its_key_in_flash(air, kind):
     if kind != "iotlab-m3":
         await board.monitor("chip PressButton")
         await more_readings(air, 5)
-        assert air.packs.count({0: "button", 4: True}) == 1
+        assert [pack[4] for pack in air.packs if pack[0] == "button"] == [True, False]
 
     await board.monitor("machine Reset")
     await board.ready()

@@ -3,6 +3,9 @@
 TOPIC/ZONE/NAME        this round's figure, retained
 TOPIC/ZONE/NAME/late   a figure of readings from an earlier round
 TOPIC/undecoded        a message that is not, or not wholly, in a figure
+
+A name may never come in time, as when its pack takes several rounds. Then its latest late figure
+stands in for this round's.
 """
 
 import asyncio
@@ -88,8 +91,10 @@ class _Round:
                 self._set_apart(about, f"there are {NAMES_MAX} names already")
             else:
                 chosen[about.time, about.zone, about.name] = about
-        for about in sorted(chosen.values()):
-            self._publish(about)
+        in_order = sorted(chosen.values())
+        latest = {(about.zone, about.name): about for about in in_order}
+        for about in in_order:
+            self._publish(about, is_latest=about == latest[about.zone, about.name])
         self.publications += [
             Publication(f"{self._root}/undecoded", arrivals[row].data, arrivals[row].time)
             for row in sorted(self.apart)
@@ -120,13 +125,15 @@ class _Round:
         self.publications += [home_assistant.withdrawal(self._root, old), cleared]
         return True
 
-    def _publish(self, about: Subject) -> None:
-        topic = self._topic(about.zone, about.name)
+    def _publish(self, about: Subject, *, is_latest: bool) -> None:
+        name = about.zone, about.name
+        topic, series, in_time = self._topic(*name), self.series[name], about.time >= self._round
         made = figures.figure(about, [value for _, value in self._readings[about]])
         data = json.dumps(made, separators=(",", ":")).encode()
-        if about.time < self._round:
+        if not in_time:
             self.publications.append(Publication(f"{topic}/late", data, about.time))
-        else:
+        if in_time or (is_latest and not series.punctual and about.time > series.stated):
+            self.series[name] = series._replace(stated=about.time, punctual=in_time)
             self._announce(about, topic)
             self.publications.append(Publication(topic, data, about.time, retain=True))
 

@@ -51,7 +51,7 @@ def announcement(root: str, state_topic: str, series: Series) -> Publication:
         "json_attributes_template": _ATTRIBUTES,
     }
     if series.kind == "boolean":
-        config["force_update"] = True  # a button only ever says true, and each press is news
+        config["force_update"] = True  # a button may say only true, and each press is news
     elif series.kind == "number":
         unit, device_class = UNITS.get(series.unit, (series.unit, None))
         config["state_class"] = "measurement"

@@ -109,7 +109,7 @@ class Intake:
         if answer and len(answer) > (limit := self._message_size):
             text = f"answer too large: it has more than {limit} bytes"
             linux.tally.warn("drop_answer_too_large", text)
-            answer = None
+            return  # the service has it, and "failed" would have it sent again: it will be "late"
         # The node may have stopped, or given the acknowledgement just now.
         with contextlib.suppress(NodeError), linux.transaction():
             if answer is None:

@@ -43,7 +43,9 @@ _SCHEMA = f"""
     );
     CREATE TABLE inbox (id, time, arrived, data, round);
     CREATE TABLE at_broker (number INTEGER PRIMARY KEY, released);
-    CREATE TABLE series (zone, name, kind, unit, seen, announced, PRIMARY KEY (zone, name));
+    CREATE TABLE series (
+        zone, name, kind, unit, seen, announced, stated, punctual, PRIMARY KEY (zone, name)
+    );
     CREATE TABLE last_ids (run INTEGER PRIMARY KEY, ids);
     PRAGMA user_version = {VERSION};
     COMMIT;
@@ -83,6 +85,10 @@ class Series(NamedTuple):
     """Its latest round."""
     announced: bool = False
     """Whether the broker should still have its discovery."""
+    stated: int = 0
+    """The round of the figure that is its state."""
+    punctual: bool = False
+    """Whether a reading of it has ever come in time."""
 
 
 class Item(NamedTuple):
@@ -240,7 +246,7 @@ class Spool:
             write.executemany("DELETE FROM inbox WHERE rowid = ?", ((row,) for row in arrivals))
             write.executemany(f"{_INTO_OUTBOX} VALUES (?, ?, ?, ?, ?, ?)", rows)
             write.execute("DELETE FROM series")
-            write.executemany("INSERT INTO series VALUES (?, ?, ?, ?, ?, ?)", series)
+            write.executemany("INSERT INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?)", series)
         self._count(list(arrivals.values()), -1)
         self._count(publications, 1)
         self._unwiped = True
