@@ -47,6 +47,14 @@ STARTS = {
         b"\0\0" + b"\0\0\2\1\1\3\1",
         b"\0\0" + b"\4\0\x80",
     ],
+    "cascade": [
+        bytes.fromhex("00c8 00c8" + actions)
+        for actions in (
+            "2300 4301 0105 00c8 0b01 0401 00c8 0102 0208 00c8 0401",
+            "2400 00c8 00c8 0101 00c8 0640 00c8",
+            "2300 0060 0204 00ff 0400 0200 00ff 1400 05a0 00ff 2540",
+        )
+    ],
     "rounds": network.STARTS,
     "layouts": [
         bytes.fromhex(head).ljust(size, b"\0")
@@ -85,6 +93,7 @@ REACHES = {
         "sphinx_header_write",
         "sphinx_record_write",
     ],
+    "cascade": ["_damage", "sphinx_groups_pause", "sphinx_sender_take_note", "sphinx_clock_answer"],
     "rounds": [
         "sphinx_record_read",
         "sphinx_ids_answer",
@@ -128,7 +137,7 @@ def test_no_input_breaks_the_node(link, target, tmp_path, request):
     seconds = request.config.getoption("--fuzz-seconds")
     for n, start in enumerate(STARTS[target]):
         (tmp_path / f"start-{n}").write_bytes(start)
-    runs = QUICK_RUNS // 20 if target == "rounds" else QUICK_RUNS
+    runs = QUICK_RUNS // 20 if target in ("cascade", "rounds") else QUICK_RUNS
     limit = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={runs}"]
     size = 4096 if target == "directory" else 512
     done = subprocess.run(
