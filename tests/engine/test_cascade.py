@@ -1,5 +1,6 @@
 """A continuous cascade as its users and operators see it."""
 
+import contextlib
 import errno
 import random
 from dataclasses import replace
@@ -353,3 +354,51 @@ def test_it_recovers_from_damaged_repeated_and_misdirected_datagrams(cascade, no
     assert last[0].acknowledged
     assert all(len(result) == 1 for result in results)
     assert len(set(rig[server].received)) == len(rig[server].received)
+
+
+def test_a_change_of_routes_loses_no_message_of_a_member_that_still_lacks_its_reply(cascade):
+    rig = cascade().up()
+    start = (rig.period + 2) * rig.params.epoch_s - 1
+    signed = rig.keyring.revise(rig.unix_ms / 1000, start=start).signed
+    for node in rig.nodes.values():
+        node.engine.load(signed)
+    results = [rig.send(b"%d" % n) for n in range(3)]
+    rig.tamper = lambda d: None if d.destination == "client-1" and rig.is_packet(d) else d.data
+    rig.periods(1)
+    rig.mend()
+    rig.periods(4)
+    assert [result.acknowledged for (result,) in results] == [True] * 3
+
+
+@pytest.mark.parametrize("ahead", [1, 10**9], ids=["done", "fresh"])
+def test_a_damaged_fresh_note_does_not_stop_a_group_for_good(cascade, ahead):
+    rig = cascade().up()
+    rig.boot("client-2")
+
+    def damage(d):
+        if not (is_note(d, FRESH) and d.destination == "client-1"):
+            return d.data
+        mark = int.from_bytes(d.data[8:13]) + 10**9 + ahead
+        return d.data[:8] + mark.to_bytes(5) + d.data[13:]
+
+    rig.tamper = damage
+    rig.periods(1)
+    rig.mend()
+    assert gets_through(rig, 3)
+
+
+def test_messages_that_are_sent_again_when_they_are_pushed_out_come_to_an_end(cascade):
+    rig, told = cascade().up(), []
+    client, (server,) = rig["client-1"].engine, ids(rig, "server-1")
+
+    def again(result):
+        told.append(result.acknowledged)
+        if not result.acknowledged and len(told) < 100:
+            with contextlib.suppress(NodeError):
+                client.send(server, b"again", again)
+
+    for _ in range(9):
+        client.send(server, b"first", again)
+        rig.run(0)
+    rig.periods(8)
+    assert told == [False] + [True] * 8

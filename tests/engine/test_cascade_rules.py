@@ -8,6 +8,7 @@ A control undoes one rule from outside, mostly by rewriting datagrams on their w
 import contextlib
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -295,3 +296,100 @@ def test_a_dead_server_costs_only_some_periods(cascade, rule):
     rig.periods(20)
     passed = rig["client-1"].stats["rounds"] - before
     assert passed >= 15 if rule else passed <= 2
+
+
+def test_a_burst_around_a_reboot_does_not_show_whose_it_was(hides):
+    def story(rig, send):
+        def burst():
+            for _ in range(6):
+                with contextlib.suppress(NodeError):
+                    send()
+            rig.run(1)
+
+        rig.run(1)
+        burst()
+        rig.boot("client-1")
+        burst()
+        rig.periods(9)
+
+    assert hides(story)
+
+
+def test_what_a_thread_sends_between_single_steps_depends_on_no_reply(hides):
+    """RIOT's thread does one step after each call."""
+
+    def story(rig, send):
+        send()
+        rig.tamper = lambda d: None if d.destination == "client-1" and rig.is_packet(d) else d.data
+        rig.periods(1)
+        for _ in range(20):
+            with contextlib.suppress(NodeError):
+                send()
+            for name in ("client-1", "client-2"):
+                rig.step(rig[name])
+        rig.mend()
+        rig.periods(4)
+
+    assert hides(story)
+
+
+def reroute(rig, start, but=None):
+    """All nodes but one get routes that start at this Unix second, and differ in nothing else."""
+    signed = rig.keyring.revise(rig.unix_ms / 1000, start=start).signed
+    for name in rig.nodes.keys() - {but}:
+        rig[name].engine.load(signed)
+    return signed
+
+
+def test_a_pause_that_one_member_hears_after_a_change_of_routes_holds_for_all(hides):
+    def story(rig, send):
+        reroute(rig, (rig.period + 2) * rig.params.epoch_s + 1)
+        send()
+        rig.tamper = lambda d: (
+            None
+            if d.source == "server-1" or (d.destination == "client-1" and is_note(d, PAUSE))
+            else d.data
+        )
+        rig.periods(1)
+        assert any(is_note(d, PAUSE) for d in rig.wire)
+        rig.mend()
+        rig.periods(6)
+
+    assert hides(story, nodes=NODES | {"servers": 2})
+
+
+def test_a_member_that_changes_routes_a_moment_late_has_had_no_tick_alone(cascade):
+    def seen(sender):
+        rig = cascade().up()
+        rig[sender].engine.on_round(lambda start: rig.send(b"%d" % start, sender))
+        signed = reroute(rig, (rig.period + 2) * rig.params.epoch_s, but="client-1")
+        rig.periods(1)
+        rig.run(1)
+        rig["client-1"].engine.load(signed)
+        rig.periods(5)
+        return rig.seen_by("server-1")
+
+    assert seen("client-1") == seen("client-2") != {}
+
+
+def test_a_member_whose_directory_has_expired_does_not_fall_silent_alone(cascade):
+    def seen(sender):
+        rig = cascade(refresh_s=0)
+        end_s = (rig.period + 6) * rig.params.epoch_s
+        lasting = rig.keyring
+        directory = replace(rig.directory, routes=replace(rig.directory.routes, expires=end_s))
+        rig.up()
+        rig.use(replace(lasting, directory=directory.signed_by(lasting.authority)))
+        rig.boot("client-1")
+        rig.periods(2)
+        for number in range(5):
+            with contextlib.suppress(NodeError):
+                rig.send(b"%d" % number, sender)
+            rig.periods(1)
+        assert "expired" in rig["client-1"].ask("sphinx status")
+        rig.keyring = lasting
+        reroute(rig, rig.unix_ms // 1000 + 3)
+        rig.periods(6)
+        return rig.seen_by("server-1")
+
+    assert seen("client-1") == seen("client-2") != {}

@@ -6,6 +6,14 @@
 
 #include "internal.h"
 
+/* Only a step can tell its result, and the caller may not let one run before it sends again. */
+void sphinx_client_evict(sphinx_continuous_t *engine, sphinx_message_t *message)
+{
+    engine->evicted[engine->evictions++] =
+        (sphinx_evicted_t){ message->callback, message->arg, message->id };
+    sphinx_wipe(message, sizeof(*message));
+}
+
 sphinx_message_t *sphinx_client_room(sphinx_continuous_t *engine)
 {
     sphinx_message_t *expired = NULL;
@@ -22,10 +30,7 @@ sphinx_message_t *sphinx_client_room(sphinx_continuous_t *engine)
     if (!expired || engine->evictions == SPHINX_BACKLOG) {
         return NULL;
     }
-    /* only a step can tell its result, and the caller may not let one run before it sends again */
-    engine->evicted[engine->evictions++] =
-        (sphinx_evicted_t){ expired->callback, expired->arg, expired->id };
-    sphinx_wipe(expired, sizeof(*expired));
+    sphinx_client_evict(engine, expired);
     return expired;
 }
 
@@ -133,6 +138,7 @@ static uint64_t _discard_at(const sphinx_continuous_t *engine, const sphinx_mess
 
 bool sphinx_client_discard_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out)
 {
+    engine->burst = 0;
     if (engine->evictions > 0) {
         sphinx_evicted_t *evicted = &engine->evicted[--engine->evictions];
 
@@ -141,6 +147,7 @@ bool sphinx_client_discard_step(sphinx_continuous_t *engine, uint64_t now, sphin
         out->event.id = evicted->id;
         out->event.callback = evicted->callback;
         out->event.arg = evicted->arg;
+        out->gave_way = true;
         sphinx_wipe(evicted, sizeof(*evicted));
         return true;
     }
@@ -156,7 +163,7 @@ bool sphinx_client_discard_step(sphinx_continuous_t *engine, uint64_t now, sphin
 
 uint64_t sphinx_client_discard_deadline(const sphinx_continuous_t *engine)
 {
-    uint64_t due = engine->evictions > 0 ? 0 : SPHINX_NEVER;
+    uint64_t due = engine->evictions > 0 || engine->burst > 0 ? 0 : SPHINX_NEVER;
 
     for (size_t i = 0; i < engine->core->options.messages; i++) {
         due = sphinx_earlier(due, _discard_at(engine, &engine->messages[i]));

@@ -151,6 +151,8 @@ uint64_t sphinx_server_deadline(const sphinx_continuous_t *engine);
 
 /* client.c */
 
+/* frees a message's entry, and leaves its result to a step; `evicted` must have room */
+void sphinx_client_evict(sphinx_continuous_t *engine, sphinx_message_t *message);
 /* a free entry for a message, which one whose `expires` is 0 gives up if need be; or NULL */
 sphinx_message_t *sphinx_client_room(sphinx_continuous_t *engine);
 /* fills that in; 0 or SPHINX_ERR_CRYPTO */
@@ -161,7 +163,7 @@ bool sphinx_client_can_carry(const sphinx_continuous_t *engine, const sphinx_mes
 /* handles a received packet that has the token of `entry` */
 void sphinx_client_take_reply(sphinx_continuous_t *engine, uint64_t now, sphinx_cell_t *cell,
                               sphinx_reply_keys_entry_t *entry, sphinx_output_t *out);
-/* discards a message that has expired, or any message of a stopped engine */
+/* Every step begins with this. It discards a message that has expired, or any once stopped. */
 bool sphinx_client_discard_step(sphinx_continuous_t *engine, uint64_t now, sphinx_output_t *out);
 uint64_t sphinx_client_discard_deadline(const sphinx_continuous_t *engine);
 

@@ -122,7 +122,8 @@ typedef struct {
     sphinx_message_t *carrying;            /**< its message; NULL for a decoy */
 
     sphinx_evicted_t evicted[SPHINX_BACKLOG]; /**< client: results that are still to be told */
-    size_t evictions;                         /**< how many */
+    uint8_t evictions;                        /**< how many */
+    uint8_t burst; /**< in a cascade: messages accepted since the last step */
 
     sphinx_client_seat_t *seats; /**< first mix of a cascade: one for each client */
     uint16_t *owing; /**< last mix of a cascade: the server of each packet that has left */

@@ -59,6 +59,7 @@ typedef struct {
     pki_endpoint_t to;                   /**< where it goes */
     sphinx_event_t event;                /**< what happened */
     uint8_t control[SPHINX_CONTROL_MAX]; /**< room for a short datagram */
+    bool gave_way; /**< the event is the result of a message that a newer one has pushed out */
 } sphinx_output_t;
 
 /** @brief  A message as its sender hands it over. The node has checked recipient and length */

@@ -39,7 +39,7 @@ typedef struct {
     uint8_t suite;                    /**< of the key */
     bool key_is_own;                  /**< see ::sphinx_status_t */
     sphinx_key_place_t place;         /**< of the key */
-    bool making_room;                 /**< a send is giving out results */
+    bool making_room;                 /**< the result of a message that gave way is told */
     bool radio_off;                   /**< what the host was last told */
 } sphinx_node_t;
 

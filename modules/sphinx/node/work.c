@@ -215,7 +215,9 @@ uint64_t sphinx_work_step(sphinx_node_t *node)
     }
     else {
         node->engine->step(node->state, now, &out);
+        node->making_room = out.gave_way; /* for the reason of _make_room() */
         _dispatch(node, &out);
+        node->making_room = false;
     }
     return sphinx_work_deadline(node);
 }

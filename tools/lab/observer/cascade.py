@@ -170,11 +170,11 @@ class Observer:
                 self._traced[carriers[index]] = upload.source
 
     def _accepted(self, stream: Sequence[Offer]) -> Iterator[_Message]:
-        counts = defaultdict[int, int](int)
+        bursts = defaultdict[float, int](int)
         for offer in stream:
-            period = self._period(offer.offered_s)
-            counts[period] += 1
-            if counts[period] <= _BACKLOG:
+            bursts[offer.offered_s] += 1
+            if bursts[offer.offered_s] <= _BACKLOG:
+                period = self._period(offer.offered_s)
                 yield _Message(period, self._unix_ms(offer.offered_s), offer.server, offer.id)
 
     def _contradictions(

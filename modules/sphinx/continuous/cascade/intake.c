@@ -24,12 +24,16 @@ static bool _take_note(sphinx_continuous_t *engine, const uint8_t *datagram)
     sphinx_lockstep_t *cascade = &engine->cascade;
     const bool is_current = note.period == cascade->period;
     const bool is_pause = note.kind == SPHINX_NOTE_PAUSE && note.value <= PKI_ID_MAX;
+    /* A mark never falls, so one from the future would stop the group until then. */
+    const bool is_fresh =
+        note.kind == SPHINX_NOTE_FRESH && is_current &&
+        note.value <= sphinx_period_mark_fresh(sphinx_phase_start(params, cascade->period, 0));
 
     if (note.to != engine->core->self->id || note.period > cascade->period) {
         return false;
     }
     if (IS_USED(MODULE_SPHINX_CLIENT) && cascade->phase == sphinx_last_phase(params)) {
-        if (!is_pause && !(note.kind == SPHINX_NOTE_FRESH && is_current)) {
+        if (!is_pause && !is_fresh) {
             return false;
         }
         sphinx_sender_take_note(engine, &note);

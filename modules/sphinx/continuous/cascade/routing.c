@@ -81,20 +81,39 @@ static void _follow_time(sphinx_continuous_t *engine, uint64_t now)
     }
 }
 
+/* Whether a client that changes to new routes now has had the ticks of one that changes at their
+ * start, has refused nothing for their lack, and will have the same ticks. */
+static bool _changes_on_time(const sphinx_continuous_t *engine, uint64_t time)
+{
+    const sphinx_lockstep_t *cascade = &engine->cascade;
+    const uint64_t start_s = engine->core->directory->routes.start;
+
+    return time <= 1000 * (start_s + sphinx_params(engine)->skew_s) &&
+           cascade->sender.duty == SPHINX_DUTY_NONE && !cascade->sender.has_expired &&
+           cascade->period == (start_s - 1) / cascade->period_s &&
+           sphinx_epoch_of(engine->core, time) == sphinx_epoch_of(engine->core, 1000 * start_s);
+}
+
 static void _follow(sphinx_continuous_t *engine, uint64_t now, bool rerouted)
 {
-    const pki_directory_t *dir = engine->core->directory;
+    sphinx_lockstep_t *cascade = &engine->cascade;
     const uint64_t time = sphinx_lockstep_time(engine, now);
+    const bool counts_anew = cascade->period_s != sphinx_params(engine)->epoch_s;
 
     _seat_clients(engine);
-    if (!engine->cascade.begun || !(rerouted || engine->cascade.period_s != dir->params.epoch_s)) {
+    if (!cascade->begun || !(rerouted || counts_anew)) {
         return;
     }
+    const bool on_time = _changes_on_time(engine, time);
+
+    /* Replies and pause notes that the first mix keeps outlive the change, and so must the pauses
+     * of those who have had theirs. With another period, its packets are gone already. */
+    sphinx_outlet_close(engine);
+    if (counts_anew) {
+        cascade->named = cascade->sender.pauses = (sphinx_pauses_t){ 0 };
+    }
     _join(engine, time);
-    engine->cascade.named = engine->cascade.sender.pauses = (sphinx_pauses_t){ 0 };
-    /* Whoever changes over late has had other ticks and limits than its group. */
-    if (SPHINX_PLAYS(engine->core, PKI_ROLE_CLIENT) &&
-        time > 1000 * ((uint64_t)dir->routes.start + dir->params.skew_s)) {
+    if (SPHINX_PLAYS(engine->core, PKI_ROLE_CLIENT) && !on_time) {
         sphinx_sender_start(engine, time);
     }
 }

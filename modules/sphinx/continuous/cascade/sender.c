@@ -38,8 +38,10 @@ static void _push_out(sphinx_continuous_t *engine)
 {
     for (size_t i = 0; i < engine->core->options.messages; i++) {
         sphinx_message_t *message = &engine->messages[i];
-        if (engine->cascade.sender.serial - message->cascade.serial >= SPHINX_BACKLOG) {
-            message->expires = 0;
+        if (message->expires != 0 &&
+            engine->cascade.sender.serial - message->cascade.serial >= SPHINX_BACKLOG) {
+            sphinx_client_evict(engine, message);
+            return;
         }
     }
 }
@@ -53,7 +55,9 @@ int sphinx_sender_take_message(sphinx_continuous_t *engine, uint64_t now,
     const uint64_t last = sphinx_phase_start(params, sender->period + 1, 0) - 1;
     const uint64_t time = sphinx_lockstep_time(engine, now);
 
-    if (sender->accepted == SPHINX_BACKLOG) {
+    /* A limit for each period would show a restart, as that member would count anew and its peers
+     * would not. So there is only one on the results that have to wait for a step. */
+    if (engine->burst == SPHINX_BACKLOG || engine->evictions == SPHINX_BACKLOG) {
         return SPHINX_ERR_IN_FLIGHT;
     }
     _push_out(engine);
@@ -63,7 +67,7 @@ int sphinx_sender_take_message(sphinx_continuous_t *engine, uint64_t now,
         /* What is sent from a tick counts as of the moment before it, on every member alike. */
         message->cascade.accepted = time < first ? first : sphinx_earlier(time, last);
         message->cascade.serial = sender->serial++;
-        sender->accepted++;
+        engine->burst++;
     }
     return res;
 }
@@ -162,9 +166,13 @@ bool sphinx_sender_duty_step(sphinx_continuous_t *engine, sphinx_output_t *out)
     else if (sender->duty == SPHINX_DUTY_BUILD) {
         sender->duty = SPHINX_DUTY_NONE;
         sender->period = engine->cascade.period;
-        sender->accepted = 0;
         sender->expects_reply = true;
-        sphinx_upload_begin(engine, out);
+        /* If it refuses messages and its peers do not, it must hold them back. */
+        sender->has_expired = pki_is_expired(
+            engine->core->directory, (uint64_t)engine->cascade.period * engine->cascade.period_s);
+        if (!sender->has_expired) {
+            sphinx_upload_begin(engine, out);
+        }
     }
     else {
         return false;

@@ -26,9 +26,9 @@ typedef struct {
     uint64_t mark;            /**< the latest event that has changed what it sends: see mark.c */
     uint32_t period;          /**< the one in which messages are now accepted */
     uint32_t serial;          /**< counts the accepted messages */
-    uint8_t accepted;         /**< those of @p period */
     uint8_t duty;             /**< a ::sphinx_duty_t */
     bool expects_reply;       /**< it has built a packet in this period */
+    bool has_expired;         /**< a period has begun with an expired directory */
     bool held_back;           /**< the last period in which it expected a reply brought none */
     bool has_news;            /**< the application has yet to hear of that, or of its end */
     sphinx_pauses_t pauses;   /**< those that its group has been told */
