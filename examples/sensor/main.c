@@ -62,7 +62,7 @@ static void _on_round(uint32_t round, void *thermometer)
     nanocbor_encoder_t cbor;
     uint8_t pack[PACK_MAX];
 
-    (void)round; /* the server knows each message's round */
+    (void)round;                   /* the server knows each message's round */
     if (pressed || told_pressed) { /* without a false, a dashboard would show it pressed for good */
         _begin(&cbor, pack, "button", 1);
         nanocbor_fmt_int(&cbor, SENML_BOOLEAN);

@@ -54,7 +54,9 @@ def test_a_review_shows_what_is_turned_off(operator):
     operator.keygen(network='routing = "cascade"')
     old = operator.folder.directory()
 
-    told = list(changes.describe(old, replace(old, params=replace(old.params, phase_ms=0, group=0))))
+    told = list(
+        changes.describe(old, replace(old, params=replace(old.params, phase_ms=0, group=0)))
+    )
 
     assert "The parameter routing changes from cascade to free" in told
     assert f"The parameter group changes from {old.params.group} to 0" in told
@@ -65,7 +67,10 @@ def test_its_proposer_signs_no_shortened_renewal_unseen(parties):
     alice("renew")
     file, current, mix = alice.folder.proposal_file, alice.folder.directory(), bob.node("mix-2")
     own = current.packet_keys(mix)
-    key, few = bob.folder.private_key(mix, current.suite), PacketKeys(own.first_period, own.keys[:3])
+    key, few = (
+        bob.folder.private_key(mix, current.suite),
+        PacketKeys(own.first_period, own.keys[:3]),
+    )
     file.write_bytes(renewal.read([file], current).with_keys(mix, key, few).encode())
     carol("sign", file, "--yes")
 
