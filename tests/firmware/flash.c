@@ -225,16 +225,21 @@ static void _journal(void)
 
     _stuck_at = 3 * PAGE; /* costs its block, and nothing else */
     for (unsigned i = 0; i < 3 * blocks; i++, number++) {
-        assert(_try_append(&journal, number, NEVER) && _read_journal(&journal, &count) == number);
+        bool done = _try_append(&journal, number, NEVER);
+        uint32_t last = _read_journal(&journal, &count);
+
+        assert(done && last == number);
         assert(i < blocks || count >= blocks - PAGE / SPHINX_FLASH_BLOCK);
     }
     assert(!sphinx_journal_erase(&journal));
     _stuck_at = NEVER;
 
     uint32_t sequence = journal.sequence;
-    assert(sphinx_journal_erase(&journal) && _is_blank() && _try_append(&journal, 1, NEVER));
+    assert(sphinx_journal_erase(&journal) && _is_blank());
+    bool done = _try_append(&journal, 1, NEVER);
+
     sphinx_journal_open(&journal, _area);
-    assert(journal.sequence == sequence + 1);
+    assert(done && journal.sequence == sequence + 1);
 }
 
 int main(int argc, char **argv)

@@ -17,7 +17,7 @@
 /* A macro that is 1 pastes into one with a comma, which makes the 1 below the second argument. */
 #  define SPHINX_COMMA_IF_1                 ~,
 #  define SPHINX_SECOND(first, second, ...) second
-#  define SPHINX_IS_COMMA(maybe)            SPHINX_SECOND(maybe 1, 0, ~)
+#  define SPHINX_IS_COMMA(...)              SPHINX_SECOND(__VA_ARGS__ 1, 0, ~)
 #  define SPHINX_IS_ONE(value)              SPHINX_IS_COMMA(SPHINX_COMMA_IF_##value)
 /** @brief  1 if the build has @p module, and else 0 */
 #  define IS_USED(module)                   SPHINX_IS_ONE(module)
