@@ -50,7 +50,7 @@ def test_no_secret_is_shown_or_stored(lab, user):
     user.succeeds()
     secrets = [PASSWORD, base64.b64encode(PASSWORD.encode()).decode()]
     for board in lab.boards[:4]:
-        place = next(n for n, line in enumerate(board.typed) if line.startswith("sphinx key"))
+        place = next(n for n, line in enumerate(board.typed) if "sphinx key import" in line)
         secrets += [line.split()[-1] for line in board.typed[place - 2 : place]]
         secrets += [line.split()[-1] for line in board.typed if line.startswith("sphinx entropy")]
     assert len(secrets) == 2 + 4 * 4
