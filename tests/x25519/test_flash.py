@@ -33,6 +33,13 @@ def test_a_loop_within_one_line_waits_once(supply_mv, waits):
     assert [emulator.measure("loop").waits for _ in range(2)] == [waits] * 2
 
 
+def test_counting_the_waits_changes_no_result():
+    emulator = Emulator(CORTEX_M4, toolchain.build(CORTEX_M0PLUS, [HERE / "timing.S"], ["loop"]))
+    emulator.flash = flash.of_board("nrf52840dk", 0)
+    assert emulator.measure("conditional_load").instructions == 7
+    assert emulator.registers()[0] == 7
+
+
 def test_the_m4s_ladder_stays_in_the_cache():
     figures = scalarmult.measure(CORTEX_M4)
     assert figures.cycles <= 450_203

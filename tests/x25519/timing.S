@@ -44,3 +44,15 @@ function multiply_add
 function long_multiply_add
     .inst.w 0xfbe20163
     bx      lr
+
+/* Returns 7, after a load from flash in an IT block, which the M0+ does not have. */
+function conditional_load
+    cmp     r0, r0
+    .inst.n 0xbf08              /* it eq */
+    ldr     r1, 2f
+    movs    r0, #1
+    b       1f
+1:  movs    r0, #7
+    bx      lr
+    .align  2
+2:  .word   0

@@ -32,6 +32,7 @@ _PATIENCE_S = 600
 _STACK_PAINT = b"\xa5"
 _REGISTERS = [getattr(arm_const, f"UC_ARM_REG_R{number}") for number in range(13)]
 _REGISTER_ARGUMENTS = 4
+_IT_BITS = 0x0600_FC00
 
 
 class EmulationError(SphinxnetError):
@@ -212,6 +213,7 @@ class Emulator:
         def read(_cpu: object, _kind: int, address: int, length: int, *_rest: object) -> None:
             nonlocal waits
             waits += flash.read(address, length) if flash else 0
+            self._leave_it_state()
 
         with ExitStack() as hooks:
             hooks.enter_context(self._hook(unicorn.UC_HOOK_BLOCK, record))
@@ -220,6 +222,13 @@ class Emulator:
             self.call(function, *arguments)
         counts[start, size, _RETURN] += 1
         return {block: times for block, times in counts.items() if block[1]}, waits
+
+    def _leave_it_state(self) -> None:
+        """For a hook on a load in an IT block, Unicorn stores that block's state and never clears
+        it. The next run of code would then begin with instructions skipped."""
+        status = self._cpu.reg_read(arm_const.UC_ARM_REG_CPSR)
+        if status & _IT_BITS:
+            self._cpu.reg_write(arm_const.UC_ARM_REG_CPSR, status & ~_IT_BITS)
 
     @contextmanager
     def _hook(self, kind: int, callback: Callable[..., None], *span: int) -> Iterator[None]:
