@@ -24,6 +24,11 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no worker ends alone."""
+    items.sort(key=lambda item: item.path.name != "test_sanitized.py")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
         pytest.skip("takes long: make test SLOW=1")

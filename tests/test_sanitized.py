@@ -14,7 +14,7 @@ GROUPS = {
     "continuous": ["engine", "parts", "linux/test_pump.py"],
     "rounds": ["rounds", *(f"cascade/test_{name}.py" for name in ("first_mix", "mixes", "server"))],
 }
-STATISTICS = [ROOT / f"tests/engine/test_{name}.py" for name in ("leaks", "overload")]
+STATISTICS = ["engine/test_leaks", "engine/test_overload", "rounds/test_turns"]
 """These repeat a few paths many thousand times, so they come only with --slow."""
 
 # With two frames, a leak names only the function that has called malloc, and not Python above it.
@@ -45,7 +45,7 @@ def test_under_sanitizers(extensions, group, request):
     command = [sys.executable, "-P", "tests/support/sanitized_pytest.py", extensions, "-qxs"]
     command += [f"tests/{path}" for path in GROUPS[group]]
     done = subprocess.run(
-        [*command, *(f"--ignore={path}" for path in left_out)],
+        [*command, *(f"--ignore={ROOT}/tests/{path}.py" for path in left_out)],
         env=os.environ
         | {"LD_PRELOAD": runtime, "ASAN_OPTIONS": ASAN_OPTIONS, "PYTHONMALLOC": "malloc"},
         capture_output=True,

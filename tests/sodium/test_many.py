@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
-from support.objects import ROOT, link_sanitized, objects, sanitized
+from support.objects import ROOT, SANITIZE, objects
 
 BACKEND = ROOT / "sys/psa_crypto/psa_sodium"
 NAMES = ("many", "slots", "ladder_avx2", "ladder_ifma")
@@ -49,8 +49,7 @@ def as_shipped(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def checked(tmp_path_factory):
-    made = sanitized(SOURCES[:1], f"-I{BACKEND}")
-    return runner(link_sanitized(tmp_path_factory.mktemp("many") / "many", made))
+    return optimised(tmp_path_factory, "gcc", *SANITIZE)
 
 
 @pytest.fixture(scope="module")

@@ -55,12 +55,16 @@ def objects(compiler, sources):
 def sanitized(sources, *macros):
     """Objects of the C that all hosts share, its backend and these, with ASan and UBSan.
 
-    Only these get the `macros`, so that all tests share the objects of the rest.
+    Only these get the `macros`, so that all tests share the objects of the rest. The vector
+    ladders would take most of the time, so only tests/sodium has them under the sanitizers.
     """
     build = binding_build()
     compiler = ["gcc", "-g1", "-fPIC", "-fvisibility=hidden", *build["FLAGS"], *SANITIZE]
     backend = [ROOT / path for path in build["BACKEND"]]
-    return objects(compiler, build["SOURCES"] + backend) + objects([*compiler, *macros], sources)
+    ladders = [path for path in backend if path.name.startswith("ladder_")]
+    made = objects(compiler, build["SOURCES"] + [path for path in backend if path not in ladders])
+    made += objects(["gcc", "-O2", "-fPIC", "-fvisibility=hidden", *build["FLAGS"]], ladders)
+    return made + objects([*compiler, *macros], sources)
 
 
 def link_sanitized(path, made, *flags):
