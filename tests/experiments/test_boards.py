@@ -56,7 +56,7 @@ def test_the_simulator_has_the_firmwares_limits(name):
     assert tables.pop("pool") == config["SPHINX_POOL_SIZE"]
     assert tables == {table: config[f"SPHINX_{table.upper()}_MAX"] for table in tables}
     assert board.key_tables == config["PSA_ECDH_TABLES"]
-    assert board.sensor_key_tables == configuration(name, "sphinx_sensor")["PSA_ECDH_TABLES"]
+    assert board.for_sensor().key_tables == configuration(name, "sphinx_sensor")["PSA_ECDH_TABLES"]
     assert config["SPHINX_PACE_MS"] == PACE_MS
     assert board.reassembly_slots == config["GNRC_SIXLOWPAN_FRAG_RBUF_SIZE"]
     assert board.socket_queue == 1 << config["GNRC_SOCK_MBOX_SIZE_EXP"]

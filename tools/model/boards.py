@@ -62,7 +62,7 @@ class Usage:
 @dataclass(frozen=True)
 class Board:
     agreement_ms: float
-    """One X25519 through PSA; estimated, see docs/specs/performance.md."""
+    """One X25519 through PSA; estimated with the flash's waits, see docs/specs/performance.md."""
     tabled_ms: float
     """The same with the point's table."""
     hop_ms: float
@@ -80,8 +80,7 @@ class Board:
     cramped: tuple[tuple[str, Any], ...] = ()
     key_tables: int = 16
     """Mixes and servers for whose keys a client has a table."""
-    sensor_key_tables: int = 6
-    """The same in an image that is only a sensor."""
+    as_sensor: tuple[tuple[str, Any], ...] = (("key_tables", 6),)
 
     @property
     def forward_s(self) -> float:
@@ -92,6 +91,10 @@ class Board:
         """With what the stock image gives up to hold a packet for each client. The fields' own
         values are those of an image that leaves its room to free routes."""
         return replace(self, **dict(self.cramped))
+
+    def for_sensor(self) -> "Board":
+        """With an image that is only a sensor."""
+        return replace(self, **dict(self.as_sensor))
 
     def runs(self, nodes: int, clients: int, params: Params) -> bool:
         """Whether it can be any node of such a cascade, as in continuous/cascade/tables.c."""
@@ -130,7 +133,7 @@ _NRF52 = Driver(switch_us=66, ramp_us=40, wake_us=400, retries=4)
 
 BOARDS = {
     "samr21-xpro": Board(
-        *(61.5, 21.1, 98.4, 0.5),
+        *(73.8, 25.4, 117.9, 0.52),
         Currents(asleep=0.0058, processor=4.9, receiving=12.9, transmitting=13.9, waiting=2.4),
         _AT86RF2XX,
         _SMALL,
@@ -140,17 +143,21 @@ BOARDS = {
         has_p256=False,
         cramped=(("socket_queue", 2),),
         key_tables=1,
-        sensor_key_tables=4,
+        # On a battery its flash is slower, so X25519's arithmetic runs from RAM.
+        as_sensor=(
+            *(("key_tables", 4), ("agreement_ms", 63.1)),
+            *(("tabled_ms", 21.9), ("symmetric_ms", 0.68)),
+        ),
     ),
     "iotlab-m3": Board(
-        *(28.6, 10.2, 46.1, 0.19),
+        *(34.6, 12.3, 55.5, 0.21),
         Currents(asleep=0.025, processor=40, receiving=12.3, transmitting=14, waiting=15),
         _AT86RF2XX,
         key_tables=5,
         cramped=(("socket_queue", 4), ("key_tables", 1)),
     ),
     "nrf52840dk": Board(
-        *(7.2, 3.3, 13.2, 0.21),
+        *(7.18, 3.72, 15.5, 0.2),
         Currents(asleep=0.00173, processor=3.3, receiving=6.3, transmitting=6.4, waiting=0.65),
         _NRF52,
     ),

@@ -115,9 +115,9 @@ def admitted(taken: Bools, groups: NDArray[np.int64], min_batch: int) -> Bools:
 
 def packet_s(board: Board, params: Params) -> float:
     """A sensor's processor time in a round, where the simulator does not count it."""
-    hops = params.max_mixes + 1
-    tabled = 1 + min(hops, board.sensor_key_tables)
-    return board.work_s(hops + 1, _SYMMETRIC_A_HOP * hops + _SYMMETRIC_BESIDES, tabled)
+    hops, sensor = params.max_mixes + 1, board.for_sensor()
+    tabled = 1 + min(hops, sensor.key_tables)
+    return sensor.work_s(hops + 1, _SYMMETRIC_A_HOP * hops + _SYMMETRIC_BESIDES, tabled)
 
 
 def measure(

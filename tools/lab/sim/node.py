@@ -42,8 +42,8 @@ class SimNode(Console, Host):
         self._task: asyncio.Task[None] | None = None
         self._on_since: float | None = self._loop.time()
         self._radio_s = self.processor_s = 0.0
-        is_sensor = run.plan.rounds and entry.roles == Role.CLIENT
-        self._key_tables = run.board.sensor_key_tables if is_sensor else run.board.key_tables
+        if run.plan.rounds and entry.roles == Role.CLIENT:
+            self._board = self._board.for_sensor()
         self._application: Callable[[int], Iterable[str]] = lambda _: ()
         self._journal = b""
         self.spoils = False
@@ -160,7 +160,7 @@ class SimNode(Console, Host):
     async def _work(self, call: Callable[[], object]) -> None:
         """The call takes no virtual time, so its effects wait as long as it would have."""
         _work.agreements = _work.symmetric = _work.tabled = _work.hops = 0
-        _simulated.lib.sim_tables, _simulated.lib.sim_spoils = self._key_tables, self.spoils
+        _simulated.lib.sim_tables, _simulated.lib.sim_spoils = self._board.key_tables, self.spoils
         call()
         busy_s = self._board.work_s(_work.agreements, _work.symmetric, _work.tabled, _work.hops)
         if busy_s:
