@@ -74,7 +74,8 @@ def test_the_datagrams_of_a_period_are_those_of_the_specification(cascade):
 
     done = (first + 2) * rig.params.period_ms // 10 * 2
     marks = [d.data[-5:] for d in rig.wire if rig.is_upload(d) and d.source == "client-1"]
-    assert list(map(int.from_bytes, marks)) == [fresh(start_ms), fresh(start_ms + 250), done]
+    marks = [int.from_bytes(mark) ^ rig.directory.routes.serial << 32 for mark in marks]
+    assert marks == [fresh(start_ms), fresh(start_ms + 250), done]
     told = next(d.data for d in rig.wire if is_note(d, FRESH) and d.destination == "client-1")
     assert told == note(FRESH, "client-1", first + 1, fresh(start_ms + 250))
     counted = next(d.data for d in rig.wire if is_note(d, COUNT))

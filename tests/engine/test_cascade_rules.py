@@ -264,6 +264,18 @@ def test_nor_does_a_reboot_of_the_first_mix_with_a_reply_that_it_keeps(hides):
     assert hides(story)
 
 
+def reroute_late(rig, source, name):
+    """New routes, which one node gets only after their start."""
+    start = rig.unix_ms // 1000 + source.randint(2, 20)
+    start += source.choice([0, -start % rig.params.epoch_s])
+    keyring = rig.keyring.revise(rig.unix_ms / 1000, start=start)
+    for other in rig.nodes.keys() - {name}:
+        rig[other].engine.load(keyring.signed)
+    rig.run(start - rig.unix_ms / 1000 + source.choice([0.1, 1, 3, 40]))
+    rig[name].engine.load(keyring.signed)
+    rig.use(keyring)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_nor_does_any_mixture_of_faults(hides, seed):
     def story(rig, send):
@@ -277,9 +289,11 @@ def test_nor_does_any_mixture_of_faults(hides, seed):
                 rig.cut_off(name)
             elif what < 0.25:
                 rig.tamper = lambda d, name=name: None if d.destination == name else d.data
+            elif what < 0.3:
+                reroute_late(rig, source, name)
             elif what < 0.7:
                 rig.mend()
-            for _ in range(source.choice([0, 0, 1, 1, 2])):
+            for _ in range(source.choice([0, 0, 0, 0, 1, 1, 2, 5])):
                 with contextlib.suppress(NodeError):
                     send()
 
@@ -393,3 +407,27 @@ def test_a_member_whose_directory_has_expired_does_not_fall_silent_alone(cascade
         return rig.seen_by("server-1")
 
     assert seen("client-1") == seen("client-2") != {}
+
+
+@WITH_AND_WITHOUT
+def test_a_member_that_lacks_new_routes_holds_its_group_back(cascade, rule):
+    """Else it would have had a tick more than its peers, as they lose that of the change."""
+
+    def seen(sender):
+        rig = cascade(refresh_s=0).up()
+        rig[sender].engine.on_round(lambda start: rig.send(b"%d" % start, sender))
+        signed = reroute(rig, (rig.period + 2) * rig.params.epoch_s, but="client-1")
+        rig.periods(1)
+        if not rule:
+            rig.tamper = lambda d: (
+                d.data[:-5] + bytes([d.data[-5] ^ 1 ^ 2]) + d.data[-4:]  # from serial 1 to 2
+                if d.source == "client-1" and rig.is_upload(d)
+                else d.data
+            )
+        rig.periods(4)
+        rig.mend()
+        rig["client-1"].engine.load(signed)
+        rig.periods(4)
+        return rig.seen_by("server-1")
+
+    assert (seen("client-1") == seen("client-2") != {}) == rule

@@ -73,7 +73,7 @@ class Observer:
         self._set_clock(counts)
         passed = {note.period: note.value for note in counts}
         self._histories = self._admitted(list(uploads.values()), passed)
-        done = {mark for upload in uploads.values() if (mark := _mark(upload)) % 2 == 0}
+        done = {mark for upload in uploads.values() if (mark := self._mark(upload)) % 2 == 0}
         self._answered = {self._period_of_mark(mark) for mark in done} - set(self._pauses)
         """The periods in which every packet is known to have reached its server."""
 
@@ -125,6 +125,11 @@ class Observer:
     def _period(self, capture_s: float) -> int:
         return int(self._unix_ms(capture_s) // self._params.period_ms)
 
+    def _mark(self, upload: Transfer) -> int:
+        """The routes' serial changes its first byte, so it is the nearest with the other four."""
+        now = 2 * int(self._unix_ms(upload.arrived_s) // _MARK_MS)
+        return now + (int.from_bytes(upload.packet[-4:]) - now + 2**31) % 2**32 - 2**31
+
     def _period_of_mark(self, mark: int) -> int:
         return mark // 2 * _MARK_MS // self._params.period_ms
 
@@ -135,7 +140,7 @@ class Observer:
         admits. So a mix that admitted too many would show."""
         taken = defaultdict[int, dict[int, int]](dict)
         for upload in uploads:
-            taken[self._period(upload.arrived_s)][upload.source] = _mark(upload)
+            taken[self._period(upload.arrived_s)][upload.source] = self._mark(upload)
         groups = defaultdict[int, list[int]](list)
         for client in self._directory.having(Role.CLIENT):
             groups[client.group or -client.id].append(client.id)
@@ -213,7 +218,3 @@ class Observer:
             expected = None if place is None else messages[place].id
             if expected != seen.get(period) and (period in seen or period in self._answered):
                 yield period
-
-
-def _mark(upload: Transfer) -> int:
-    return int.from_bytes(upload.packet[-MARK_SIZE:])

@@ -144,7 +144,7 @@ static void _call_the_roll(sphinx_continuous_t *engine)
         later = sphinx_pool_after(engine, cell);
         if (seat) {
             seat->absent = 0;
-            seat->mark = sphinx_period_mark_read(engine, cell->packet);
+            seat->mark = sphinx_upload_mark_read(engine, cell->packet);
         }
         else {
             /* it has left the directory since its upload */

@@ -61,7 +61,7 @@ static sphinx_drop_t _judge(sphinx_continuous_t *engine, unsigned source, const 
     }
     if (IS_USED(MODULE_SPHINX_MIX) && is_upload) {
         return sphinx_groups_judge_upload(engine, source,
-                                          sphinx_period_mark_read(engine, datagram));
+                                          sphinx_upload_mark_read(engine, datagram));
     }
     return SPHINX_ACCEPTED;
 }

@@ -57,9 +57,12 @@ uint64_t sphinx_period_mark_done(const pki_params_t *params, uint32_t period);
 uint64_t sphinx_period_mark_fresh(uint64_t time);
 /* the Unix millisecond of either kind */
 uint64_t sphinx_period_mark_time(uint64_t mark);
-/* An upload's mark is behind its packet. A kept cell has there the one that it gives its client. */
+/* Behind its packet, a kept cell has the mark that it gives its client. */
 uint64_t sphinx_period_mark_read(const sphinx_continuous_t *engine, const uint8_t *packet);
 void sphinx_period_mark_write(const sphinx_continuous_t *engine, uint8_t *packet, uint64_t mark);
+/* An upload has its sender's there, bound to the routes. */
+uint64_t sphinx_upload_mark_read(const sphinx_continuous_t *engine, const uint8_t *upload);
+void sphinx_upload_mark_write(const sphinx_continuous_t *engine, uint8_t *upload, uint64_t mark);
 
 /* note.c */
 

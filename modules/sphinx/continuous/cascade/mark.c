@@ -33,3 +33,20 @@ void sphinx_period_mark_write(const sphinx_continuous_t *engine, uint8_t *packet
 {
     sphinx_put(packet + engine->format.size, mark, SPHINX_PERIOD_MARK_SIZE);
 }
+
+/* Under other routes than its sender's, an upload's mark reads as one that is months away. So a
+ * member that lacks new routes, and with them a notice or a tick, never passes with its peers. */
+static uint64_t _of_routes(const sphinx_continuous_t *engine)
+{
+    return (uint64_t)(uint8_t)engine->core->directory->routes.serial << 32;
+}
+
+uint64_t sphinx_upload_mark_read(const sphinx_continuous_t *engine, const uint8_t *upload)
+{
+    return sphinx_period_mark_read(engine, upload) ^ _of_routes(engine);
+}
+
+void sphinx_upload_mark_write(const sphinx_continuous_t *engine, uint8_t *upload, uint64_t mark)
+{
+    sphinx_period_mark_write(engine, upload, mark ^ _of_routes(engine));
+}

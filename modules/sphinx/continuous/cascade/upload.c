@@ -92,7 +92,7 @@ void sphinx_upload_begin(sphinx_continuous_t *engine, sphinx_output_t *out)
         _fail(engine, res, out);
         return;
     }
-    sphinx_period_mark_write(engine, engine->building->packet, engine->cascade.sender.mark);
+    sphinx_upload_mark_write(engine, engine->building->packet, engine->cascade.sender.mark);
 }
 
 /* Each mix has a table for its key. A server has one only if it is the only one, so the time that a
