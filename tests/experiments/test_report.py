@@ -24,10 +24,10 @@ def test_a_comparison_has_each_runs_figures_and_plots(user, plots, simulate):
     user.succeeds("report", "run-0", "run-1", "--out", "both")
     page = (user.folder / "both/report.html").read_text()
     for row, run in zip(table_after("run-0, run-1", page), runs, strict=True):
-        assert row[""] == run.folder.name and row["on"] == "sim"
+        assert row[""] == run.folder.name and "on" not in row
         for key in ("offered", "acknowledged", "discarded", "retransmitted"):
             assert int(row[key]) == run[key]
-        assert float(row["median latency (s)"]) == pytest.approx(
+        assert float(row["median s to the result"]) == pytest.approx(
             run["latency_s"]["median"], abs=0.01
         )
         assert row["observer is right"] == f"{run['observer_top1']:.1%}"
@@ -91,7 +91,6 @@ def test_users_text_stays_text(user, plots, simulate):
     rewrite(
         run,
         basis=text,
-        testbed=text,
         failed_nodes={"a": text},
         refusals={text: 1},
         drops={text: 1},
@@ -103,7 +102,7 @@ def test_users_text_stays_text(user, plots, simulate):
     page = (user.folder / text / "report.html").read_text()
     assert "<img src=x" not in page and page.count("<pre>") == page.count("</pre>")
     assert html.unescape(page).count(f"seed 1: {text}</p>") == 2
-    assert figures(page)["on"] == text
+    assert f"The figures are {text}." in html.unescape(page)
 
 
 def test_results_that_a_spreadsheet_has_saved(user, simulate):

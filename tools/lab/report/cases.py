@@ -132,6 +132,15 @@ class Case:
         return Counter({cause: n for cause, n in total.items() if cause not in _HARMLESS})
 
     @property
+    def best_linked(self) -> float | None:
+        """The observer's best score from linked messages, or from a whole stream."""
+        scores = [
+            *(self.observed("observer_linked_curve") or {}).values(),
+            *(run.observer_stream_top1_max for run in self.runs.values()),
+        ]
+        return max(filter(None, scores), default=None)
+
+    @property
     def board(self) -> str:
         """Whose currents the estimates have."""
         return str(self.first.settings.get("radio", {}).get("board", ""))

@@ -50,8 +50,10 @@ def _draw_timeline(
     columns = case.timeline
     times = columns["time_s"]
     steps = int(np.clip(columns["offered"][-1] // _EVENTS_A_STEP, 12, len(times)))
-    # a last step that is cut short would have a wild rate
-    edges = np.append(np.arange(0, max(1, len(times) - 2), -(-len(times) // steps)), len(times) - 1)
+    edges = np.append(np.arange(0, len(times) - 1, -(-len(times) // steps)), len(times) - 1)
+    widths = np.diff(times[edges])
+    if len(widths) > 1 and widths[-1] < widths[0] / 2:  # it would have a wild rate
+        edges = np.delete(edges, -2)
 
     def rate(key: str) -> NDArray[np.float64]:
         rates: NDArray[np.float64] = np.diff(columns[key][edges]) / np.diff(times[edges])

@@ -29,7 +29,7 @@ PLOTS = [
     Plot(
         "timeline",
         "Over time",
-        f"With the first seed; a comparison shows up to {CASES_MAX} cases.",
+        f"With the first seed, of at most {CASES_MAX} cases.",
         curves.over_time,
     ),
     Plot(
@@ -42,7 +42,7 @@ PLOTS = [
         "losses",
         "Drops by cause",
         "Datagrams and frames that nodes dropped, as their counters name them. Most are repaired, "
-        "and so cost no message.",
+        "and so cost no message. gnrc_radio is a frame that the radio has given up.",
         _either(single.losses, compared.losses),
     ),
     Plot(

@@ -14,17 +14,20 @@ _NEVER = {
 
 
 def overview(cases: Sequence[Case]) -> list[Row]:
-    """Without the columns that no case has a figure for."""
+    """Without the columns that tell nothing."""
+    testbeds = {case.first.testbed for case in cases}
+    has_seeds = any(len(case.runs) > 1 for case in cases)
     rows: list[Row] = [
         {
             "": case.label,
-            "on": case.first.testbed,
-            "runs": len(case.runs),
+            "on": case.first.testbed if len(testbeds) > 1 else "",
+            "runs": len(case.runs) if has_seeds else "",
             **{key: case.total(key) for key in _COUNTS},
             "in their first round": _shown(case.observed("on_time"), ".2%"),
-            "median latency (s)": _shown(case.median_latency_s, ".2f"),
+            "median s to the result": _shown(case.median_latency_s, ".2f"),
             "channel use": _shown(case.channel_use, ".1%"),
             "observer is right": _shown(case.observed("observer_top1"), ".1%"),
+            "at best, with linked ones": _shown(case.best_linked, ".1%"),
             "by chance": _shown(_chance(case), ".1%"),
             "a client's radio is on": _percent(case.of_clients("radio_on_share")),
             "its current (µA, estimated)": _shown(case.of_clients("client_current_ua"), ",.1f"),

@@ -21,11 +21,7 @@ def of(case: Case) -> Verdict | None:
     """By the best that the observer does: from one message, linked ones, or a whole stream."""
     if (single := case.observed("observer_top1")) is None:
         return None
-    linked = [
-        *(case.observed("observer_linked_curve") or {}).values(),
-        *(run.observer_stream_top1_max for run in case.runs.values()),
-    ]
-    best = max([single, *filter(None, linked)])
+    best = max(single, case.best_linked or 0)
     clients, group = case.first.clients, case.first.parameters.get("group")
     if clients < 2:
         hides, finding = False, "With one client, nothing is hidden."
@@ -37,7 +33,7 @@ def of(case: Case) -> Verdict | None:
         hides, finding = False, "The observer can name senders."
     else:
         hides, finding = False, "The observer does better than chance."
-    scores = f"Its first guess is right for {single:.1%} of single messages"
-    if any(linked):
+    scores = f"The observer's first guess is right for {single:.1%} of single messages"
+    if case.best_linked:
         scores += f", and at best for {best:.1%} with linked ones"
     return Verdict(case.label, hides, finding, f"{scores}. Chance is {1 / max(1, clients):.1%}.")
