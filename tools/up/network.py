@@ -125,7 +125,7 @@ class LocalNetwork(contextlib.AsyncExitStack):
         hopeless = {node.group for node in self.layout.keyless if node.group}
         for node in sorted(self.layout.linux, key=lambda node: (_place_in_line(node)[0], node.id)):
             if what := _hindrance(self.linux[node.name].linux.monitor.report(), hopeless):
-                return f"{node.name}: {what}"
+                return what if what.startswith(node.name) else f"{node.name}: {what}"
         # A sensor on a radio may be asleep, so the first mix speaks for those.
         for board in () if self.directory.rounds else self.boards.values():
             if what := await board.awaited():

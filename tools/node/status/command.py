@@ -17,7 +17,7 @@ from . import problems, text
 from .report import Cause, Level, Overview, Problem, Report, Verdict
 
 _AT_ONCE = 32
-_SYMPTOMS = (Cause.HELD_BACK, Cause.NO_TICKET, Cause.NO_BATCH, Cause.INCOMPLETE)
+_SYMPTOMS = (Cause.HELD_BACK, Cause.NO_TICKET, Cause.NO_BATCH, Cause.INCOMPLETE, Cause.TOO_SMALL)
 _WRONG, _NO_ANSWER = 1, 2
 
 _folder = click.argument("path", metavar="DIR", type=click.Path(path_type=Path))
@@ -101,7 +101,7 @@ def _report(folder: Folder, name: str) -> Report:
 
 def _running(folder: Folder) -> list[str]:
     if not (names := control.running(folder)):
-        raise SphinxnetError(f"no node runs from {folder.path}")
+        raise SphinxnetError(f"no Linux node runs from {folder.path}")
     return names
 
 

@@ -30,6 +30,10 @@ NAMED_MAX = 10
 _LOOK_BACK_ROUNDS = 10
 _STALE_ROUNDS = 5
 _ASK_FIRST_MIX = "`sphinxnet status` at the first mix names who is absent"
+_ALL_BACK = (
+    "Nobody is absent now, so wait three {beat}s. If it goes on, see that all have the latest "
+    "directory."
+)
 _CURES = {
     Cause.TOO_SMALL: f"Bring the absent back: {_ASK_FIRST_MIX}.",
     Cause.WRONG_SUM: (
@@ -166,6 +170,8 @@ def _lost_rounds(facts: Facts, last: Round) -> Problem:
     cure = _CURES[last.cause]
     if facts.kind == "cascade" and last.cause == Cause.NO_BATCH:
         cure = f"Check that {{at}} runs. If it does, {_ASK_FIRST_MIX}."
+    elif last.cause == Cause.TOO_SMALL and facts.sees_members:
+        cure = "Bring the absent back." if facts.absent else _ALL_BACK.format(beat=beat)
     return Problem(
         kind="held_back" if own_fault else "rounds_lost",
         level=Level.CRITICAL if repeated else Level.WARNING,
