@@ -51,7 +51,7 @@ async def test_readings_reach_the_dashboard_from_sensors_that_send_nothing_else(
 @pytest.mark.timeout(300)
 async def test_the_tutorials_server_announces_the_floor_to_home_assistant(office):
     page = (EXAMPLE.parents[1] / "docs/tutorials/sensor.md").read_text()
-    options = re.search(r"sphinxnet node net server-1 (.*?) <", page)[1].split()
+    options = re.search(r"sphinxnet node server server-1 (.*?) <", page)[1].split()
     await office.enter_async_context(mosquitto(office.path, 1883))
     figure = await office.enter_async_context(subscriber(1883, "office/floor-1/temperature"))
     discovery = await office.enter_async_context(subscriber(1883, "homeassistant/#"))
