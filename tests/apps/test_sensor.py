@@ -73,7 +73,7 @@ async def test_20_sensors_lose_nothing_at_10_percent_loss_while_a_router_goes_fo
     def take(_id, data):
         ((zone, name, *_, value),) = (record.values() for record in cbor2.loads(data))
         if name == "button":
-            presses.append((zone, value))
+            presses.append((server.node.message_round, zone, value))
         else:
             readings[server.node.message_round][zone] += 1
         return False
@@ -104,7 +104,7 @@ async def test_20_sensors_lose_nothing_at_10_percent_loss_while_a_router_goes_fo
     await whole(rounds)
 
     assert all(readings[start] == {"floor-1/": 10, "floor-2/": 10} for start in rounds)
-    assert presses == [("floor-2/", True), ("floor-2/", False)]
+    assert [press[1:] for press in sorted(presses)] == [("floor-2/", True), ("floor-2/", False)]
     print(f"{20 * len(rounds)} readings, the last {time.time() - rounds[-1]:.0f} s after its round")
 
 

@@ -75,7 +75,8 @@ def test_bad_images(user, contents, cause):
 
 def test_a_real_image_describes_itself(user, firmware):
     image = Image.load(firmware)
-    assert image.nodes_max >= 64 and image.modules == {"sphinx_p256", "plain_udp"}
+    assert image.nodes_max >= 64
+    assert image.modules == {"sphinx_p256", "sphinx_sensor", "plain_udp"}
     user.image = firmware
     assert "is built for native64" in user.fails()
 

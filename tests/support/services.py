@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import secrets
 import shutil
 import socket
 from asyncio.subprocess import DEVNULL, PIPE
@@ -77,8 +78,9 @@ async def mosquitto(folder, port, settings="allow_anonymous true"):
 async def subscriber(port, topic, *options):
     """mosquitto_sub. Gives a function that waits for the next message."""
     common = ("-h", "127.0.0.1", "-p", port, *options)
-    assert (await run("mosquitto_pub", *common, "-t", "ready", "-r", "-m", "x"))[0] == 0
-    command = ("mosquitto_sub", *common, "-q", 1, "-t", topic, "-t", "ready", "-F", "%x")
+    ready = f"ready-{secrets.token_hex(4)}"  # its own, as there may be several subscribers
+    assert (await run("mosquitto_pub", *common, "-t", ready, "-r", "-m", "x"))[0] == 0
+    command = ("mosquitto_sub", *common, "-q", 1, "-t", topic, "-t", ready, "-F", "%x")
     async with running(*command, stdout=PIPE) as process:
 
         async def receive():
