@@ -37,6 +37,11 @@ $(call sphinx_default,CONFIG_GNRC_PKTBUF_SIZE,$(shell \
   echo $$(( ($(SPHINX_REASSEMBLY) + (1 << $(SPHINX_QUEUE_EXP)) + 2 * $(SPHINX_SENDING)) \
     * $(SPHINX_PACKET_COST) ))))
 
+# On the small board's Cortex-M0+, RIOT's 448 bytes leave too little room for an interrupt.
+ifneq (,$(SPHINX_SMALL))
+  $(call sphinx_default,GNRC_UDP_STACK_SIZE,512)
+endif
+
 # the rest of a datagram comes within milliseconds or never, and a slot is too dear to wait 3 s
 $(call sphinx_default,CONFIG_GNRC_SIXLOWPAN_FRAG_RBUF_TIMEOUT_US,1000000)
 

@@ -220,6 +220,9 @@ namespace Antmicro.Renode.Peripherals.Sphinx
             radioOn = on;
         }
 
+        // A WFI with an interrupt pending takes no time on a chip, but in Renode until the next event.
+        public bool IsStalled => !sleeping && Bus.ReadWord(cpu.PC.RawValue - 2) == Wfi;
+
         public IBusController Bus => machine.SystemBus;
         public Random Random { get; } = new Random(1);
 
@@ -296,6 +299,7 @@ namespace Antmicro.Renode.Peripherals.Sphinx
         }
 
         private const long Base = 0x40000000;
+        private const ushort Wfi = 0xbf30;
 
         private readonly IMachine machine;
         private readonly CortexM cpu;

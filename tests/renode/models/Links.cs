@@ -51,6 +51,11 @@ namespace Antmicro.Renode.Peripherals.Sphinx
 
         private void Arrive()
         {
+            if(chip.IsStalled)
+            {
+                chip.After(ByteUs(), Arrive); // the last byte's interrupt has had no chance yet
+                return;
+            }
             var key = typed.Dequeue();
             if(Listens())
             {
