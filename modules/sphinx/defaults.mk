@@ -9,12 +9,14 @@ SPHINX_RAM_64K := $(shell echo $$(($(subst K,*1024,$(or $(RAM_LEN),256K)) / 6553
 # Packets come one at a time there, so it makes the room with a shorter queue and fewer X25519
 # tables. A router's buffers, or a directory that is staged in RAM, leave room for fewer clients.
 SPHINX_STAGES := $(if $(filter sphinx_flash,$(USEMODULE)),,$(filter pki_cbor,$(USEMODULE)))
+# With both, 64 kB leave a hop only the tables of a small board.
+SPHINX_FULL_ROUTER := $(and $(SPHINX_ROUTER),$(SPHINX_STAGES),$(filter 1,$(SPHINX_RAM_64K)))
 ifneq (,$(and $(SPHINX_HOP),$(SPHINX_SMALL)))
   SPHINX_QUEUE_EXP ?= 1
   SPHINX_CLIENTS := $(if $(SPHINX_ROUTER),6,$(if $(SPHINX_STAGES),10,16))
 else ifneq (,$(and $(SPHINX_HOP),$(filter 1,$(SPHINX_RAM_64K))))
   ifneq (,$(SPHINX_ROUTER)$(SPHINX_STAGES))
-    SPHINX_CLIENTS := 20
+    SPHINX_CLIENTS := $(if $(SPHINX_FULL_ROUTER),6,20)
   else ifeq (,$(CONFIG_SPHINX_CLIENTS_MAX)$(filter -DCONFIG_SPHINX_CLIENTS_MAX=%,$(CFLAGS)))
     SPHINX_CRAMPED := 1
     SPHINX_QUEUE_EXP ?= 2
@@ -47,7 +49,7 @@ ifneq (,$(filter pki_cbor sphinx_sleep,$(USEMODULE)))
 endif
 
 ifneq (,$(SPHINX_SMALL_ROUTER)$(SPHINX_MEDIUM_ROUTER))
-  $(call sphinx_default,CONFIG_SPHINX_POOL_SIZE,$(if $(SPHINX_SMALL),5,12))
+  $(call sphinx_default,CONFIG_SPHINX_POOL_SIZE,$(if $(SPHINX_SMALL),5,$(if $(SPHINX_FULL_ROUTER),6,12)))
   $(call sphinx_default,CONFIG_PSA_ECDH_TABLES,0)
   $(call sphinx_default,CONFIG_PSA_ECDH_SPARE_TABLES,0)
   $(if $(SPHINX_STAGES),$(call sphinx_default,CONFIG_SPHINX_STAGE_SIZE,$(if $(SPHINX_SMALL),1200,4220)))
@@ -64,7 +66,7 @@ $(call sphinx_default,CONFIG_PSA_SINGLE_KEY_COUNT,1)
 ifneq (,$(filter sphinx_sleep,$(USEMODULE)))
   $(call sphinx_default,CONFIG_GNRC_IPV6_NIB_NO_RTR_SOL,1)
 else ifneq (,$(SPHINX_HOP))
-  ifneq (,$(SPHINX_SMALL))
+  ifneq (,$(SPHINX_SMALL)$(SPHINX_FULL_ROUTER))
     $(call sphinx_default,CONFIG_SPHINX_POOL_SIZE,6)
     $(call sphinx_default,CONFIG_SPHINX_TAGS_MAX,128)
     $(call sphinx_default,CONFIG_SPHINX_IDS_MAX,128)
@@ -93,7 +95,7 @@ else ifeq (0,$(SPHINX_RAM_64K))
   # a hop that loads its directory has no room for one
   SPHINX_RAM_TABLES := $(if $(and $(SPHINX_HOP),$(filter pki_cbor,$(USEMODULE))),0,1)
 else ifeq (1,$(SPHINX_RAM_64K))
-  SPHINX_RAM_TABLES := $(if $(SPHINX_CRAMPED),1,5)
+  SPHINX_RAM_TABLES := $(if $(SPHINX_CRAMPED)$(and $(SPHINX_HOP),$(SPHINX_STAGES)),1,5)
 else
   SPHINX_RAM_TABLES := 16
 endif
