@@ -5,6 +5,7 @@ import contextlib
 import json
 import signal
 import struct
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -31,9 +32,10 @@ machine LoadPlatformDescription @{models}/{kind}.repl
 emulation SetGlobalAdvanceImmediately true
 emulation SetGlobalQuantum "0.05"
 chip Erase {start} {size}
+sysbus LoadSymbolsFrom @{image}
 macro reset
 \"\"\"
-sysbus LoadELF @{image}
+sysbus LoadBinary @image.bin {start}
 cpu VectorTableOffset {start}
 \"\"\"
 runMacro $reset
@@ -159,6 +161,8 @@ class Board(Console):
 async def emulated(kind, image, folder):
     sources = sorted(MODELS.glob("*.cs"), key=lambda path: path.name != "Chip.cs")
     (folder / "models.cs").write_text("".join(path.read_text() for path in sources))
+    # Renode's LoadELF would also write the zeros of .bss into the flash, and so into the journal.
+    subprocess.run(["arm-none-eabi-objcopy", "-Obinary", image, folder / "image.bin"], check=True)
     flash = FLASH[kind]
     script = _SCRIPT.format(
         models=MODELS, kind=kind, image=image, start=flash.start, size=len(flash)
