@@ -21,6 +21,8 @@ FLASH = {
 }
 _ROOM_FOR_INTERRUPTS = 192
 """Bytes. One takes up to 72 of a thread's stack, and with DEVELHELP the MPU guards up to 64."""
+_ROOM_FOR_A_FAULT = 128
+"""On the interrupts' own stack. They all have one priority, and so do not nest."""
 _UNTOUCHED = (0, 0xE7FEE7FE)  # besides a word's own address, with which RIOT fills a stack
 _NEVER_S = 3600  # emulated time has its own limits
 
@@ -154,7 +156,9 @@ class Board(Console):
                 found[name] = size - 4 * used[0] if used else 0, size
         print(f"stacks of {self.image.name} on {self.kind}: {found}")
         assert len(found) >= 5
-        assert all(peak + _ROOM_FOR_INTERRUPTS <= size for peak, size in found.values()), found
+        for name, (peak, size) in found.items():
+            room = _ROOM_FOR_A_FAULT if name == "isr_stack" else _ROOM_FOR_INTERRUPTS
+            assert peak + room <= size, found
 
 
 @contextlib.asynccontextmanager

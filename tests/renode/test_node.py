@@ -2,6 +2,7 @@
 
 import pytest
 from keys.tools import SUITES
+from renode.emulator import FLASH
 from renode.network import Continuous, Rounds
 
 from sphinxnet.console import Refused
@@ -64,7 +65,9 @@ async def test_the_first_mix_of_a_cascade_has_its_time_again_after_a_reset(
         await board.run(60)
 
 
-@pytest.mark.parametrize("image_name", ["node", "node-storage"])
+@pytest.mark.parametrize(
+    ("kind", "image_name"), [*((kind, "node") for kind in FLASH), ("nrf52840dk", "node-storage")]
+)
 async def test_each_stack_leaves_room_for_an_interrupt(
     power_on, binding, tmp_path, kind, image_name
 ):
