@@ -64,6 +64,8 @@ class Rounds(_Around, rounds.Rig):
 
     def _hear(self, frame):
         piece = lowpan.parse(frame.payload)
+        if not piece and not self._sensor:
+            return  # app/ looks for a router until it is a sensor
         assert piece and frame.destination in (None, lowpan.radio_address(ROUTER)), frame
         self._reassemble(frame, piece)
 

@@ -17,7 +17,7 @@ class Ends:
         self.board, board.on_step = board, self._follow
         self.host = UplinkHost(lambda frame: board.typed.extend(ethos.encode(frame)))
         self.host.uplink = lambda sensor, datagram: self.passed_up.append((sensor, datagram))
-        self.passed_up, self.frames = [], []
+        self.passed_up, self.frames, self._heard = [], [], set()
         self._decoder, self._read, self._count = ethos.Decoder(), 0, itertools.count()
 
     def send(self, to, datagram):
@@ -29,10 +29,16 @@ class Ends:
 
     @property
     def passed_down(self):
-        return b"".join(lowpan.parse(frame.payload).data for frame in self.frames)
+        """By the fragments' tags, as those of two datagrams may take turns."""
+        in_order = sorted(self.frames, key=lambda frame: frame.payload[2:4])
+        return b"".join(lowpan.parse(frame.payload).data for frame in in_order)
 
     def _follow(self, frames):
-        self.frames += (f for f in map(mac.parse, frames) if f.destination == SENSOR_EUI64)
+        for frame in map(mac.parse, frames):
+            # A router that is busy with its uplink may miss an ACK, and send that frame again.
+            if frame.destination == SENSOR_EUI64 and frame.payload not in self._heard:
+                self._heard.add(frame.payload)
+                self.frames.append(frame)
         printed, self._read = self.board.printed[self._read :], len(self.board.printed)
         for frame in self._decoder.feed(bytes(printed)):
             self.host.receive(frame)
