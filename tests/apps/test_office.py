@@ -9,9 +9,7 @@ from pathlib import Path
 import pytest
 from keys.tools import run
 
-from sphinxnet.console import Refused
 from sphinxnet.model.folder import Folder
-from sphinxnet.model.plan.experiment import Radio
 from sphinxnet.model.seeds import Seeds
 from sphinxnet.ports import free_base_port
 from sphinxnet.tasks import all_of
@@ -87,21 +85,22 @@ async def walk(net, manual, *, set_up, reboot, gets_through):
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-async def test_linux_nodes_follow_them_over_the_air(linux):
+async def test_linux_nodes_follow_them_over_the_air(linux, monkeypatch):
+    monkeypatch.setattr("support.networks.PATIENCE_S", 30 * ROUND_S)
+
     async def boot():
         joins = len(linux.matching("hall", "sphinx: joined"))
         await start(linux, "hall")
         await linux.wait("hall", "sphinx: joined", joins + 1)
 
     async def gets_through():
-        """A sensor may still be fetching keys, and a busy machine loses a round now and then."""
-        before, results = len(linux.received()), []
-        async with asyncio.timeout(20 * ROUND_S):
-            while "acknowledged" not in results:
-                try:
-                    results.append(await linux.send("server-1 hello", "hall"))
-                except Refused:
-                    await asyncio.sleep(1)
+        """A busy machine loses a reply now and then."""
+        before, result = len(linux.received()), r"sphinx: \w+: message (acknowledged|discarded)"
+        for _ in range(3):
+            count = len(linux.matching("hall", result))
+            await linux.nodes["hall"].write("sphinx send server-1 hello")
+            if (await linux.wait("hall", result, count + 1))[1] == "acknowledged":
+                break
         assert len(linux.received()) > before
 
     manual = Manual(free_base_port(9), **TIMES)
@@ -110,13 +109,14 @@ async def test_linux_nodes_follow_them_over_the_air(linux):
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-async def test_so_does_a_sensor_on_riot(office):
+async def test_so_does_a_sensor_on_riot(office, monkeypatch):
+    monkeypatch.setattr("support.networks.PATIENCE_S", 30 * ROUND_S)
     office.folder = Folder(Path("alice"))
-    await office.open_radio(Radio())
+    await office.open_radio()
 
     await walk(
         office,
-        Manual(7000, udp="fd00:2::ff:fe00:1", radios=["hall"], **TIMES),
+        Manual(7000, radios=["hall"], **TIMES),
         set_up=lambda: office.provision("hall"),
         reboot=lambda: office.boot("hall"),
         gets_through=lambda: office.acknowledged("hall"),

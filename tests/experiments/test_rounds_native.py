@@ -83,6 +83,7 @@ def test_fifty_sensors_on_a_bad_radio_with_a_restart_of_the_router(user, image, 
     assert (run.folder / "nodes.log").read_text().count("border_router: ready") == 2
 
     predicted = simulate(**tomllib.loads(PLAN.read_text()))
-    assert frames_a_round(run) == pytest.approx(frames_a_round(predicted), rel=0.1)
+    # native's radio also hears while it waits to send, and so needs fewer repeats
+    assert frames_a_round(run) == pytest.approx(frames_a_round(predicted), rel=0.2)
     # on a busy machine, waits for the processor keep the radios on
     assert run["radio_on_share"] == pytest.approx(predicted["radio_on_share"], rel=0.25)

@@ -13,7 +13,7 @@ SENSORS = 330
 
 
 def slow_down(rig, packet_ms):
-    """The server gets its batch that late for each packet. It has 1,550 ms."""
+    """The server gets its batch that late for each packet. In rounds of 10 s it has 1,550 ms."""
 
     def tamper(message):
         if message.destination != "server-1":
@@ -55,9 +55,9 @@ def test_a_slow_cascade_sheds_whole_groups_in_turn_and_recovers(make):
 
 @pytest.mark.slow
 def test_sensors_that_are_shed_lose_nothing(make):
-    rig = make(NODES | {"clients": SENSORS}, group=10, round_s=10).ready()
+    rig = make(NODES | {"clients": SENSORS}, group=10, round_s=120).ready()  # a turn for each
     readings = Readings(rig, size=12)
-    slow_down(rig, 4.5)
+    slow_down(rig, 12 * 4.5)
     rig.rounds(5, 200)
     assert rig["mix-1"].wired.counters()["groups_shed"] == 5
     readings.end(rounds=5)

@@ -41,6 +41,10 @@ async def change(office, proposal, *signers):
     await office.operate(f"directory {proposal}", *signatures, "directory accept alice")
 
 
+async def lost(office, name):
+    return sum((await office.report(name))["lost"].values())
+
+
 async def dies(office, name, cause, alert, at):
     office.step = f"{name} is dead"
     await office.unplug(name)
@@ -117,12 +121,12 @@ async def test_every_other_way_to_lose_data_is_named_too(office):
     await office.calms_down()
 
     office.step = "the server stands still"
-    counted = sum((await office.report("server-1"))["lost"].values())
+    before = await lost(office, "mix-a"), await lost(office, "server-1")
     office.signal("server-1", signal.SIGSTOP)
     await office.names("server-1 does not answer", "SphinxRoundsMissed", at=["mix-a"])
     office.signal("server-1", signal.SIGCONT)
     await office.calms_down()
-    assert sum((await office.report("server-1"))["lost"].values()) >= counted + 2
+    assert await lost(office, "server-1") - before[1] >= await lost(office, "mix-a") - before[0] > 0
 
     office.step = "a directory is refused"
     file = office.folder("mix-b").directory_file

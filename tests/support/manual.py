@@ -21,7 +21,7 @@ class Manual:
     Three sensors, hall, roof and yard, stand in for the floors, unless `floors` is set.
     """
 
-    def __init__(self, base_port, lead_s, udp="127.0.0.1", radios=(), floors=False, **network):
+    def __init__(self, base_port, lead_s, radios=(), floors=False, **network):
         section = _PAGE.read_text()
         (plan,) = re.findall(r"```toml\n(.*?)```", section, re.S)
         self.blocks = re.findall(r"```sh\n(.*?)```", section.replace("\\\n", ""), re.S)
@@ -34,7 +34,7 @@ class Manual:
         for port, node in enumerate(tables["nodes"], base_port + 1):
             on_udp = node["roles"] in (["client"], ["gateway"])
             if node["name"] not in radios:
-                node |= {"address": udp if on_udp else "localhost", "port": port}
+                node |= {"address": "127.0.0.1" if on_udp else "localhost", "port": port}
             lines += ["[[nodes]]", *(f"{key} = {value!r}" for key, value in node.items())]
         for zone in tables.get("zones", []):
             lines += ["[[zones]]", *(f"{key} = {value!r}" for key, value in zone.items())]
