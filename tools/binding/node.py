@@ -12,7 +12,7 @@ from ..model.errors import SphinxnetError
 from ..model.tables import Tables
 from .callbacks import Callbacks, Result, host_structs
 from .directories import Directories
-from .host import Host
+from .host import Host, Topic
 from .structs import CDirectory, from_trust
 
 if TYPE_CHECKING:
@@ -96,7 +96,6 @@ class CNode:
         lib.sphinx_shell_init(self._callbacks.shell, self._node, shell_host, self._handle)
         lib.sphinx_node_on_notice(self._node, lib.on_notice, self._handle)
         lib.sphinx_node_on_round(self._node, lib.on_tick, self._handle)
-        lib.sphinx_node_receive(self._node, lib.on_receive, self._handle)
 
     def close(self) -> None:
         """Stop the node and destroy its key."""
@@ -222,7 +221,10 @@ class CNode:
 
     def pump(self) -> None:
         """Take in a batch of datagrams, and do a batch of steps."""
+        assert self._pump
         self._call(self._lib.pump_work, self._handle)
+        for line in self._pump.take_lines():
+            self._host.report(Topic.MESSAGE, line)
 
     def deadline(self) -> int | None:
         """When the next step is due. Any other call may change it."""
@@ -261,6 +263,10 @@ class CNode:
     def receive(self, receiver: Callable[[bytes, bytes], bool] | None) -> None:
         """Pass each message's id and data to `receiver`, which says whether a reply will follow."""
         self._callbacks.receiver = receiver
+        callback = self._lib.on_receive if receiver else self._ffi.NULL
+        self._lib.sphinx_node_receive(self._node, callback, self._handle)
+        if self._pump:
+            self._pump.pointer.has_receiver = bool(receiver)
 
     def reply(self, message_id: bytes, data: bytes) -> None:
         request = self._ffi.new("sphinx_id_t *", [message_id])

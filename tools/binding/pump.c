@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "node/node.h"
+#include "shell/shell.h"
 
 #include "pump.h"
 
@@ -57,6 +58,7 @@ void pump_deinit(pump_t *pump)
 {
     free(pump->queue);
     free(pump->facts);
+    free(pump->text);
 }
 
 uint64_t pump_now(void *arg)
@@ -76,13 +78,47 @@ void pump_remember(void *arg, const sphinx_fact_t *fact)
         size_t room = 2 * pump->fact_room + BATCH;
         sphinx_fact_t *facts = realloc(pump->facts, room * sizeof(*facts));
         if (!facts) {
-            pump->facts_lost = true;
+            pump->is_out_of_memory = true;
             return;
         }
         pump->facts = facts;
         pump->fact_room = room;
     }
     pump->facts[pump->fact_count++] = *fact;
+}
+
+static void _gather(void *arg, const char *text)
+{
+    pump_t *pump = arg;
+    const size_t length = strlen(text);
+
+    if (length >= pump->text_room - pump->text_size) {
+        size_t room = 2 * pump->text_room + length + 1;
+        char *larger = realloc(pump->text, room);
+        if (!larger) {
+            pump->is_out_of_memory = true;
+            return;
+        }
+        pump->text = larger;
+        pump->text_room = room;
+    }
+    memcpy(pump->text + pump->text_size, text, length);
+    pump->text_size += length;
+}
+
+/* A server prints each message of a batch. Calls into Python would cost more than opening it. */
+void pump_observe(void *arg, const sphinx_event_t *event)
+{
+    static const sphinx_shell_host_t host = { .print = _gather };
+    pump_t *pump = arg;
+    sphinx_shell_t shell;
+
+    if (event->kind != SPHINX_EVENT_RECEIVED || pump->has_receiver || event->trace.next) {
+        pump->observe(arg, event);
+        return;
+    }
+    sphinx_shell_init(&shell, pump->node, &host, pump);
+    sphinx_shell_event(&shell, event);
 }
 
 static struct msghdr _header(datagram_t *datagram, size_t length, size_t local_length)

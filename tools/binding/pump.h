@@ -20,7 +20,12 @@ typedef struct {
     sphinx_fact_t *facts;
     size_t fact_count;
     size_t fact_room;
-    bool facts_lost; /* for lack of memory */
+    bool is_out_of_memory;                                   /* and so has lost facts or text */
+    void (*observe)(void *arg, const sphinx_event_t *event); /* Python's */
+    bool has_receiver; /* else the shell's lines about received messages gather in `text` */
+    char *text;
+    size_t text_size;
+    size_t text_room;
     pump_queue_t *queue;
 } pump_t;
 
@@ -32,6 +37,7 @@ void pump_deinit(pump_t *pump);
 uint64_t pump_now(void *arg);
 bool pump_transmit(void *arg, const pki_endpoint_t *to, const uint8_t *data, size_t length);
 void pump_remember(void *arg, const sphinx_fact_t *fact);
+void pump_observe(void *arg, const sphinx_event_t *event);
 
 /* gives the node a batch from each socket, and then a batch of the steps that are due */
 void pump_work(pump_t *pump);

@@ -13,14 +13,14 @@ class Pump:
     """Give it to one CNode. Unless it `transmits`, datagrams leave through the node's Host."""
 
     def __init__(self, *, transmits: bool = True) -> None:
-        self._takes = ("now", "remember", "transmit") if transmits else ("now", "remember")
+        self._takes = ["now", "remember", "observe"] + (["transmit"] if transmits else [])
         self.pointer = _ffi.gc(_ffi.new("pump_t *"), _lib.pump_deinit)
         if not _lib.pump_init(self.pointer):
             raise MemoryError
 
     def attach(self, node: Any, handle: Any, host: Any) -> None:
-        """Takes over the clock, the datagrams and the facts of a sphinx_host_t."""
-        self.pointer.node, self.pointer.python = node, handle
+        """Takes over the clock, the datagrams, the facts and the events of a sphinx_host_t."""
+        self.pointer.node, self.pointer.python, self.pointer.observe = node, handle, host.observe
         for name in self._takes:
             setattr(host, name, _ffi.addressof(_lib, f"pump_{name}"))
 
@@ -46,7 +46,12 @@ class Pump:
 
     def take_facts(self) -> bytes:
         pump = self.pointer
-        if pump.facts_lost:
+        if pump.is_out_of_memory:
             raise MemoryError
         size, pump.fact_count = pump.fact_count * _ffi.sizeof("sphinx_fact_t"), 0
         return _ffi.buffer(pump.facts, size)[:] if size else b""
+
+    def take_lines(self) -> list[str]:
+        """Those about the messages that have been received while there is no receiver."""
+        size, self.pointer.text_size = self.pointer.text_size, 0
+        return _ffi.buffer(self.pointer.text, size)[:].decode().splitlines() if size else []

@@ -65,19 +65,31 @@ class Output(logging.Handler):
         with self._changed:
             self._changed.wait_for(lambda: not self._backlog, _FLUSH_S)
 
+    def _first_lines(self) -> list[bytes]:
+        """As many as one write can take without another writer's bytes getting between them."""
+        lines: list[bytes] = []
+        size = 0
+        for line in self._backlog:
+            if (size := size + len(line)) > select.PIPE_BUF and lines:
+                break
+            lines.append(line)
+        return lines
+
     def _drain(self) -> None:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._backlog)
-                rest = self._backlog[0]
+                lines = self._first_lines()
+            rest = b"".join(lines)
             with contextlib.suppress(OSError):  # nobody reads it any more, or its disk is full
                 while rest:
                     select.select([], [self._descriptor], [])
                     with contextlib.suppress(BlockingIOError):
                         rest = rest[os.write(self._descriptor, rest) :]
             with self._changed:
-                self._tally.counts["drop_log"] += bool(rest)
-                self._size -= len(self._backlog.popleft())
+                self._tally.counts["drop_log"] += rest.count(b"\n")
+                for _ in lines:
+                    self._size -= len(self._backlog.popleft())
                 self._changed.notify_all()
 
 
