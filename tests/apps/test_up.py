@@ -64,6 +64,7 @@ class Up(subprocess.Popen):
             line = self.stdout.readline()
             assert line, "\n".join(self.lines)
             self.lines.append(line.rstrip("\n"))
+            print(self.lines[-1])
 
     def deliver(self):
         """The message is typed before `ready`, and so has to wait for it."""
