@@ -195,8 +195,7 @@ class Callbacks:
             self.ticker(start)
 
     def receive(self, message_id: Any, data: Any, length: int) -> bool:
-        if not self.receiver:
-            return False
+        assert self.receiver  # without one, the node has no callback
         return self.receiver(bytes(message_id.bytes), to_bytes(self._ffi, data, length))
 
 

@@ -265,8 +265,6 @@ class CNode:
         self._callbacks.receiver = receiver
         callback = self._lib.on_receive if receiver else self._ffi.NULL
         self._lib.sphinx_node_receive(self._node, callback, self._handle)
-        if self._pump:
-            self._pump.pointer.has_receiver = bool(receiver)
 
     def reply(self, message_id: bytes, data: bytes) -> None:
         request = self._ffi.new("sphinx_id_t *", [message_id])

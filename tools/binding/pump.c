@@ -113,7 +113,7 @@ void pump_observe(void *arg, const sphinx_event_t *event)
     pump_t *pump = arg;
     sphinx_shell_t shell;
 
-    if (event->kind != SPHINX_EVENT_RECEIVED || pump->has_receiver || event->trace.next) {
+    if (event->kind != SPHINX_EVENT_RECEIVED || pump->node->receiver || event->trace.next) {
         pump->observe(arg, event);
         return;
     }

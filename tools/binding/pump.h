@@ -22,8 +22,7 @@ typedef struct {
     size_t fact_room;
     bool is_out_of_memory;                                   /* and so has lost facts or text */
     void (*observe)(void *arg, const sphinx_event_t *event); /* Python's */
-    bool has_receiver; /* else the shell's lines about received messages gather in `text` */
-    char *text;
+    char *text; /* the shell's lines about received messages, while the node has no receiver */
     size_t text_size;
     size_t text_room;
     pump_queue_t *queue;
